@@ -1,10 +1,21 @@
 /** The real programs that the tests run against, installed from conda-forge into `.tools/`. */
-import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY } from "../src/addresses/mod.ts";
 
 export const PROJECT_DIR: string = dirname(import.meta.dirname!);
-export const TOOLS_DIR: string = join(PROJECT_DIR, ".tools");
+const toolsEntry: string = join(PROJECT_DIR, ".tools");
+/** `.tools` may be a link to that of another checkout, so that several work trees share one installation. */
+export const TOOLS_DIR: string = existsSync(toolsEntry) ? realpathSync(toolsEntry) : toolsEntry;
 /** An unpacked file system mirror that holds every provider under both public registries. */
 export const PROVIDER_MIRROR: string = join(TOOLS_DIR, "peers", "mirror");
 
