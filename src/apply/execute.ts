@@ -21,6 +21,15 @@ export interface Execution {
   readonly outcome: Promise<Outcome>;
 }
 
+function repeatedCreates({ changes, settles }: Plan): Map<string, string[]> {
+  const repeated = new Map<string, string[]>();
+  for (const { address, mayExist } of changes) if (mayExist) repeated.set(formatInstance(address), []);
+  for (const { id, address, action } of settles) {
+    if (action === "create") repeated.get(formatInstance(address))?.push(id);
+  }
+  return repeated;
+}
+
 /** Stores what the plan found out, before anything is changed. */
 async function open(run: Run): Promise<void> {
   const { refreshed, outputs, settles, mode, changes: planned } = run.plan;
@@ -28,7 +37,9 @@ async function open(run: Run): Promise<void> {
     action === "delete" || (mode === "refresh-only" && action !== "no-op")
   );
   const changes = [...refreshed, ...known.flatMap(({ name, after }) => outputChange(name, after))];
-  if (settles.length > 0) await run.store({ kind: "settled", ids: settles.map(({ id }) => id), changes });
+  const later = new Set([...run.repeatedCreates.values()].flat());
+  const ids = settles.map(({ id }) => id).filter((id) => !later.has(id));
+  if (ids.length > 0) await run.store({ kind: "settled", ids, changes });
   else if (changes.length > 0) await run.store({ kind: "changes", changes });
   run.tally.imported = planned.filter((change) => change.importing !== undefined).length;
 }
@@ -102,6 +113,7 @@ async function applyPlan(
         each,
       ) => [formatInstance(each.address), each]),
     ),
+    repeatedCreates: repeatedCreates(plan),
     deposedKeys: new Map(),
     swaps: new Map(),
     tally,

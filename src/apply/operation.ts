@@ -1,6 +1,7 @@
 import { type Diagnostic, DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
 import { blankedFailure, errorsIn, type Handle, type Step, throwIfAborted } from "../plan/mod.ts";
 import type { ApplyRequest, RemoteObject } from "../providers/mod.ts";
+import { mayHaveTakenEffect } from "../retry/mod.ts";
 import type { Operation, StateChange } from "../state/mod.ts";
 import type { Slot } from "./change_slots.ts";
 import type { Run } from "./run.ts";
@@ -27,16 +28,29 @@ export interface Ending {
   readonly step?: Step;
   /** The object that a create or an update left. */
   readonly object?: RemoteObject;
-  /** The operation got no answer, and so has no result. */
-  readonly unanswered?: { readonly id: string; readonly failure: unknown };
+  /** The id of the operation, if nobody knows whether it took effect. It then has no result in the journal. */
+  readonly inDoubt?: string;
+  /** What the call threw, if the provider gave no answer. */
+  readonly failure?: unknown;
 }
 
 /** Reports the start of a step, the first time that it is called. */
 export type Begin = (step: Step) => void;
 
+/** Whether the provider's answer leaves open what happened to the object. */
+function isInconclusive(run: Run, action: Operation["action"], answer: Answer): boolean {
+  // A new object that the provider returns is stored, so it is accounted for whatever else went wrong.
+  if (action === "create" && answer.object.value.kind === "object") return false;
+  if (answer.errors.length === 0) return action !== "delete" && answer.object.value.kind !== "object";
+  const stopped = run.walk.engine.abort.graceful.aborted;
+  return answer.errors.some(({ summary, detail = "" }) =>
+    mayHaveTakenEffect(`${summary}: ${detail}`, stopped)
+  );
+}
+
 /**
  * Makes a provider call that changes something: first the intent is stored, then the call is made, then its
- * result is sent to the journal. A call that gets no answer has no result, so it stays in doubt.
+ * result is sent to the journal. A call whose outcome is unknown gets no result, so it stays in doubt.
  */
 export async function operate(
   run: Run,
@@ -72,14 +86,23 @@ export async function operate(
       ...each,
       address: handle.name,
     }));
-    return { stored: Promise.resolve(), errors, unanswered: { id, failure: reply.reason } };
+    return { stored: Promise.resolve(), errors, inDoubt: id, failure: reply.reason };
   }
-  const { changes, errors, object } = judge({
-    ...reply.value,
-    errors: errorsIn(walk, handle, reply.value, ...sent),
-  });
+  const answer = { ...reply.value, errors: errorsIn(walk, handle, reply.value, ...sent) };
+  const { changes, errors, object } = judge(answer);
   if (call.after && changes.length > 0) await call.after;
+  if (isInconclusive(run, action, answer)) {
+    const stored = changes.length > 0 ? run.store({ kind: "changes", changes }) : Promise.resolve();
+    return { stored, errors, object, inDoubt: id };
+  }
   return { stored: run.store({ kind: "result", id, failed: errors.length > 0, changes }), errors, object };
+}
+
+/** `ending`, which also ends the doubt about the earlier operations with these ids. */
+export function settling(run: Run, ending: Ending, ids: readonly string[]): Ending {
+  if (ids.length === 0) return ending;
+  const settled = run.store({ kind: "settled", ids, changes: [] });
+  return { ...ending, stored: Promise.all([ending.stored, settled]).then(() => undefined) };
 }
 
 /**

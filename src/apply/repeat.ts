@@ -1,12 +1,12 @@
 import { DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
 import { createRetrier, type Handle } from "../plan/mod.ts";
 import type { Operation } from "../state/mod.ts";
-import type { Ending } from "./operation.ts";
+import { type Ending, settling } from "./operation.ts";
 import type { Run } from "./run.ts";
 
 /**
- * Repeats a failed change as far as the retry policy allows. Each attempt is an operation of its own, so nothing
- * is in doubt during a wait. `next` makes one more; it gives undefined if that would not be what was approved.
+ * Repeats a failed change as far as the retry policy allows. Each attempt is an operation of its own.
+ * `next` makes one more; it gives undefined if that would not be what was approved.
  */
 export async function repeat(
   run: Run,
@@ -17,27 +17,26 @@ export async function repeat(
 ): Promise<Ending> {
   if (first.errors.length === 0) return first;
   const again = createRetrier(run.walk, handle, action);
-  const unanswered: string[] = [];
+  const inDoubt: string[] = [];
   let ending = first;
   // What preparing an attempt throws uses that attempt up. It is shown after the change's own last error.
   let setback: unknown;
   // A create that left an object is never repeated: the object is tainted, and replacing it takes a new plan.
   while (ending.errors.length > 0 && !(action === "create" && ending.object)) {
     await ending.stored;
-    if (!await again(setback ?? ending.unanswered?.failure ?? new DiagnosticError(ending.errors))) break;
+    if (!await again(setback ?? ending.failure ?? new DiagnosticError(ending.errors))) break;
     try {
       const following = await next({ ...handle, inRetry: true });
       setback = undefined;
       if (following === undefined) break;
-      if (ending.unanswered) unanswered.push(ending.unanswered.id);
+      if (ending.inDoubt !== undefined) inDoubt.push(ending.inDoubt);
       ending = following;
     } catch (thrown) {
       setback = thrown;
     }
   }
   if (setback !== undefined) return { ...ending, errors: [...ending.errors, ...diagnosticsOf(setback)] };
-  // A create that got no answer may have made an object of its own, whatever the next attempt made.
-  if (ending.errors.length > 0 || unanswered.length === 0 || action === "create") return ending;
-  const settled = run.store({ kind: "settled", ids: unanswered, changes: [] });
-  return { ...ending, stored: Promise.all([ending.stored, settled]).then(() => undefined) };
+  // A create with an unknown outcome may have made an object of its own, whatever the next attempt made.
+  if (ending.errors.length > 0 || action === "create") return ending;
+  return settling(run, ending, inDoubt);
 }

@@ -17,6 +17,8 @@ export interface Run {
   readonly selection: Selection;
   /** The changes of current objects, by `formatInstance`. */
   readonly changes: ReadonlyMap<string, ResourceChange>;
+  /** The ids of the creates in doubt that this run tries again, by `formatInstance`. A new object settles them. */
+  readonly repeatedCreates: ReadonlyMap<string, readonly string[]>;
   /** Under which key each create-before-destroy replacement has put the old object aside. */
   readonly deposedKeys: Map<ResourceChange, string>;
   /** For each replacement whose create runs beside its delete: whether that delete succeeded, once it is stored. */

@@ -33,7 +33,15 @@ import {
 } from "../values/mod.ts";
 import { type Approved, finalProposal, renewedProposal } from "./approved.ts";
 import { writeHint } from "./change_hints.ts";
-import { type Answer, type Begin, type Ending, operate, runStep, type Verdict } from "./operation.ts";
+import {
+  type Answer,
+  type Begin,
+  type Ending,
+  operate,
+  runStep,
+  settling,
+  type Verdict,
+} from "./operation.ts";
 import { provision } from "./provision.ts";
 import { repeat } from "./repeat.ts";
 import type { Run } from "./run.ts";
@@ -144,8 +152,9 @@ async function send(run: Run, write: Write, begin: Begin): Promise<Ending> {
   const onStart = (): void => begin(step);
   const next = (again: Handle): Promise<Ending | undefined> =>
     action === "update" ? updateAgain(run, write, again, onStart) : sendOnce(run, write, action, onStart);
-  const ending = await repeat(run, handle, action, await sendOnce(run, write, action, onStart), next);
-  const { object } = ending;
+  const last = await repeat(run, handle, action, await sendOnce(run, write, action, onStart), next);
+  const { object } = last;
+  const ending = settling(run, last, object && run.repeatedCreates.get(handle.name) || []);
   if (object === undefined || ending.errors.length > 0) return ending;
   const done = { ...ending, step: stepOf(handle, action, object.value) };
   const provisioners = creationProvisioners(write);

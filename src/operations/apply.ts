@@ -1,9 +1,10 @@
 import { execute } from "../apply/mod.ts";
-import { DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
+import { type Diagnostic, DiagnosticError, diagnosticsOf, warning } from "../diagnostics/mod.ts";
 import type { Session } from "../persist/mod.ts";
 import type { Action, Plan } from "../plan/mod.ts";
 import type { StoredOutput } from "../state/mod.ts";
-import type { Effort, OpenEngine } from "./engine.ts";
+import { listed, objectName } from "../wording/mod.ts";
+import { type Effort, type EngineOptions, type OpenEngine, warnOf } from "./engine.ts";
 import type { Folder } from "./folder.ts";
 import { type Proposal, type RunOptions, withPlan } from "./plan.ts";
 import { interruption, type LockOptions, throwIfInterrupted } from "./session.ts";
@@ -33,12 +34,23 @@ function countOperations({ changes }: Plan): number {
   return changes.reduce((sum, { action }) => sum + OPERATIONS[action], 0);
 }
 
+/** Names the creates that a run which did not succeed leaves in doubt. */
+function doubtWarnings({ inDoubt }: Session): Diagnostic[] {
+  const names = new Set(inDoubt.filter(({ action }) => action === "create").map(objectName));
+  if (names.size === 0) return [];
+  return [warning(
+    "Some creates are in doubt",
+    `Nobody learnt whether these were made, so they may exist outside the state:${listed([...names])}\n\n` +
+      '"holdfast recover" says how to settle them.',
+  )];
+}
+
 /** Runs an approved plan into the session. Throws all that went wrong, once the run has ended. */
 export async function carryOut(
   plan: Plan,
   { engine, effort }: OpenEngine,
   session: Session,
-  options: LockOptions,
+  options: LockOptions & EngineOptions,
 ): Promise<ApplySummary> {
   const { events, outcome } = execute(engine, plan);
   const unstored = await session.record(events, countOperations(plan)).then(() => [], diagnosticsOf);
@@ -53,6 +65,7 @@ export async function carryOut(
     : [];
   // What to do about a state that was not stored matters most, so it comes last.
   const problems = [...errors, ...stopped, ...unstored];
+  if (problems.length > 0 && unstored.length === 0) warnOf(options, doubtWarnings(session));
   if (problems.length > 0) throw new DiagnosticError(problems);
   return { ...counts, outputs: session.state.outputs, effort: effort() };
 }

@@ -1,13 +1,19 @@
-import { formatInstance, formatTarget, type InstanceAddress, type Target } from "../addresses/mod.ts";
+import {
+  formatInstance,
+  formatTarget,
+  type InstanceAddress,
+  type Target,
+  targetContains,
+} from "../addresses/mod.ts";
 import { warning } from "../diagnostics/mod.ts";
 import { readState } from "../persist/mod.ts";
-import { findInstances, forgetInstances, type StateWithDoubts } from "../state/mod.ts";
+import { findInstances, forgetInstances, getInstance, type StateWithDoubts } from "../state/mod.ts";
 import { requireState, storeEdit } from "./edit.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "./session.ts";
 import type { StateFolder } from "./state_folder.ts";
 import { distinctInstances, refuseAbsent } from "./state_list.ts";
 
-/** Forgets the instances at `targets`, and gives their addresses. A dry run only reads. */
+/** Forgets the instances at `targets`, also those that are only in doubt, and gives their addresses. A dry run only reads. */
 export async function removeFromState(
   folder: StateFolder,
   targets: readonly Target[],
@@ -15,7 +21,11 @@ export async function removeFromState(
 ): Promise<InstanceAddress[]> {
   const select = (found: StateWithDoubts): InstanceAddress[] => {
     requireState(found, folder);
-    return distinctInstances(targets.flatMap((target) => findInstances(found.state, target)));
+    const stored = targets.flatMap((target) => findInstances(found.state, target));
+    const onlyInDoubt = found.inDoubt.map(({ address }) => address).filter((address) =>
+      !getInstance(found.state, address) && targets.some((target) => targetContains(target, address))
+    );
+    return distinctInstances([...stored, ...onlyInDoubt]);
   };
   if (options.dryRun) return select(await readState(folder.backend));
 

@@ -10,12 +10,12 @@ import { type Diagnostic, error, fail, throwIfErrors, warning } from "../diagnos
 import { cloneState, diffStates, type Operation, type State, storedObjects } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
 import type { Engine } from "./engine.ts";
-import { hasChanges, type Plan, type PlanMode, type ResourceChange } from "./model.ts";
+import { type Plan, type PlanMode, type ResourceChange } from "./model.ts";
 import { selectForDestroy } from "./planning/destroy_selection.ts";
-import { weighDoubts } from "./planning/doubts.ts";
+import { reviewDoubts } from "./planning/doubts.ts";
 import { isConfigured } from "./planning/leftovers.ts";
 import { moveRules } from "./planning/move_rules.ts";
-import { applyMoves, movedButDeclared } from "./planning/moves.ts";
+import { applyMoves, destinationOf, movedButDeclared } from "./planning/moves.ts";
 import { knownOutputs, outputChanges } from "./planning/outputs.ts";
 import { walkPlan } from "./planning/plan_walk.ts";
 import { type Planning, startPlanning } from "./planning/planning.ts";
@@ -143,13 +143,13 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
   throwIfErrors([...movedButDeclared(walk, rules), ...importsWithoutInstance(planning)]);
   warnOfIdleReplaces(planning);
 
-  const { resolved, shown } = weighDoubts(planning, options.inDoubt);
+  const settles = reviewDoubts(planning, options.inDoubt, (address) => destinationOf(walk, rules, address));
   const isRemoved = (name: string): boolean => {
     const node = structure.nodes.get(`output.${name}`);
     if (node === undefined) return targets.length === 0;
     return mode === "destroy" && !partial;
   };
-  const plan: Plan = {
+  return {
     mode,
     timestamp,
     base: { lineage: options.state.lineage, serial: options.state.serial },
@@ -162,10 +162,8 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
     checks: checkResults(structure, walk.checks),
     priorState: state,
     refreshed: diffStates(options.state, state),
-    settles: resolved,
+    settles,
     moduleKeys: moduleKeys(walk),
     knownOutputs: knownOutputs(planning),
   };
-  // A plan without changes is never put up for approval.
-  return hasChanges(plan) ? { ...plan, settles: [...resolved, ...shown] } : plan;
 }

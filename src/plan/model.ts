@@ -85,7 +85,7 @@ export interface Plan {
   readonly priorState: State;
   /** What turns the stored state into `priorState`. */
   readonly refreshed: readonly StateChange[];
-  /** The operations in doubt that applying this plan settles. */
+  /** The operations in doubt that applying this plan settles. A create that it repeats must store an object first. */
   readonly settles: readonly Operation[];
   /** The keys of each module call, by the calling instance's address and the call: `module.a[0].module.b`. */
   readonly moduleKeys: ReadonlyMap<string, readonly InstanceKey[]>;

@@ -56,19 +56,41 @@ function firstMatch(table: readonly (readonly [RegExp, string])[], text: string)
   return table.find(([pattern]) => pattern.test(text))?.[1];
 }
 
+/** Providers flatten their errors to text, so the HTTP status (0 for none) and AWS's code are read back from it. */
+function apiAnswerIn(text: string): { readonly status: number; readonly code?: string } {
+  // An error that wraps others ends with its cause.
+  return { status: Number([...text.matchAll(HTTP_STATUS)].at(-1)?.[1] ?? 0), code: AWS_CODE.exec(text)?.[1] };
+}
+
 /**
  * Why a failure may pass by itself, in a word or two; undefined if it will not. Structure decides before
- * wording: "invalid timeout" from a 403, or under an AWS code, is no timeout. Providers flatten their errors to
- * text, so most of the structure has to be read back from there.
+ * wording: "invalid timeout" from a 403, or under an AWS code, is no timeout.
  */
 export function transientReason({ text, grpcStatus, crashed }: Failure): string | undefined {
   if (crashed) return "provider crashed";
   if (grpcStatus !== undefined && BY_GRPC_STATUS.has(grpcStatus)) return BY_GRPC_STATUS.get(grpcStatus);
-  // An error that wraps others ends with its cause.
-  const status = Number([...text.matchAll(HTTP_STATUS)].at(-1)?.[1] ?? 0);
-  const code = AWS_CODE.exec(text)?.[1];
+  const { status, code } = apiAnswerIn(text);
   if (code !== undefined) return firstMatch(BY_AWS_CODE, code) ?? BY_HTTP_STATUS.get(status);
   if (status === 0 || VAGUE_HTTP_STATUSES.has(status)) return firstMatch(BY_TEXT, text);
   // GitHub and Google Cloud throttle with 403.
   return status === 403 && THROTTLING_TEXT.test(text) ? THROTTLED : BY_HTTP_STATUS.get(status);
+}
+
+/** An API that fails inside, or a proxy in front of it, answers so whether or not the work was done. */
+const INCONCLUSIVE_HTTP_STATUSES: ReadonlySet<number> = new Set([408, 499, 500, 502, 504]);
+
+/** How Go's HTTP clients and the provider frameworks say that a request ended before its answer was read. */
+const CUT_SHORT_TEXT =
+  /\bcancell?ed\b|\binterrupted\b|\bEOF\b|GOAWAY|stream error|connection (lost|closed|aborted|broken)|closed network connection|deserialization failed|exceeded maximum number of attempts.{0,200}request send failed/i;
+
+/**
+ * Whether the API may have done the work of a change in spite of this error. `stopped` says that the provider
+ * was told to stop meanwhile: providers word that in many ways, so only the API's own refusal then rules it out.
+ */
+export function mayHaveTakenEffect(text: string, stopped: boolean): boolean {
+  const { status, code } = apiAnswerIn(text);
+  if (INCONCLUSIVE_HTTP_STATUSES.has(status) || status > 504) return true;
+  const reason = transientReason({ text });
+  if (reason === TIMEOUT || reason === RESET) return true;
+  return status === 0 && code === undefined && (stopped || CUT_SHORT_TEXT.test(text));
 }

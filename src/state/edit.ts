@@ -31,8 +31,8 @@ export function removals(state: State, addresses: readonly InstanceAddress[]): O
 }
 
 /**
- * No refresh can settle an update or delete of a forgotten object, so it goes with the object. A create is
- * about another object, which may still exist, and stays in doubt.
+ * No refresh can settle an update or delete of a forgotten object, so it goes with the object. A create at the
+ * same address is about another object, and stays in doubt. It is forgotten only where the address is empty.
  */
 export function forgetInstances(
   { state, inDoubt }: StateWithDoubts,
@@ -42,7 +42,7 @@ export function forgetInstances(
   return {
     changes: removals(state, addresses),
     settled: inDoubt.filter(({ action, address }) =>
-      action !== "create" && names.has(formatInstance(address))
+      names.has(formatInstance(address)) && (action !== "create" || objectsAt(state, address).length === 0)
     ),
   };
 }

@@ -40,7 +40,8 @@ function doubtSection({ inDoubt }: RecoveryReport, style: Style): string[] {
   return [
     ...sections,
     "A create may have made an object whose id nobody learnt. Look for each one. If it does not exist,\n" +
-    "apply as usual. If it does, fill in its id and add its block to the configuration first:\n",
+    'apply as usual, or end the doubt with "holdfast state rm ADDRESS". If it does, fill in its id\n' +
+    "and add its block to the configuration first:\n",
     ...importBlocks(creates),
   ];
 }

@@ -26,7 +26,7 @@ resource "time_sleep" "slow" {
 }`;
 
 testWithTools(
-  "a crashed provider is named, what finished is kept, and its create stays in doubt until approved",
+  "a crashed provider is named, what finished is kept, and its create stays in doubt until it is repeated",
   async () => {
     await using folder = await temporaryFolder({ "main.tf": SLOW("10m") });
     await holdfast.init(folder);

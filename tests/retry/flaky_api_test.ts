@@ -2,47 +2,10 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { descendantsOf, holdfast, temporaryFolder, testWithTools, waitFor } from "../support/mod.ts";
+import { flakyApi, timeout } from "./flaky_api.ts";
 
 const APPLY = ["apply", "-auto-approve"];
 const DESTROY = ["destroy", "-auto-approve"];
-const QUICK = 'retry { delay = "1ms" }';
-const timeout = () => Response.json({ error: "Timeout Exceeded" }, { status: 400 });
-
-/** One object. Each entry of `script[METHOD]` answers one request; `perform` does what a healthy API would. */
-async function flakyApi(rules = QUICK) {
-  const api = { object: undefined, calls: [], script: {} };
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
-    const body = await request.text();
-    const perform = () => {
-      if (request.method !== "POST" && !api.object) return new Response("", { status: 404 });
-      if (request.method !== "GET") api.object = request.method === "DELETE" ? undefined : JSON.parse(body);
-      return Response.json(api.object ?? {});
-    };
-    api.calls.push(request.method);
-    return await (api.script[request.method]?.shift()?.(perform) ?? perform());
-  });
-  const folder = await temporaryFolder({
-    "holdfast.hcl": rules,
-    "main.tf": `
-      variable "size" { default = 1 }
-      provider "restapi" { uri = "http://127.0.0.1:${server.addr.port}" }
-      resource "restapi_object" "o" {
-        path = "/objects"
-        data = jsonencode({ id = "1", size = var.size })
-      }`,
-  });
-  await holdfast.init(folder);
-  return Object.assign(api, {
-    folder,
-    count: (method) => api.calls.filter((each) => each === method).length,
-    run: (args, code = 0) => holdfast.run(folder, args, { code }),
-    doubts: async () => JSON.parse((await holdfast.run(folder, ["recover", "-json"])).stdout).in_doubt,
-    async [Symbol.asyncDispose]() {
-      await server.shutdown();
-      await folder[Symbol.asyncDispose]();
-    },
-  });
-}
 
 testWithTools(
   "reads and destroys are retried three times, shown, and end with the provider's own error",
@@ -56,6 +19,9 @@ testWithTools(
     assert.match(stderr, /Timeout Exceeded/);
     await api.run([...DESTROY, "-retries=0"], 1);
     assert.equal(api.count("DELETE"), 5);
+    assert.deepEqual(await api.doubts(), [{ address: "restapi_object.o", action: "delete" }]);
+    api.script = {};
+    await api.run(DESTROY);
     assert.deepEqual(await api.doubts(), []);
   },
 );

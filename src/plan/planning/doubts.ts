@@ -1,44 +1,60 @@
-import { formatInstance } from "../../addresses/mod.ts";
+/**
+ * Decides what a plan does about each operation that an earlier run left in doubt.
+ *
+ * | in doubt       | the plan                               | the doubt ends                           |
+ * |----------------|----------------------------------------|------------------------------------------|
+ * | update, delete | refreshed the object, or there is none | when the apply starts                    |
+ * | create         | imports an object at its address       | when the apply starts                    |
+ * | create         | creates the object again               | once that create has stored an object    |
+ * | create         | finds another object at its address    | when the apply starts, after the warning |
+ * | create         | leaves its address empty               | not by this plan, which warns            |
+ */
+import { formatInstance, type InstanceAddress } from "../../addresses/mod.ts";
 import { warning } from "../../diagnostics/mod.ts";
-import { proposals } from "../diff.ts";
 import { getObject, type Operation } from "../../state/mod.ts";
+import { proposals } from "../diff.ts";
 import { warn } from "../walk/walk.ts";
 import { objectName, type Planning } from "./planning.ts";
 
-/** The operations in doubt that a plan accounts for. */
-export interface Doubts {
-  /** A refresh or an import has shown what came of them. */
-  readonly resolved: Operation[];
-  /** Creates that the plan shows as possibly done. Approving it settles them. */
-  readonly shown: Operation[];
+/** Whether applying the plan settles a create in doubt at `address`. */
+function reviewCreate(planning: Planning, address: InstanceAddress): boolean {
+  const name = formatInstance(address);
+  const change = planning.changes.get(name);
+  if (change?.importing !== undefined) return true;
+  if (change?.action.includes("create")) {
+    const flagged = { ...change, mayExist: true };
+    const proposal = proposals.get(change);
+    if (proposal !== undefined) proposals.set(flagged, proposal);
+    planning.changes.set(name, flagged);
+    return true;
+  }
+  const isFilled = getObject(planning.state, address) !== undefined;
+  const advice = isFilled
+    ? "The state has an object at that address, which may be another one. If there are two, no state knows " +
+      "of the second: look for it, and import or delete it. An apply says this only once."
+    : "This plan does not create it again. If that object exists, no state knows of it: look for it, and " +
+      `import or delete it. Then end the doubt with "holdfast state rm ${name}".`;
+  const detail = `An earlier run began to create ${name} and never learnt the result. ${advice}`;
+  warn(planning.walk, warning("An object may exist that is not tracked", detail));
+  return isFilled && planning.mode !== "refresh-only" && planning.includes(address);
 }
 
-/** Marks the creates that an earlier run may have done already, and warns of those that the plan does not repeat. */
-export function weighDoubts(planning: Planning, inDoubt: readonly Operation[]): Doubts {
-  const doubts: Doubts = { resolved: [], shown: [] };
-  const movedTo = new Map([...planning.origins].map(([to, origin]) => [formatInstance(origin.address), to]));
-  for (const operation of inDoubt) {
-    const { address, deposed, action } = operation;
-    const old = formatInstance(address);
-    const name = objectName(operation).replace(old, () => movedTo.get(old) ?? old);
-    const change = planning.changes.get(name);
-    if (action !== "create") {
-      const absent = !movedTo.has(old) && getObject(planning.state, address, deposed) === undefined;
-      if (absent || planning.refreshed.has(name)) doubts.resolved.push(operation);
-    } else if (change?.importing !== undefined) doubts.resolved.push(operation);
-    else if (change?.action.includes("create")) {
-      const flagged = { ...change, mayExist: true };
-      const proposal = proposals.get(change);
-      if (proposal !== undefined) proposals.set(flagged, proposal);
-      planning.changes.set(name, flagged);
-      doubts.shown.push(operation);
-    } else {
-      const detail =
-        `An earlier run began to create ${old} and never learnt the result, and this plan does not ` +
-        "create it again. If that object exists, no state knows of it: look for it, and import or delete it.";
-      warn(planning.walk, warning("An object may exist that is not tracked", detail));
-      if (planning.mode !== "refresh-only" && planning.includes(address)) doubts.shown.push(operation);
-    }
-  }
-  return doubts;
+/**
+ * Returns the operations that applying the plan settles, with their addresses after the plan's moves.
+ * `destinationOf` says where the configuration moves an address.
+ */
+export function reviewDoubts(
+  planning: Planning,
+  inDoubt: readonly Operation[],
+  destinationOf: (address: InstanceAddress) => InstanceAddress,
+): Operation[] {
+  return inDoubt.flatMap((operation) => {
+    const stayed = getObject(planning.state, operation.address, operation.deposed) !== undefined;
+    const moved = stayed ? operation : { ...operation, address: destinationOf(operation.address) };
+    const isSettled = operation.action === "create" ? reviewCreate(planning, moved.address) : (
+      getObject(planning.state, moved.address, moved.deposed) === undefined ||
+      planning.refreshed.has(objectName(moved))
+    );
+    return isSettled ? [moved] : [];
+  });
 }

@@ -67,17 +67,34 @@ function follow(rules: readonly MoveRule[], start: InstanceAddress): { to: Insta
   return { to, hops: used.size };
 }
 
+function routeOf(
+  walk: Walk,
+  rules: readonly MoveRule[],
+  byHand: ReadonlySet<string>,
+  from: InstanceAddress,
+): Pick<Route, "to" | "hops"> | undefined {
+  const { to, hops } = follow(rules, from);
+  const implied = hops === 0 ? impliedDestination(walk, to, byHand) : undefined;
+  return implied || hops > 0 ? { to: implied ?? to, hops } : undefined;
+}
+
+/** Where the configuration moves `address`, whether or not the state has an object there. */
+export function destinationOf(
+  walk: Walk,
+  rules: readonly MoveRule[],
+  address: InstanceAddress,
+): InstanceAddress {
+  return routeOf(walk, rules, keyedByHand(rules), address)?.to ?? address;
+}
+
 function routes(walk: Walk, rules: readonly MoveRule[], state: State): Route[] {
   const byHand = keyedByHand(rules);
   const found: Route[] = [];
   for (const resource of state.resources.values()) {
     for (const [key, instance] of resource.instances) {
       const from = { ...resource.address, key };
-      const { to, hops } = follow(rules, from);
-      const implied = hops === 0 ? impliedDestination(walk, to, byHand) : undefined;
-      if (implied || hops > 0) {
-        found.push({ from, to: implied ?? to, hops, instance });
-      }
+      const route = routeOf(walk, rules, byHand, from);
+      if (route) found.push({ ...route, from, instance });
     }
   }
   return found.sort((a, b) => a.hops - b.hops);
