@@ -6,9 +6,16 @@ import type { LockInfo } from "./lock_info.ts";
 export interface Backend {
   /** Where the state is, for messages. It holds no secret. */
   readonly location: string;
+  /**
+   * Tells this state from every other one that a folder may be pointed at, where `location` does not: two S3
+   * stores may have buckets of the same name. The names of local files are derived from it.
+   */
+  readonly identity?: string;
   readonly pacing: Pacing;
-  /** Set by the folder for a store on another machine. */
+  /** Where results wait on the local disk while a remote store is down. */
   readonly spool?: SpoolPlace;
+  /** A file that a run keeps locked while it writes without a state lock, so that its folder can tell it is alive. */
+  readonly livenessPath?: string;
   /** Takes no lock and changes nothing. The journal must be read before the state. */
   read(): Promise<Stored>;
   /** Takes the lock, unless the request has none, and gives the right to write. */
@@ -22,6 +29,8 @@ export interface SpoolPlace {
   readonly folder: string;
   /** How the names of this state's files begin. */
   readonly prefix: string;
+  /** How release 0.1 began those names, if differently. Such a file may belong to the state of another store. */
+  readonly legacyPrefix?: string;
 }
 
 /** How often a store wants to be written. */
@@ -72,6 +81,8 @@ export interface OpenRequest {
  * Disposing releases the lock, and later writes reject.
  */
 export interface StateWriter extends AsyncDisposable {
+  /** Whether it really excludes other runs. A store may have no lock to give. By default, whether one was requested. */
+  readonly locked?: boolean;
   /** Fires, with a text as its reason, once the lock is known to be lost. */
   readonly lost: AbortSignal;
   read(): Promise<Stored>;

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { quote } from "../addresses/mod.ts";
 import {
   type Backend,
@@ -128,21 +129,38 @@ export async function initialisedBackend(site: Site): Promise<BackendSettings> {
   );
 }
 
+/** The start of the names of a state's files in the data folder. */
+function filePrefix(identity: string): string {
+  return `terraform.tfstate.${sha256(identity).slice(0, 16)}.`;
+}
+
+export function withLivenessFile(backend: Backend, dataDir: string): Backend {
+  const livenessPath = join(dataDir, `${filePrefix(backend.identity ?? backend.location)}running`);
+  return Object.assign(backend, { livenessPath });
+}
+
+function withSpool(backend: Backend, type: string, workspace: string, folder: string): Backend {
+  const prefixOf = (identity: string): string => filePrefix(`${type} ${workspace} ${identity}`);
+  const legacyPrefix = backend.identity === undefined ? undefined : prefixOf(backend.location);
+  return Object.assign(backend, {
+    spool: { folder, prefix: prefixOf(backend.identity ?? backend.location), legacyPrefix },
+  });
+}
+
 /** The states of a backend. Those on another machine get a spool in the data folder. */
 export async function openWorkspaces(
   { name, type, config }: BackendSettings,
   { dir, dataDir }: Pick<Site, "dir" | "dataDir">,
 ): Promise<Workspaces> {
   const workspaces = await type.open(config, { dir, dataDir });
-  if (name === "local") return workspaces;
   return {
     onlyDefault: workspaces.onlyDefault,
     list: (): Promise<string[]> => workspaces.list(),
     delete: (workspace: string): Promise<void> => workspaces.delete(workspace),
+    finishDelete: workspaces.finishDelete?.bind(workspaces),
     backend(workspace: string): Backend {
-      const backend = workspaces.backend(workspace);
-      const prefix = `terraform.tfstate.${sha256(`${name} ${workspace} ${backend.location}`).slice(0, 16)}.`;
-      return Object.assign(backend, { spool: { folder: dataDir, prefix } });
+      const backend = withLivenessFile(workspaces.backend(workspace), dataDir);
+      return name === "local" ? backend : withSpool(backend, name, workspace, dataDir);
     },
   };
 }
@@ -155,7 +173,10 @@ export async function openBackend(
   const { name } = settings;
   const backend = (await openWorkspaces(settings, { dir, dataDir })).backend(workspace);
   if (Object.values(stateFiles).every((path) => path === undefined)) return backend;
-  if (name === "local") return localBackend({ ...stateFiles, path: stateFiles.path ?? backend.location });
+  if (name === "local") {
+    const named = localBackend({ ...stateFiles, path: stateFiles.path ?? backend.location });
+    return withLivenessFile(named, dataDir);
+  }
   return fail(
     "State file flags need the local backend",
     `-state, -state-out and -backup name local files, but this folder uses the ${quote(name)} backend. ` +

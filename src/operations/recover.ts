@@ -4,12 +4,15 @@ import type { StateFolder } from "./state_folder.ts";
 
 export type RecoveryReport = Recovery & Pick<Session, "inDoubt">;
 
-/** Stores the result of a journal that a killed run left, which taking the lock does by itself. */
+/** Stores the result of a journal that a killed run left. */
 export function recoverFolder(folder: StateFolder, options: LockOptions): Promise<RecoveryReport> {
   return withSession(
     folder,
     "OperationTypeRecover",
     options,
-    ({ recovery, inDoubt }) => Promise.resolve({ ...recovery, inDoubt }),
+    async (session) => {
+      await session.recover();
+      return { ...session.recovery, inDoubt: session.inDoubt };
+    },
   );
 }

@@ -52,16 +52,17 @@ async function unlessStuck<T>(work: Promise<T>, abort: Abort): Promise<T> {
 export async function withSession<T>(
   { backend, dir }: Pick<Folder, "backend" | "dir">,
   operation: string,
-  options: LockOptions & Pick<SessionOptions, "replacement">,
+  options: LockOptions & Pick<SessionOptions, "replacement" | "onRecovered">,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const { lock, lockTimeoutMs, abort, onNotice, replacement } = options;
+  const { lock, lockTimeoutMs, abort, onNotice, onRecovered, replacement } = options;
   const session = await openSession(backend, {
     operation,
     lock,
     lockTimeoutMs,
     abort,
     onNotice,
+    onRecovered,
     dir,
     replacement,
   });
@@ -81,11 +82,6 @@ export function withState<T>(
   options: LockOptions & Pick<SessionOptions, "replacement">,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  return withSession(folder, operation, options, (session) => {
-    const { recovery } = session;
-    if (options.lock && recovery.replayed + recovery.conflicts.length > 0) {
-      options.onNotice({ kind: "recovered", ...recovery });
-    }
-    return work(session);
-  });
+  const onRecovered = (recovery: Recovery): void => options.onNotice({ kind: "recovered", ...recovery });
+  return withSession(folder, operation, { ...options, onRecovered }, work);
 }

@@ -7,6 +7,7 @@ import {
   openBackend,
   recordedBackend,
   type StateFiles,
+  withLivenessFile,
 } from "./backend.ts";
 import { readBackendRecord } from "./backend_record.ts";
 import { dataDirOf, type FolderOptions, refuseEncryption, selectedWorkspace } from "./folder.ts";
@@ -56,11 +57,12 @@ export async function openStateFolder(
     const backend = datedBackup
       ? await withDatedBackup(path, backupPath)
       : localBackend({ ...stateFiles, path });
-    return { dir, backend };
+    return { dir, backend: withLivenessFile(backend, dataDirOf(options)) };
   }
   const workspace = await selectedWorkspace(options);
   const settings = await backendSettings(options, workspace);
   const backend = await openBackend(settings, { dir, dataDir: dataDirOf(options), workspace }, stateFiles);
-  const dated = datedBackup && settings.name === "local";
-  return { dir, backend: dated ? await withDatedBackup(backend.location, backupPath) : backend };
+  if (!datedBackup || settings.name !== "local") return { dir, backend };
+  const dated = await withDatedBackup(backend.location, backupPath);
+  return { dir, backend: withLivenessFile(dated, dataDirOf(options)) };
 }

@@ -5,6 +5,7 @@ import { logged } from "../diagnostics/mod.ts";
 export function loggedWriter(writer: StateWriter, locked: boolean): StateWriter {
   const sized = (what: string, bytes: Uint8Array) => (): string => `${what} (${bytes.length} bytes)`;
   return {
+    locked,
     lost: writer.lost,
     read: () => logged("debug", () => "reading the state and the journal", () => writer.read()),
     salvage: writer.salvage?.bind(writer),

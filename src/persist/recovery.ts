@@ -1,4 +1,4 @@
-import { type Backend, type Stored, systemFiles } from "../backends/mod.ts";
+import { type Backend, type Stored, type StoredJournal, systemFiles } from "../backends/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { decodeState, emptyState, type Operation, type State } from "../state/mod.ts";
 import { type ParsedJournal, parseJournal } from "./journal_format.ts";
@@ -24,6 +24,8 @@ export interface Folded {
   readonly journals: readonly FoldedJournal[];
   /** The paths of those that are not the backend's journal, and have to go once the state is stored. */
   readonly leftovers: readonly string[];
+  /** The paths of spools that were not folded in, since they may belong to another store. */
+  readonly foreignSpools: readonly string[];
   readonly replayed: number;
   readonly conflicts: readonly Conflict[];
   readonly inDoubt: Map<string, Operation>;
@@ -51,6 +53,20 @@ function refuseLostState(stored: Stored, location: string, parsed: ParsedJournal
   );
 }
 
+/** Whether a spool continues the stored state, or answers an operation that the stored journal began. */
+function continues(spool: SpoolFile, state: State | undefined, journal: StoredJournal | undefined): boolean {
+  const { header, records } = parseJournal(spool);
+  const stored = journal && parseJournal(journal);
+  if (header.lineage === state?.lineage || header.lineage === stored?.header.lineage) return true;
+  const begun = new Map<string, Operation>();
+  for (const record of stored?.records ?? []) {
+    if (record.kind === "entry") trackOperations(begun, record.entry);
+  }
+  return records.some((record) =>
+    record.kind === "entry" && record.entry.kind === "result" && begun.has(record.entry.id)
+  );
+}
+
 /**
  * | state           | journal                          | so                                    |
  * |-----------------|----------------------------------|---------------------------------------|
@@ -69,7 +85,9 @@ export function fold(stored: Stored, location: string, spools: readonly SpoolFil
   const found = stored.state?.length
     ? decodeState(stored.state, location, wayBack(stored, location))
     : undefined;
-  const sources = [stored.journal, stored.formerJournal, ...spools].filter((source) => source !== undefined);
+  const own = spools.filter((spool) => !spool.isLegacy || continues(spool, found, stored.journal));
+  const foreignSpools = spools.filter((spool) => !own.includes(spool)).map(({ location }) => location);
+  const sources = [stored.journal, stored.formerJournal, ...own].filter((source) => source !== undefined);
   if (!found && stored.state && stored.backupLocation && sources.length === 0) {
     refuseLostState(stored, location, undefined);
   }
@@ -95,7 +113,7 @@ export function fold(stored: Stored, location: string, spools: readonly SpoolFil
   if (replayed > 0) state.serial++;
   const conflicts = journals.flatMap((journal) => journal.conflicts);
   const leftovers = sources.filter((source) => source !== stored.journal).map(({ location }) => location);
-  return { state, stored: !!found, journals, leftovers, replayed, conflicts, inDoubt };
+  return { state, stored: !!found, journals, leftovers, foreignSpools, replayed, conflicts, inDoubt };
 }
 
 /** The state as recovery would store it. Takes no lock and changes nothing. */

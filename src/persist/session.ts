@@ -9,12 +9,13 @@ import {
 import { type Diagnostic, DiagnosticError, error, logged, warning } from "../diagnostics/mod.ts";
 import { cloneState, type Entry, type Operation, type State, type StateEvent } from "../state/mod.ts";
 import { hasUnsavedChanges, type Ledger, retireJournal, saveState } from "./ledger.ts";
+import { isLiveRunWriting, refuseLiveRun, showLiveRun } from "./liveness.ts";
 import { loggedWriter } from "./logged_writer.ts";
 import type { StoreNotice } from "./notice.ts";
 import { refuseAll, runPipeline, untilClosed } from "./pipeline.ts";
 import { fold, type Folded } from "./recovery.ts";
 import type { Conflict } from "./replay.ts";
-import { readSpools, removeSpool } from "./spool.ts";
+import { foreignSpoolWarning, readSpools, removeSpool } from "./spool.ts";
 
 export interface SessionOptions {
   /** For the lock's description, such as `OperationTypeApply`. */
@@ -23,6 +24,8 @@ export interface SessionOptions {
   readonly lockTimeoutMs: number;
   readonly abort: Abort;
   onNotice(notice: StoreNotice): void;
+  /** Called once the work that an earlier run left in its journal has been stored. */
+  onRecovered?(recovery: Recovery): void;
   /** Where errored.tfstate goes. By default the current folder. */
   readonly dir?: string;
   /** What errored.tfstate and spools are written with. */
@@ -53,6 +56,8 @@ export interface Session extends AsyncDisposable {
    */
   record(events: ReadableStream<StateEvent>, total?: number): Promise<void>;
   commit(entry: Entry): Promise<void>;
+  /** Stores what an earlier run left in its journal. Every write does that first, and so does taking a lock. */
+  recover(): Promise<void>;
   /** Stores another state. Within one lineage the serial never falls. */
   replace(state: State): Promise<void>;
 }
@@ -60,6 +65,8 @@ export interface Session extends AsyncDisposable {
 interface Found {
   readonly folded: Folded;
   readonly repaired: boolean;
+  /** The journal belongs to a run in this folder that holds no lock and is still going. */
+  readonly isLive: boolean;
 }
 
 /** After an urgent abort: how long to wait for the last snapshot, and then for the lock's release. */
@@ -91,6 +98,7 @@ class OpenSession implements Session {
   /** What was found at the start, until it has been stored. */
   #found: Found | undefined;
   #queue: Promise<unknown> = Promise.resolve();
+  #liveness: Disposable | undefined;
   /** The journal may hold what the state lacks, so no later call may start a new one. */
   #failure: { readonly reason: unknown } | undefined;
 
@@ -129,10 +137,13 @@ class OpenSession implements Session {
   }
 
   /** Each step can be repeated, so a crash in here leaves the same work for the next run. */
-  async storeRecovered(): Promise<void> {
+  async #storeRecovered(): Promise<void> {
     if (!this.#found) return;
-    const { folded, repaired } = this.#found;
+    const { folded, repaired, isLive } = this.#found;
+    const { files = systemFiles, onRecovered } = this.#options;
     this.#found = undefined;
+    if (isLive) refuseLiveRun(this.#backend);
+    if (!this.#writer.locked) this.#liveness = await showLiveRun(this.#backend, files);
     for (const { header, bytes, conflicts, otherLineage } of folded.journals) {
       if (conflicts.length === 0) continue;
       const location = await this.#writer.archiveJournal(header.runId, bytes);
@@ -151,7 +162,12 @@ class OpenSession implements Session {
     const onlyDoubts = folded.leftovers.length === 0 && !repaired && count > 0 &&
       count === folded.inDoubt.size;
     if (!onlyDoubts) await retireJournal(this.#ledger, this.#writer);
-    for (const path of folded.leftovers) await removeSpool(this.#options.files ?? systemFiles, path);
+    for (const path of folded.leftovers) await removeSpool(files, path);
+    if (folded.replayed + folded.conflicts.length > 0) onRecovered?.(this.recovery);
+  }
+
+  recover(): Promise<void> {
+    return this.#enqueue(() => Promise.resolve());
   }
 
   #enqueue(action: () => Promise<void>): Promise<void> {
@@ -159,7 +175,7 @@ class OpenSession implements Session {
       this.#closing.signal.throwIfAborted();
       if (this.#failure) throw this.#failure.reason;
       try {
-        await this.storeRecovered();
+        await this.#storeRecovered();
         await action();
       } catch (reason) {
         this.#failure = { reason };
@@ -210,6 +226,7 @@ class OpenSession implements Session {
     const { urgent } = this.#options.abort;
     this.#closing.abort(new DiagnosticError([error("The run has ended", "Its state is no longer open.")]));
     await unlessUrgent(this.#queue, urgent);
+    using _ = this.#liveness;
     await unlessUrgent(this.#writer[Symbol.asyncDispose](), urgent);
   }
 }
@@ -217,15 +234,19 @@ class OpenSession implements Session {
 async function find(backend: Backend, writer: StateWriter, options: SessionOptions): Promise<Found> {
   const { replacement, dir = ".", files = systemFiles } = options;
   const { location } = backend;
+  const onWarning = (diagnostic: Diagnostic): void => options.onNotice({ kind: "warning", diagnostic });
   const spools = await readSpools(backend, files);
+  const found = async (folded: Folded, repaired: boolean): Promise<Found> => {
+    for (const path of folded.foreignSpools) onWarning(foreignSpoolWarning(backend, path));
+    return { folded, repaired, isLive: folded.journals.length > 0 && await isLiveRunWriting(backend, files) };
+  };
   try {
-    return { folded: fold(await writer.read(), location, spools), repaired: false };
+    return await found(fold(await writer.read(), location, spools), false);
   } catch (thrown) {
     if (!replacement || options.abort.graceful.aborted) throw thrown;
-    const onWarning = (diagnostic: Diagnostic): void => options.onNotice({ kind: "warning", diagnostic });
     const { repair } = await import("./repair.ts");
     const folded = await repair(replacement, { writer, location, spools, dir, files, onWarning });
-    return { folded, repaired: true };
+    return await found(folded, true);
   }
 }
 
@@ -243,11 +264,12 @@ export async function openSession(backend: Backend, options: SessionOptions): Pr
       onWait: (holder): void => onNotice({ kind: "waiting-for-lock", holder, timeoutMs: lockTimeoutMs }),
       onWarning: (diagnostic): void => onNotice({ kind: "warning", diagnostic }),
     }));
-  const writer = stack.use(loggedWriter(opened, options.lock));
+  const writer = stack.use(loggedWriter(opened, opened.locked ?? options.lock));
   writer.lost.addEventListener("abort", () => abort.stop(String(writer.lost.reason)));
-  const session = new OpenSession(backend, writer, options, await find(backend, writer, options));
-  // Without the lock the journal may be that of a live run, which a mere plan must not take away.
-  if (options.lock || session.repaired) await session.storeRecovered();
+  const found = await find(backend, writer, options);
+  const session = new OpenSession(backend, writer, options, found);
+  // Unless a lock is really held, the journal may be that of a live run, which a mere plan must not take away.
+  if ((writer.locked && !found.isLive) || found.repaired) await session.recover();
   stack.move();
   return session;
 }

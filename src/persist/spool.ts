@@ -19,6 +19,8 @@ export interface Outcome {
 export interface SpoolFile {
   readonly bytes: Uint8Array;
   readonly location: string;
+  /** Its name does not say which store it belongs to, so its content has to. */
+  readonly isLegacy?: boolean;
 }
 
 const SUFFIX = ".spool";
@@ -29,12 +31,12 @@ export async function readSpools({ spool }: Backend, files: FileSystem): Promise
   try {
     const names = await files.stat(spool.folder) ? await files.list(spool.folder) : [];
     const found: SpoolFile[] = [];
-    for (
-      const name of names.filter((name) => name.startsWith(spool.prefix) && name.endsWith(SUFFIX)).sort()
-    ) {
-      const location = join(spool.folder, name);
-      const bytes = await files.readFile(location);
-      if (bytes) found.push({ bytes, location });
+    for (const prefix of [spool.legacyPrefix ?? [], spool.prefix].flat()) {
+      for (const name of names.filter((name) => name.startsWith(prefix) && name.endsWith(SUFFIX)).sort()) {
+        const location = join(spool.folder, name);
+        const bytes = await files.readFile(location);
+        if (bytes) found.push({ bytes, location, isLegacy: prefix !== spool.prefix });
+      }
     }
     return found;
   } catch (thrown) {
@@ -43,6 +45,15 @@ export async function readSpools({ spool }: Backend, files: FileSystem): Promise
       `${spool.folder} may hold results that the state lacks, and reading it failed: ${messageOf(thrown)}.`,
     );
   }
+}
+
+export function foreignSpoolWarning({ location, spool }: Backend, path: string): Diagnostic {
+  return warning(
+    "A spool of another state was left alone",
+    `${path} holds results of a killed run, but nothing shows that they belong to ${location} in this store. ` +
+      `Recover with that run's endpoint. If this is its store, make the file's name begin with ${spool?.prefix} ` +
+      `in place of ${spool?.legacyPrefix}`,
+  );
 }
 
 export async function removeSpool(files: FileSystem, path: string): Promise<void> {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { openWorkspaces } from "../../src/operations/backend.ts";
 import type { JsonObject } from "../../src/values/mod.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { type Fault, type FaultProxy, startMoto } from "../support/mod.ts";
@@ -280,4 +281,15 @@ test("workspaces are the keys below the prefix, and a journal is never one", asy
     assert.deepEqual(await workspaces.list(), ["default", "test"]);
     assert.deepEqual(await workspaces.backend("live").read(), { state: undefined, journal: undefined });
   }
+});
+
+test("two stores with the same bucket and key get different spools", async (scene) => {
+  const spoolOf = async ({ backend }) => {
+    const type = { open: () => ({ backend: () => backend }) };
+    const workspaces = await openWorkspaces({ name: "s3", type }, { dir: ".", dataDir: "." });
+    return workspaces.backend("default").spool;
+  };
+  const [first, second] = [await spoolOf(await scene.proxied({})), await spoolOf(await scene.proxied({}))];
+  assert.notEqual(first.prefix, second.prefix);
+  assert.equal(first.legacyPrefix, second.legacyPrefix);
 });

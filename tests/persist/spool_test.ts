@@ -125,3 +125,20 @@ Deno.test("a disk that cannot take the spool gives one warning, and the run goes
   assert.deepEqual([store.stored().ids, warnings.length], [{ a: "1" }, 1]);
   assert.match(warnings[0], /no space left/);
 });
+
+Deno.test("a spool whose name lacks the endpoint is replayed only into the state that it continues", async () => {
+  await using folder = await temporaryFolder();
+  await using run = await duringOutage(folder);
+  const killed = await run.kill();
+  await using disk = killed.disk;
+  const renamed = (store) => ({
+    ...store.backend(),
+    spool: { folder: disk.path, prefix: "with-endpoint.", legacyPrefix: "state." },
+  });
+  const warnings = [];
+  const onNotice = ({ diagnostic }) => warnings.push(diagnostic?.summary);
+  await using elsewhere = await openFor(renamed(new MemoryStore()), { onNotice });
+  assert.deepEqual([idsIn(elsewhere.state), warnings], [{}, ["A spool of another state was left alone"]]);
+  await using _ = await openFor(renamed(killed.store));
+  assert.deepEqual([killed.store.stored().ids, spoolsIn(disk)], [{ a: "new", b: "late" }, []]);
+});

@@ -37,6 +37,10 @@ export class HttpWriter implements SnapshotWriter {
     return writer;
   }
 
+  get locked(): boolean {
+    return this.#lease !== undefined;
+  }
+
   get lost(): AbortSignal {
     return this.#lease?.lost ?? this.#neverLost;
   }

@@ -8,7 +8,8 @@ import { systemFiles } from "../local/system_files.ts";
 import { sha256 } from "../digests.ts";
 
 /** The part of a `StateWriter` that a store without room for a journal still provides. */
-export interface SnapshotWriter extends Pick<StateWriter, "lost" | "read" | "writeState">, AsyncDisposable {
+export interface SnapshotWriter
+  extends Pick<StateWriter, "locked" | "lost" | "read" | "writeState">, AsyncDisposable {
   /** Rejects if the lock was lost. While the store is down it waits, so that no operation starts. */
   requireLock(): Promise<void>;
 }
@@ -50,6 +51,7 @@ export function withLocalJournal(writer: SnapshotWriter, options: LocalJournalOp
     if (closed) throw new Error("The state is no longer open.");
   };
   return {
+    locked: writer.locked,
     lost: writer.lost,
     read: (): Promise<Stored> => readWithLocalJournal(path, () => writer.read()),
     writeState: (bytes: Uint8Array): Promise<void> => writer.writeState(bytes),

@@ -17,6 +17,8 @@ export interface Place {
   /** Of the workspace's state. */
   readonly key: string;
   readonly location: string;
+  /** The location with the endpoint. */
+  readonly identity: string;
   /** For a journal that the bucket does not take. */
   readonly localJournalPath: string;
   readonly maxRetries: number;

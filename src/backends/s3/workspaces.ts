@@ -35,6 +35,7 @@ function unlockedJournal(place: Place, { segments }: Parts): RunJournal {
 function s3Backend(place: Place): Backend {
   return {
     location: place.location,
+    identity: place.identity,
     pacing: REMOTE_PACING,
     read: (): Promise<Stored> =>
       readWithLocalJournal(place.localJournalPath, async () => {
@@ -81,13 +82,14 @@ export async function s3Workspaces(
     const key = name === DEFAULT_WORKSPACE ? settings.key : `${prefix}${name}/${settings.key}`;
     const location = `s3://${settings.bucket.name}/${key}`;
     // Two stores may have buckets of the same name.
-    const path = localJournalPath(dataDir, `${connection.clientConfig("s3").endpoint ?? "aws"} ${location}`);
+    const identity = `${connection.clientConfig("s3").endpoint ?? "aws"} ${location}`;
     return {
       connection,
       settings,
       key,
       location,
-      localJournalPath: path,
+      identity,
+      localJournalPath: localJournalPath(dataDir, identity),
       maxRetries: aws.maxRetries,
       timing,
     };

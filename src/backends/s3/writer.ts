@@ -70,6 +70,10 @@ export class S3Writer implements StateWriter {
     return writer;
   }
 
+  get locked(): boolean {
+    return this.#lock !== undefined;
+  }
+
   get lost(): AbortSignal {
     return this.#lost.signal;
   }

@@ -1,0 +1,36 @@
+/**
+ * A state lock proves that a journal's writer has ended. A run that writes without one keeps a file in its data
+ * folder locked instead, so that other runs in that folder do not take its journal for that of a killed run.
+ * The system releases the file lock when the process ends. A folder that cannot hold the file goes without.
+ */
+import { dirname } from "node:path";
+import { type Backend, type FileSystem, makeFolders } from "../backends/mod.ts";
+import { coreLog, fail, messageOf } from "../diagnostics/mod.ts";
+
+export function refuseLiveRun({ location }: Backend): never {
+  return fail(
+    "Another run is writing the state",
+    `A run in this folder is writing ${location} without a lock. Nothing was changed. Try again when it has ended.`,
+  );
+}
+
+export async function isLiveRunWriting({ livenessPath }: Backend, files: FileSystem): Promise<boolean> {
+  using file = livenessPath === undefined ? undefined : await files.open(livenessPath).catch(() => undefined);
+  return file !== undefined && !await file.tryLock();
+}
+
+/** Shows this run as alive until the result is disposed. The file stays, since removing it would race with others. */
+export async function showLiveRun(backend: Backend, files: FileSystem): Promise<Disposable | undefined> {
+  const path = backend.livenessPath;
+  if (path === undefined) return undefined;
+  using stack = new DisposableStack();
+  try {
+    await makeFolders(files, dirname(path));
+    const file = stack.use(await files.open(path) ?? await files.create(path));
+    if (await file.tryLock()) return stack.move();
+  } catch (thrown) {
+    coreLog().warn?.(`locking ${path}: ${messageOf(thrown)}`);
+    return undefined;
+  }
+  return refuseLiveRun(backend);
+}
