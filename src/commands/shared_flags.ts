@@ -1,8 +1,8 @@
-import { resolve } from "node:path";
 import { quote } from "../addresses/mod.ts";
 import type { Variable, VariableArgument } from "../config/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { FolderOptions, LockOptions } from "../operations/mod.ts";
+import { pathFrom } from "../system/mod.ts";
 import { printable } from "../ui/mod.ts";
 import type { Context } from "./command.ts";
 import {
@@ -86,7 +86,7 @@ export function folderOptions({ flags, given }: FolderArguments, context: Contex
     name === "var" ? [{ kind: "var", text }] : name === "var-file" ? [{ kind: "file", path: text }] : []
   );
   const ask = (variable: Variable): Promise<string> => askFor(variable, context);
-  const inFolder = (path: string | undefined): string | undefined => path && resolve(dir, path);
+  const inFolder = (path: string | undefined): string | undefined => path && pathFrom(dir, path);
   return {
     dir,
     cwd,

@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import { moveInState, openStateFolder } from "../operations/mod.ts";
+import { pathFrom } from "../system/mod.ts";
 import { printable } from "../ui/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { EDIT_FLAGS } from "./edit_flags.ts";
@@ -27,7 +27,7 @@ export const command: Command = defineCommand({
     const folder = await openStateFolder({ ...options, stateFiles }, { datedBackup: true });
     const out = {
       path: outPath,
-      backupPath: backupOut === "-" ? null : backupOut && resolve(dir, backupOut),
+      backupPath: backupOut === "-" ? null : backupOut && pathFrom(dir, backupOut),
     };
     const steps = await moveInState(folder, { ...lockOptions(flags, context), from, to, dryRun, out });
     const lines = steps.map(({ from, to }) =>

@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { openStateFolder, pushState } from "../operations/mod.ts";
 import { decodeState } from "../state/mod.ts";
+import { pathFrom, readAnyFile, readStream } from "../system/mod.ts";
 import { type Command, type Context, defineCommand } from "./command.ts";
 import { WRITE_FLAGS } from "./edit_flags.ts";
 import { switchFlag } from "./flags.ts";
@@ -9,11 +9,11 @@ import { folderOptions, lockOptions } from "./shared_flags.ts";
 
 async function readSource(path: string, name: string, { dir, abort }: Context): Promise<Uint8Array> {
   try {
-    const { readable } = path === "-" ? Deno.stdin : await Deno.open(resolve(dir, path));
+    const reading = path === "-" ? readStream(Deno.stdin.readable) : readAnyFile(pathFrom(dir, path));
     // A pipe may never end, and a read of it cannot be cancelled.
     const stopped = Promise.withResolvers<never>();
     abort.graceful.addEventListener("abort", () => stopped.reject(abort.graceful.reason));
-    return await Promise.race([new Response(readable).bytes(), stopped.promise]);
+    return await Promise.race([reading, stopped.promise]);
   } catch (thrown) {
     return fail(
       "Cannot read the state to push",

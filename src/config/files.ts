@@ -1,11 +1,12 @@
-import { posix, resolve } from "node:path";
+import { posix } from "node:path";
 import { decodeText, fail, messageOf, type SourceFile } from "../diagnostics/mod.ts";
 import { type Body, parseFile, parseJsonFile } from "../hcl/mod.ts";
+import { pathFrom, readUpTo } from "../system/mod.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const EXTENSION = /\.(?:tf|tofu)(?:\.json)?$/;
 
-/** Where a configuration comes from. Paths are relative to the working folder, with forward slashes. */
+/** Where a configuration comes from. Paths are absolute or start at the working folder, with forward slashes. */
 export interface ConfigReader {
   /** The names of the files in a folder. */
   listFiles(dir: string): Promise<readonly string[]>;
@@ -23,7 +24,7 @@ export function diskReader(base: string): ConfigReader {
   return {
     async listFiles(dir: string): Promise<readonly string[]> {
       try {
-        const entries = await Array.fromAsync(Deno.readDir(resolve(base, dir)));
+        const entries = await Array.fromAsync(Deno.readDir(pathFrom(base, dir)));
         return entries.filter((entry) => !entry.isDirectory).map((entry) => entry.name);
       } catch (thrown) {
         const reason = thrown instanceof Deno.errors.NotFound ? "it does not exist" : messageOf(thrown);
@@ -33,7 +34,7 @@ export function diskReader(base: string): ConfigReader {
     async readFile(path: string): Promise<string> {
       let bytes: Uint8Array | undefined;
       try {
-        bytes = await readBounded(resolve(base, path));
+        bytes = await readBounded(pathFrom(base, path));
       } catch (thrown) {
         const reason = thrown instanceof Deno.errors.NotFound ? "it does not exist" : messageOf(thrown);
         fail("Cannot read a file", `Reading ${path} failed: ${reason}. Check the path.`);
@@ -44,18 +45,11 @@ export function diskReader(base: string): ConfigReader {
   };
 }
 
-/** Undefined past the limit. A pipe, as in `-var-file=<(...)`, has no size to ask for, so bytes are counted. */
+/** Undefined past the limit. It may be a pipe, as in `-var-file=<(...)`. */
 async function readBounded(path: string): Promise<Uint8Array | undefined> {
   const info = await Deno.stat(path);
   if (info.isFile) return info.size > MAX_FILE_BYTES ? undefined : await Deno.readFile(path);
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  let sizeBytes = 0;
-  for await (const chunk of (await Deno.open(path)).readable) {
-    sizeBytes += chunk.length;
-    if (sizeBytes > MAX_FILE_BYTES) return undefined;
-    chunks.push(chunk);
-  }
-  return await new Blob(chunks).bytes();
+  return await readUpTo((await Deno.open(path)).readable, MAX_FILE_BYTES);
 }
 
 /** Reads the `files` of an earlier load, so that a saved plan gets the very configuration that it was made from. */

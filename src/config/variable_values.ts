@@ -62,15 +62,24 @@ function automaticFiles(names: readonly string[]): string[] {
   return [...fixed, ...names.filter((name) => /\.auto\.tfvars(?:\.json)?$/.test(name)).sort()];
 }
 
+/** A run may gather its variables twice, first for the backend, and a pipe gives its text only once. */
+const namedFiles = new WeakMap<object, Promise<string>>();
+
+function fileText(file: { readonly path: string }, dir: string): Promise<string> {
+  if (!namedFiles.has(file)) namedFiles.set(file, diskReader(dir).readFile(file.path));
+  return namedFiles.get(file)!;
+}
+
 async function readVariablesFile(
-  path: string,
+  file: { readonly path: string },
   { dir, module }: VariableOptions,
   given: Map<string, Given>,
   into: Diagnostic[],
 ): Promise<void> {
+  const { path } = file;
   let text: string;
   try {
-    text = await diskReader(dir).readFile(path);
+    text = await fileText(file, dir);
   } catch (thrown) {
     if (!(thrown instanceof DiagnosticError)) throw thrown;
     into.push(...thrown.diagnostics);
@@ -93,11 +102,11 @@ async function gather(options: VariableOptions, into: Diagnostic[]): Promise<Map
   }
   const names = options.skipAutomaticFiles ? [] : await diskReader(options.dir).listFiles(".");
   for (const path of automaticFiles(names)) {
-    await readVariablesFile(path, options, given, into);
+    await readVariablesFile({ path }, options, given, into);
   }
   for (const argument of options.args) {
     if (argument.kind === "file") {
-      await readVariablesFile(argument.path, options, given, into);
+      await readVariablesFile(argument, options, given, into);
       continue;
     }
     const at = argument.text.indexOf("=");

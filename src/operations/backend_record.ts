@@ -65,7 +65,7 @@ export async function writeBackendRecord(dataDir: string, record: BackendRecord 
     const text = `${stringifyJson({ version: RECORD_VERSION, backend: { ...record } }, 2)}\n`;
 
     await Deno.mkdir(dataDir, { recursive: true });
-    await writeAtomically(systemFiles, path, new TextEncoder().encode(text));
+    await writeAtomically(systemFiles, await systemFiles.resolve(path), new TextEncoder().encode(text));
   } catch (thrown) {
     if (record === undefined && thrown instanceof Deno.errors.NotFound) return;
     fail("Cannot record the backend", `Writing ${path}: ${messageOf(thrown)}`);

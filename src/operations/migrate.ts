@@ -129,7 +129,7 @@ async function overwrite(
 /** Decides anew under both locks, with both journals stored. Undefined if nothing was copied. */
 function copy(
   pair: Pair,
-  approved: boolean,
+  { approved, isLocal }: { readonly approved: boolean; readonly isLocal: boolean },
   site: Site,
   options: MigrationOptions,
 ): Promise<Moved | undefined> {
@@ -139,24 +139,27 @@ function copy(
     work: (session: Session) => Promise<T>,
   ): Promise<T> => withState({ dir: site.dir, backend }, operation, options, work);
   const { source: from, destination: to } = pair;
-  return locked(
-    from,
-    "migration source state",
-    (source) =>
-      locked(
-        pair.present === NOTHING ? withoutBackup(to) : to,
-        "migration destination state",
-        async (destination) => {
-          if (!hasContent(source) && hasContent(destination)) return undefined;
-          const agreed = approved || sameState(source, destination) ||
-            await requireConfirm(options)(copyQuestion(pair, source, destination));
-          throwIfInterrupted(options);
-          if (!agreed) return undefined;
-          await overwrite(pair, [source, destination], site, options);
-          return { source: from, content: { state: source.state, inDoubt: source.inDoubt } };
-        },
-      ),
-  );
+  const ask = async (source: StateWithDoubts, destination: StateWithDoubts): Promise<boolean> => {
+    const agreed = await requireConfirm(options)(copyQuestion(pair, source, destination));
+    throwIfInterrupted(options);
+    return agreed;
+  };
+  return locked(from, "migration source state", async (source) => {
+    // Locking a local state that does not exist creates one without resources, which a kill at the question
+    // would leave behind. So there the question comes first, and holds if the destination is still empty.
+    const asksFirst = !approved && isLocal && !pair.present?.state.lineage && hasContent(source);
+    if (asksFirst && !await ask(source, NOTHING)) return undefined;
+    const backend = pair.present === NOTHING ? withoutBackup(to) : to;
+    return await locked(backend, "migration destination state", async (destination) => {
+      if (!hasContent(source) && hasContent(destination)) return undefined;
+      const agreed = approved || (asksFirst && !hasContent(destination)) || sameState(source, destination) ||
+        await ask(source, destination);
+      throwIfInterrupted(options);
+      if (!agreed) return undefined;
+      await overwrite(pair, [source, destination], site, options);
+      return { source: from, content: { state: source.state, inDoubt: source.inDoubt } };
+    });
+  });
 }
 
 async function requireApproval(question: string, options: MigrationOptions): Promise<void> {
@@ -222,7 +225,8 @@ export async function migrateStates(
   for (const pair of pairs) {
     const { source, found } = pair;
     if (isPending(pair)) {
-      const done = await copy(pair, names.length > 1 && !narrowing, site, options);
+      const approved = names.length > 1 && !narrowing;
+      const done = await copy(pair, { approved, isLocal: to.name === "local" }, site, options);
       if (done) moved.push(done);
     } else if (to.name !== "local") {
       // Only here is it certain that the two are not one file.

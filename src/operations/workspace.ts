@@ -54,7 +54,7 @@ export async function storeSelection(
     // Whoever can read the folder can read the file.
     const around = await systemFiles.stat(dataDir);
     const like = around && { ...around, mode: around.mode && around.mode & 0o666 };
-    await writeAtomically(systemFiles, path, new TextEncoder().encode(name), like);
+    await writeAtomically(systemFiles, await systemFiles.resolve(path), new TextEncoder().encode(name), like);
   } catch (thrown) {
     fail("Cannot select the workspace", `Writing ${path}: ${messageOf(thrown)}`);
   }

@@ -1,3 +1,6 @@
+import { linkTarget } from "./paths.ts";
+import { isSpecialFile } from "./special_files.ts";
+
 const BUSY_CODES: readonly unknown[] = ["EACCES", "EBUSY", "EPERM"];
 /** About two seconds in all. */
 const PAUSES_MS = [1, 2, 5, 10, 20, 50, 100, 200, 400, 400, 400, 400];
@@ -18,6 +21,8 @@ export async function whenNotBusy<T>(use: () => Promise<T>, ...codes: string[]):
   return await use();
 }
 
-export function renamePath(from: string, to: string): Promise<void> {
-  return whenNotBusy(() => Deno.rename(from, to));
+/** Never replaces a device, pipe or socket: as root, a rename would put a plain file in the place of /dev/null. */
+export async function renamePath(from: string, to: string): Promise<void> {
+  if (linkTarget(to) === undefined && isSpecialFile(to)) throw new Error(`${to} is not a regular file`);
+  await whenNotBusy(() => Deno.rename(from, to));
 }

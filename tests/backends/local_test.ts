@@ -171,7 +171,7 @@ Deno.test("the state can be written to another file, and the backup moved or tur
   assert.equal(textOf((await localBackend({ path, outPath }).read()).state), OLD);
   await write({ path: outPath, backupPath: null }, NEWER);
   await write({ path: outPath, backupPath: folder.join("kept") }, NEW);
-  assert.deepEqual(readdirSync(folder.path).sort().map(folder.read), [NEWER, NEW, OLD]);
+  assert.deepEqual(readdirSync(folder.path).sort().map(folder.read), [NEWER, NEW, OLD, OLD]);
   await assert.rejects(write({ path, backupPath: path }, NEW), /would replace the state/);
 });
 

@@ -1,11 +1,13 @@
 import { basename, join } from "node:path";
 import { fail } from "../../diagnostics/mod.ts";
+import { isSpecialFile, pathKind } from "../../system/mod.ts";
 import type { Backend, OpenRequest, Pacing, StateWriter, Stored } from "../backend.ts";
 import type { FileSystem } from "./file_system.ts";
 import { layoutOf } from "./layout.ts";
 import { forceUnlock } from "./lock.ts";
 import { readStored, readWhole } from "./reader.ts";
-import type { WriterKind } from "./state_file.ts";
+import { readSpecialFile, specialFileBackend } from "./special_file.ts";
+import type { StateFileOptions, WriterKind } from "./state_file.ts";
 import { step } from "./step.ts";
 import { systemFiles } from "./system_files.ts";
 import { LocalWriter, type WriterOptions } from "./writer.ts";
@@ -25,8 +27,11 @@ export interface LocalOptions {
 /** A local file has no version history to keep short. */
 const PACING: Pacing = { snapshotDelayMs: 1000, snapshotTimeShare: 1 / 20, commitIntervalMs: 0 };
 
-async function settle(options: LocalOptions, request?: OpenRequest): Promise<WriterOptions> {
+type FileOptions = LocalOptions & Pick<StateFileOptions, "seed">;
+
+async function settle(options: FileOptions, request?: OpenRequest): Promise<WriterOptions> {
   const { path, files = systemFiles, writer = Deno.build.os === "windows" ? "in-place" : "rename" } = options;
+  if (pathKind(path) === "folder") fail("Invalid state path", `${path} is a folder. Name a file.`);
   const layout = await layoutOf(files, path, request !== undefined);
   const usual = `${
     layout.spareFolder === undefined ? path : join(layout.spareFolder, basename(path))
@@ -35,11 +40,16 @@ async function settle(options: LocalOptions, request?: OpenRequest): Promise<Wri
   if (options.backupPath && await files.resolve(options.backupPath) === layout.state) {
     fail("Invalid backup path", `The backup would replace the state ${path}. Choose another file.`);
   }
-  return { files, layout, writer, locking: request?.lock !== undefined, backupPath, location: path };
+  if (request && backupPath !== undefined && pathKind(backupPath) === "folder") {
+    fail("Invalid backup path", `${backupPath} is a folder. Name a file, or keep no backup with -backup=-.`);
+  }
+  const locking = request?.lock !== undefined;
+  return { files, layout, writer, locking, backupPath, location: path, seed: options.seed };
 }
 
-function fileBackend(options: LocalOptions): Backend {
+function fileBackend(options: FileOptions): Backend {
   const { path } = options;
+  if (isSpecialFile(path)) return specialFileBackend(path, PACING, () => readSpecialFile(path));
   return {
     location: path,
     pacing: PACING,
@@ -58,18 +68,21 @@ function fileBackend(options: LocalOptions): Backend {
   };
 }
 
+async function readSource(source: Backend): Promise<Stored> {
+  const stored = await source.read();
+  if (!stored.journal) return stored;
+  return fail(
+    "The state has a journal",
+    `${stored.journal.location} holds work that ${source.location} may lack. Recover that state before ` +
+      "writing it to another file.",
+  );
+}
+
 /** For `-state-out`: the state of `source` under the lock and journal of `target`. */
 function redirected(source: Backend, target: Backend, isOneFile: () => Promise<boolean>): Backend {
   const combine = async (own: Stored): Promise<Stored> => {
     if (await isOneFile()) return own;
-    const { state, journal, backupLocation } = await source.read();
-    if (journal) {
-      fail(
-        "The state has a journal",
-        `${journal.location} holds work that ${source.location} may lack. Recover that state before ` +
-          "writing it to another file.",
-      );
-    }
+    const { state, backupLocation } = await readSource(source);
     return { state, backupLocation, journal: own.journal };
   };
   return {
@@ -95,9 +108,12 @@ function redirected(source: Backend, target: Backend, isOneFile: () => Promise<b
 export function localBackend(options: LocalOptions): Backend {
   const { path, outPath, files = systemFiles } = options;
   if (outPath === undefined) return fileBackend(options);
-  return redirected(
-    fileBackend({ path, files }),
-    fileBackend({ ...options, path: outPath }),
-    () => step(`reading ${path}`, async () => await files.resolve(path) === await files.resolve(outPath)),
-  );
+  const source = fileBackend({ path, files });
+  if (isSpecialFile(outPath)) return specialFileBackend(outPath, PACING, source.read);
+  const isOneFile = async (): Promise<boolean> =>
+    !isSpecialFile(path) &&
+    await step(`reading ${path}`, async () => await files.resolve(path) === await files.resolve(outPath));
+  const seed = async (): Promise<Uint8Array | undefined> =>
+    await isOneFile() ? undefined : (await readSource(source)).state;
+  return redirected(source, fileBackend({ ...options, path: outPath, seed }), isOneFile);
 }

@@ -40,25 +40,25 @@ export async function canCreateBeside(files: FileSystem, path: string): Promise<
 }
 
 /** For file systems without hard links, such as FAT. The file is empty for a moment. */
-async function createDirectly(files: FileSystem, path: string): Promise<void> {
+async function createDirectly(files: FileSystem, path: string, content: Uint8Array): Promise<void> {
   try {
     using file = await files.create(path);
-    if (await file.tryLock() && (await file.stat()).size === 0) await overwrite(file, placeholder());
+    if (await file.tryLock() && (await file.stat()).size === 0) await overwrite(file, content);
   } catch (thrown) {
     if (!hasCode(thrown, "EEXIST")) throw thrown;
   }
 }
 
-/** Puts a whole placeholder at `path`, unless another run is quicker. */
-export async function createPlaceholder(files: FileSystem, path: string): Promise<void> {
+/** Puts all of `content`, a placeholder or a seed, at `path`, unless another run is quicker. */
+export async function createWhole(files: FileSystem, path: string, content: Uint8Array): Promise<void> {
   const draft = newDraftPath(path);
-  (await createSynced(files, draft, placeholder())).file[Symbol.dispose]();
+  (await createSynced(files, draft, content)).file[Symbol.dispose]();
   try {
     await files.link(draft, path);
   } catch (thrown) {
     if (hasCode(thrown, "ENOSPC", "EDQUOT", "EIO")) throw thrown;
     // ENOENT: the run that won has already swept our draft away.
-    if (!hasCode(thrown, "EEXIST", "ENOENT")) await createDirectly(files, path);
+    if (!hasCode(thrown, "EEXIST", "ENOENT")) await createDirectly(files, path, content);
   } finally {
     await removeQuietly(files, draft);
   }

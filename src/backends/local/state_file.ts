@@ -10,7 +10,7 @@ import {
 } from "./durable_files.ts";
 import type { FileStat, FileSystem, OpenFile } from "./file_system.ts";
 import { type Layout, readCompanion, removeElsewhere } from "./layout.ts";
-import { createPlaceholder, isPlaceholder } from "./placeholder.ts";
+import { createWhole, isPlaceholder, placeholder } from "./placeholder.ts";
 import { ReplacedFiles } from "./replaced_files.ts";
 import { decodeSidecar, encodeSidecar, isTorn } from "./sidecar.ts";
 
@@ -22,10 +22,20 @@ export interface StateFileOptions {
   readonly writer: WriterKind;
   /** False for `-lock=false`. */
   readonly locking: boolean;
+  /**
+   * For `-state-out`: the state that the run starts from. A file that has no state yet gets this one and not a
+   * placeholder, so that a kill leaves nothing that could be taken for a result without resources.
+   */
+  readonly seed?: () => Promise<Uint8Array | undefined>;
 }
 
 /** Each further try means that another run replaced or removed the file in that very moment. */
 const MAX_OPEN_TRIES = 20;
+
+async function firstContent({ seed }: StateFileOptions): Promise<Uint8Array> {
+  const state = await seed?.();
+  return state?.length ? state : placeholder();
+}
 
 /** The open, locked state file, and the two ways to give it new content. */
 export class StateFile implements AsyncDisposable {
@@ -42,8 +52,11 @@ export class StateFile implements AsyncDisposable {
   #durable: boolean = false;
   /** An overwrite in place failed, and the sidecar is needed to make the file whole. */
   #torn: boolean = false;
+  /** What this run created the file with, only to have something to lock. Undefined once the file is needed. */
+  #provisional: Uint8Array | undefined;
 
-  private constructor(options: StateFileOptions, file: OpenFile, stat: FileStat) {
+  private constructor(options: StateFileOptions, file: OpenFile, stat: FileStat, created?: Uint8Array) {
+    this.#provisional = created;
     this.#options = options;
     this.#file = file;
     this.#stat = stat;
@@ -54,11 +67,13 @@ export class StateFile implements AsyncDisposable {
   /** Undefined if another run holds the lock. Call `load` next. */
   static async open(options: StateFileOptions): Promise<StateFile | undefined> {
     const { files, layout, locking } = options;
+    let created: Uint8Array | undefined;
     for (let tries = 0; tries < MAX_OPEN_TRIES; tries++) {
       using stack = new DisposableStack();
       const file = stack.use(await files.open(layout.state));
       if (!file) {
-        await createPlaceholder(files, layout.state);
+        created = await firstContent(options);
+        await createWhole(files, layout.state, created);
         continue;
       }
       const taken = !locking || await file.tryLock();
@@ -66,7 +81,7 @@ export class StateFile implements AsyncDisposable {
       if (stat.identity !== (await files.stat(layout.state))?.identity) continue;
       if (!taken) return undefined;
       stack.move();
-      return new StateFile(options, file, stat);
+      return new StateFile(options, file, stat, created);
     }
     throw new Error("the file keeps being replaced or removed");
   }
@@ -132,7 +147,16 @@ export class StateFile implements AsyncDisposable {
     this.#durable = true;
   }
 
+  /** Makes the file fit to stand beside a journal, where an empty one must always mean that a state was lost. */
+  async prepareForJournal(): Promise<void> {
+    this.#provisional = undefined;
+    const lacksSeed = this.#options.seed !== undefined && isPlaceholder(this.#content);
+    if (this.#content.length === 0 || lacksSeed) await this.write(await firstContent(this.#options));
+    await this.makeDurable();
+  }
+
   async write(bytes: Uint8Array): Promise<void> {
+    this.#provisional = undefined;
     await this.requireName();
     await this.#requireContent();
     if (this.#inPlace || this.#torn || !await this.#writeByRename(bytes)) await this.#writeInPlace(bytes);
@@ -202,7 +226,8 @@ export class StateFile implements AsyncDisposable {
     const { files, layout } = this.#options;
     using _replaced = this.#replaced;
     using file = this.#file;
-    if (this.#torn || !isPlaceholder(this.#content)) return;
+    const isUnused = isPlaceholder(this.#content) || sameBytes(this.#content, this.#provisional);
+    if (this.#torn || !isUnused) return;
     try {
       await this.requireName();
       await this.#requireContent();

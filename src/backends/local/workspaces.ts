@@ -1,6 +1,6 @@
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { fail } from "../../diagnostics/mod.ts";
-import { whenNotBusy } from "../../system/mod.ts";
+import { pathFrom, whenNotBusy } from "../../system/mod.ts";
 import { STRING, type Value } from "../../values/mod.ts";
 import type { Backend, BackendType, Workspaces } from "../backend.ts";
 import { localBackend } from "./backend.ts";
@@ -19,7 +19,7 @@ function pathSetting(config: Value, name: string, fallback: string, dir: string)
       `"${name}" is empty. Give a path, or leave it out for ${fallback}.`,
     );
   }
-  return isAbsolute(path) ? path : join(dir, path);
+  return pathFrom(dir, path);
 }
 
 function workspaceFolder(root: string, name: string): string {

@@ -1,11 +1,12 @@
 import { dirname } from "node:path";
 import { warning } from "../../diagnostics/mod.ts";
+import { isSpecialFile, writeSpecialFile } from "../../system/mod.ts";
 import type { OpenRequest, StateWriter, Stored } from "../backend.ts";
 import { forbidsRename, makeFolders, overwrite, sameBytes, writeAtomically } from "./durable_files.ts";
 import { JournalFile } from "./journal_file.ts";
 import { isMountPoint } from "./layout.ts";
 import { acquire } from "./lock.ts";
-import { isPlaceholder, placeholder } from "./placeholder.ts";
+import { isPlaceholder } from "./placeholder.ts";
 import { readStored, readWhole } from "./reader.ts";
 import type { StateFile, StateFileOptions } from "./state_file.ts";
 import { step } from "./step.ts";
@@ -86,6 +87,7 @@ export class LocalWriter implements StateWriter {
   async #backUp({ content, stat }: StateFile, backupPath: string): Promise<void> {
     const { files } = this.#options;
     if (content.length === 0 || isPlaceholder(content)) return;
+    if (isSpecialFile(backupPath)) return await writeSpecialFile(backupPath, content);
     const path = await files.resolve(backupPath);
     await makeFolders(files, dirname(path));
     try {
@@ -125,9 +127,7 @@ export class LocalWriter implements StateWriter {
   startJournal(bytes: Uint8Array): Promise<void> {
     return this.#whileHeld(`syncing ${this.#options.location}`, async (file) => {
       await file.requireName();
-      // An empty file beside a journal must always mean that a state was lost.
-      if (file.content.length === 0) await file.write(placeholder());
-      await file.makeDurable();
+      await file.prepareForJournal();
       await this.#warnIfMountedAlone();
       await this.#journal.start(bytes, file.stat);
     });

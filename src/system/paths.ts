@@ -1,0 +1,70 @@
+/** Paths with symbolic links in them, resolved as Terraform and OpenTofu resolve them. */
+import { dirname, isAbsolute, join, parse, posix, resolve, sep } from "node:path";
+
+/** More links than this in one path are taken for a loop. */
+const MAX_LINKS = 255;
+const SEPARATOR = Deno.build.os === "windows" ? /[/\\]/ : "/";
+
+function unlessFailing<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch {
+    // Whoever opens the path gets the same failure, and can say what the path was for.
+    return undefined;
+  }
+}
+
+/** Where `path` points. Undefined if it is no symbolic link. */
+export function linkTarget(path: string): string | undefined {
+  return unlessFailing(() => Deno.lstatSync(path).isSymlink ? Deno.readLinkSync(path) : undefined);
+}
+
+/**
+ * The absolute name of the file that a process in the folder `dir` opens as `path`. Unlike `resolve`, it knows
+ * that `link/..` is the parent of the link's target. Windows has no such rule.
+ */
+export function pathFrom(dir: string, path: string): string {
+  if (Deno.build.os === "windows" || !path.includes("..")) return resolve(dir, path);
+  let current = isAbsolute(path) ? sep : resolve(dir);
+  for (const name of path.split(sep)) {
+    if (name !== "..") current = join(current, name);
+    else if (linkTarget(current) === undefined) current = dirname(current);
+    else current = dirname(unlessFailing(() => Deno.realPathSync(current)) ?? current);
+  }
+  return current;
+}
+
+/**
+ * `path`, which starts at `dir`, with every link in it replaced by its target, and with forward slashes. It
+ * stays relative unless a target is absolute. A path that leads nowhere is returned as it is.
+ */
+export function withoutLinks(dir: string, path: string): string {
+  const { root } = parse(path);
+  const pending = path.slice(root.length).split(SEPARATOR);
+  let walked = root.replaceAll(sep, "/") || ".";
+  let links = 0;
+  while (pending.length > 0) {
+    const next = posix.join(walked, pending.shift()!);
+    const target = linkTarget(pathFrom(dir, next));
+    if (target === undefined) walked = next;
+    else if (++links > MAX_LINKS) return path;
+    else if (!isAbsolute(target)) pending.unshift(...target.split(SEPARATOR));
+    else {
+      const real = unlessFailing(() => Deno.realPathSync(target));
+      if (real === undefined) return path;
+      walked = real.replaceAll(sep, "/");
+    }
+  }
+  return links === 0 ? path : walked;
+}
+
+/** The name under which the user's shell knows the folder `dir`: `$PWD` if that is this folder, or else `dir`. */
+export function logicalPath(dir: string): string {
+  const identity = (path: string): string => {
+    const { dev, ino } = Deno.statSync(path);
+    return `${dev}:${ino}`;
+  };
+  const pwd = Deno.build.os === "windows" ? undefined : unlessFailing(() => Deno.env.get("PWD"));
+  if (pwd === undefined || pwd === dir || !isAbsolute(pwd)) return dir;
+  return unlessFailing(() => identity(pwd) === identity(dir)) ? resolve(pwd) : dir;
+}
