@@ -55,17 +55,41 @@ export function parseProvider(source: string, defaultHost: DefaultHost): Provide
   return { host: host ?? defaultHost(namespace, type), namespace, type };
 }
 
-/** As a state spells it: `module.a.provider["HOST/NAMESPACE/TYPE"].ALIAS`. */
+/** What Terraform 0.12 and before called `type`. They stored no namespace, for which `-` stands. */
+export function legacyProvider(type: string): ProviderAddress {
+  return type === "terraform" ? BUILTIN_PROVIDER : { host: TERRAFORM_REGISTRY, namespace: "-", type };
+}
+
+export function isLegacyProvider(provider: ProviderAddress): boolean {
+  return provider.namespace === "-";
+}
+
+/** As `parseProvider`, and also `[HOST/]-/TYPE` under either public registry, which only a state may have. */
+export function parseStoredProvider(source: string, defaultHost: DefaultHost): ProviderAddress | undefined {
+  const [, host = TERRAFORM_REGISTRY, type] = /^(?:([^/]+)\/)?-\/([^/]+)$/.exec(source.toLowerCase()) ?? [];
+  if (type === undefined) return parseProvider(source, defaultHost);
+  return isPublicRegistry(host) && parseProvider(type, defaultHost) ? legacyProvider(type) : undefined;
+}
+
+/**
+ * As a state spells it: `module.a.provider["HOST/NAMESPACE/TYPE"].ALIAS`. A legacy provider keeps its old form,
+ * `provider.TYPE`, since Terraform and OpenTofu each refuse `-` under the other's host.
+ */
 export function formatProviderConfig(config: ProviderConfigAddress): string {
   const module = config.module.map((name) => `module.${name}.`).join("");
   const alias = config.alias === undefined ? "" : `.${config.alias}`;
-  return `${module}provider["${formatProvider(config.provider)}"]${alias}${formatKey(config.key)}`;
+  const { provider } = config;
+  const source = isLegacyProvider(provider) ? `.${provider.type}` : `["${formatProvider(provider)}"]`;
+  return `${module}provider${source}${alias}${formatKey(config.key)}`;
 }
 
 export function parseProviderConfig(text: string): ProviderConfigAddress | undefined {
-  const [, path = "", source, rest = ""] = /^(?:(.*?)\.)?provider\["([^"]+)"\](?:\.(.+))?$/s.exec(text) ?? [];
+  const current = /^(?:(.*?)\.)?provider\["([^"]+)"\](?:\.(.+))?$/s.exec(text);
+  const legacy = /^(?:(module\.[^.]+(?:\.module\.[^.]+)*)\.)?provider\.([^.]+)(?:\.([^.]+))?$/;
+  const [, path = "", name, rest = ""] = current ?? legacy.exec(text) ?? [];
+  const source = name && (current ? name : `-/${name}`);
   const module = parseModule(path);
-  const provider = source === undefined ? undefined : parseProvider(source, () => TERRAFORM_REGISTRY);
+  const provider = source === undefined ? undefined : parseStoredProvider(source, () => TERRAFORM_REGISTRY);
   const parts = parseParts(rest);
   if (!module || !provider || !parts || parts.length > 1) return undefined;
   return { module: module.map((step) => step.name), provider, alias: parts[0]?.name, key: parts[0]?.key };

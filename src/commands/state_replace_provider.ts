@@ -1,4 +1,4 @@
-import { parseProvider, quote } from "../addresses/mod.ts";
+import { parseStoredProvider, quote } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { openStateFolder, type ProviderReplacement, replaceStateProvider } from "../operations/mod.ts";
 import type { ProviderSourceAddress } from "../state/mod.ts";
@@ -10,7 +10,7 @@ import { switchFlag } from "./flags.ts";
 import { folderOptions, lockOptions } from "./shared_flags.ts";
 
 function providerOperand(text: string): ProviderSourceAddress {
-  const provider = parseProvider(text, () => "") ??
+  const provider = parseStoredProvider(text, () => "") ??
     fail("Invalid provider source", `${quote(text)} does not have the form [[HOST/]NAMESPACE/]TYPE.`);
   return { ...provider, host: provider.host || undefined };
 }

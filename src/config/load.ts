@@ -1,4 +1,4 @@
-import { posix, relative, resolve, sep } from "node:path";
+import { posix, resolve, sep } from "node:path";
 import { type DefaultHost, quote } from "../addresses/mod.ts";
 import {
   type Diagnostic,
@@ -9,6 +9,7 @@ import {
   throwIfErrors,
 } from "../diagnostics/mod.ts";
 import type { Scope } from "../lang/mod.ts";
+import { pathFrom, withoutLinks } from "../system/mod.ts";
 import type { WrittenCall } from "./call_block.ts";
 import { type EarlyOptions, earlyScope } from "./early_scope.ts";
 import { type ConfigReader, diskReader } from "./files.ts";
@@ -21,7 +22,7 @@ import { checkImportProviders, checkInputs, checkRemoved } from "./tree_rules.ts
 const MAX_MODULE_DEPTH = 64;
 const MAX_MODULE_CALLS = 100_000;
 
-/** A call of a module that is not local. */
+/** A call of a module. */
 export interface ModuleRequest {
   /** The names of the calls from the root. */
   readonly path: readonly string[];
@@ -30,14 +31,23 @@ export interface ModuleRequest {
   readonly range: SourceRange;
 }
 
+export interface LocalModuleRequest extends ModuleRequest {
+  /** Where the source leads now, with links followed. */
+  readonly dir: string;
+  readonly callerDir: string;
+  onWarning(diagnostic: Diagnostic): void;
+}
+
 /** Without `listFiles` and `readFile`, files come from the disk. */
 export interface RootOptions extends EarlyOptions, Partial<ConfigReader> {
   readonly defaultHost: DefaultHost;
 }
 
 export interface LoadOptions extends RootOptions {
-  /** The module's folder, absolute or relative to `dir`. Callers are located before the modules that they call. */
+  /** The folder of a module that is not local, absolute or relative to `dir`. Callers are located first. */
   locateModule(request: ModuleRequest): Promise<string>;
+  /** The folder that `init` or a saved plan recorded for a local module, which counts even if a link has changed. */
+  pinnedFolder?(request: LocalModuleRequest): Promise<string | undefined>;
   /** The top of the package that the call at `path` downloaded, which local sources in it may not leave. */
   packageDir?(path: readonly string[]): string;
 }
@@ -64,6 +74,8 @@ interface Load {
   readonly reading: Reading;
   /** A folder that is called many times is read once. */
   readonly folders: Map<string, Folder>;
+  /** By the path as it is written. */
+  readonly realFolders: Map<string, string>;
   callCount: number;
 }
 
@@ -92,14 +104,18 @@ function finishReading({ diagnostics, files, functionNames }: Reading): Loaded {
   return { warnings: distinct, files, functionNames };
 }
 
-function checkStaysInPackage(call: ModuleCall, dir: string, parent: Config, options: LoadOptions): void {
+/** Goes by the sources as they are written, since a link on the way is no attempt to leave. */
+function checkStaysInPackage(call: ModuleCall, parent: Config, options: LoadOptions): void {
+  const sources = [call.source];
   let owner = parent;
-  while (owner.call && owner.parent && isLocalSource(owner.call.source)) owner = owner.parent;
+  for (; owner.call && owner.parent && isLocalSource(owner.call.source); owner = owner.parent) {
+    sources.unshift(owner.call.source);
+  }
   const top = owner.call && options.packageDir?.(owner.path);
   if (top === undefined) return;
   const isInside = (path: string): boolean =>
-    (resolve(options.dir, path) + sep).startsWith(resolve(top) + sep);
-  if (isInside(dir) || !isInside(owner.module.dir)) return;
+    (pathFrom(options.dir, path) + sep).startsWith(resolve(top) + sep);
+  if (isInside(joinFolders(owner.module.dir, ...sources)) || !isInside(owner.module.dir)) return;
   fail(
     "Local module path leaves its package",
     `${quote(call.source)} leads out of what module.${owner.path.join(".module.")} downloaded. In that ` +
@@ -108,21 +124,29 @@ function checkStaysInPackage(call: ModuleCall, dir: string, parent: Config, opti
   );
 }
 
-async function folderOf(
-  call: ModuleCall,
-  parent: Config,
-  { options, reading, folders }: Load,
-): Promise<Folder> {
+function joinFolders(...paths: string[]): string {
+  return posix.join(...paths.map((path) => path.replaceAll("\\", "/"))).replace(/(?<=.)\/$/, "");
+}
+
+/** Links are followed, so `path.module` names the real folder, and the module's own `../` starts there. */
+async function localFolder(request: ModuleRequest, parent: Config, load: Load): Promise<string> {
+  const { options, realFolders } = load;
+  const written = joinFolders(parent.module.dir, request.source);
+  const dir = realFolders.get(written) ?? withoutLinks(options.dir, written);
+  realFolders.set(written, dir);
+  const callerDir = parent.module.dir;
+  const onWarning = (diagnostic: Diagnostic): void => void load.reading.diagnostics.push(diagnostic);
+  return await options.pinnedFolder?.({ ...request, dir, callerDir, onWarning }) ?? dir;
+}
+
+async function folderOf(call: ModuleCall, parent: Config, load: Load): Promise<Folder> {
+  const { options, reading, folders } = load;
   const { name, source, version, range } = call;
-  let dir: string;
-  if (isLocalSource(source)) {
-    dir = posix.join(parent.module.dir, source.replaceAll("\\", "/"), ".");
-    checkStaysInPackage(call, dir, parent, options);
-  } else {
-    const located = await options.locateModule({ path: [...parent.path, name], source, version, range });
-    dir = relative(options.dir, resolve(options.dir, located)).replaceAll(sep, "/");
-  }
-  dir = dir.replace(/\/$/, "") || ".";
+  const request = { path: [...parent.path, name], source, version, range };
+  if (isLocalSource(source)) checkStaysInPackage(call, parent, options);
+  const dir = isLocalSource(source)
+    ? await localFolder(request, parent, load)
+    : joinFolders(await options.locateModule(request));
   const folder = folders.get(dir) ?? await readFolder(dir, false, reading);
   folders.set(dir, folder);
   return folder;
@@ -179,7 +203,8 @@ export async function loadConfig(options: LoadOptions): Promise<LoadedConfig> {
   const reading = startReading(options);
   const root = await readFolder(".", true, reading);
   const place: Place = { path: [], scope: once(() => earlyScope(root, options)) };
-  const config = await loadTree(root, place, { options, reading, folders: new Map(), callCount: 0 });
+  const load: Load = { options, reading, folders: new Map(), realFolders: new Map(), callCount: 0 };
+  const config = await loadTree(root, place, load);
   return { config, ...finishReading(reading) };
 }
 

@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import type { Diagnostic } from "../diagnostics/mod.ts";
+import { pathFrom } from "../system/mod.ts";
 import { openNetwork } from "./discovery.ts";
 import { installProviders, type ProviderOptions } from "./install_providers.ts";
 import type { InstallationOptions } from "./installation.ts";
@@ -22,7 +22,7 @@ export async function getModules(options: GetOptions): Promise<Diagnostic[]> {
 
 /** Makes a folder ready for `plan`. The lock file changes only if every provider could be installed. */
 export async function initialise(options: InitOptions): Promise<{ readonly warnings: Diagnostic[] }> {
-  const dataDir = resolve(options.dir, options.dataDir);
+  const dataDir = pathFrom(options.dir, options.dataDir);
   using network = await openNetwork(options);
   const lock = await readLockFile(options.dir);
   const { config, warnings } = await installModules(options, network, lock);

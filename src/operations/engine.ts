@@ -2,7 +2,7 @@ import { providerIdentity } from "../addresses/mod.ts";
 import { loadConfig, type LoadOptions, loadRetryRules, snapshotReader, walkConfig } from "../config/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors } from "../diagnostics/mod.ts";
 import { createGateway } from "../gateway/mod.ts";
-import { openInstallation } from "../install/mod.ts";
+import { openInstallation, pinnedFolders } from "../install/mod.ts";
 import {
   createProviderPool,
   type Engine,
@@ -12,8 +12,9 @@ import {
 } from "../plan/mod.ts";
 import { MAX_RETRIES } from "../retry/mod.ts";
 import type { State } from "../state/mod.ts";
+import { logicalPath } from "../system/mod.ts";
 import type { Value } from "../values/mod.ts";
-import { type Site, stateProviders } from "./folder.ts";
+import { requireProviderSources, type Site, stateProviders } from "./folder.ts";
 import { type ProviderOverride, providerSource } from "./providers.ts";
 import type { LockOptions } from "./session.ts";
 
@@ -49,6 +50,7 @@ export function warnOf({ onProgress }: EngineOptions, diagnostics: readonly Diag
 function savedConfiguration({ files, moduleDirs }: Ingredients): Partial<LoadOptions> {
   return {
     ...snapshotReader(files),
+    pinnedFolder: ({ path }): Promise<string | undefined> => Promise.resolve(moduleDirs.get(path.join("."))),
     locateModule: ({ path }): Promise<string> =>
       Promise.resolve(
         moduleDirs.get(path.join(".")) ??
@@ -84,6 +86,7 @@ export async function openEngine(
 ): Promise<OpenEngine> {
   const { dir, cwd, workspace } = site;
   const { abort, parallelism } = options;
+  requireProviderSources(stateProviders(state));
   const installation = await openInstallation({ ...site, stateProviders: stateProviders(state) });
   const { defaultHost, locateModule, packageDir } = installation;
   const providerVersions = new Map(
@@ -96,6 +99,7 @@ export async function openEngine(
     workspace,
     defaultHost,
     locateModule,
+    pinnedFolder: pinnedFolders(dir, site.dataDir),
     packageDir,
     variables: ({ name }) => variables.get(name),
     ...saved && savedConfiguration(saved),
@@ -126,7 +130,7 @@ export async function openEngine(
       providers,
       gateway,
       dir,
-      cwd,
+      cwd: logicalPath(cwd),
       workspace,
       parallelism,
       retry,

@@ -1,10 +1,16 @@
-import { join, resolve } from "node:path";
-import { formatProvider, OPENTOFU_REGISTRY, type ProviderAddress, quote } from "../addresses/mod.ts";
+import { join, normalize } from "node:path";
+import {
+  formatProvider,
+  isLegacyProvider,
+  OPENTOFU_REGISTRY,
+  type ProviderAddress,
+  quote,
+} from "../addresses/mod.ts";
 import type { Backend } from "../backends/mod.ts";
 import { type ConfigReader, type LoadedRoot, loadRootModule } from "../config/mod.ts";
 import { decodeText, fail } from "../diagnostics/mod.ts";
 import type { State } from "../state/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import { type Environment, pathFrom } from "../system/mod.ts";
 import { initialisedBackend, openBackend, type StateFiles } from "./backend.ts";
 import { readIfPresent } from "./optional_file.ts";
 import type { VariableInputs } from "./variables.ts";
@@ -15,7 +21,7 @@ export interface FolderOptions {
   /** Absolute. */
   readonly dir: string;
   readonly env: Environment;
-  /** What `path.cwd` gives. */
+  /** Where holdfast was started, before `-chdir`. */
   readonly cwd: string;
   readonly variables: VariableInputs;
   /** In place of the selected workspace. */
@@ -37,8 +43,13 @@ export interface Folder extends Site {
   readonly backend: Backend;
 }
 
+/** Absolute, or relative to the working folder. */
+export function writtenDataDir(env: Environment): string {
+  return normalize(env.TF_DATA_DIR || ".terraform");
+}
+
 export function dataDirOf({ dir, env }: Pick<FolderOptions, "dir" | "env">): string {
-  return resolve(dir, env.TF_DATA_DIR || ".terraform");
+  return pathFrom(dir, writtenDataDir(env));
 }
 
 export function isWorkspaceName(name: string): boolean {
@@ -82,6 +93,20 @@ export async function openFolder(options: FolderOptions): Promise<Folder> {
   const backend = options.backend ??
     await openBackend(await initialisedBackend(site), site, options.stateFiles);
   return { ...site, backend };
+}
+
+/** Refuses a state whose providers are unknown, since Terraform 0.12 and before stored only their short names. */
+export function requireProviderSources(providers: readonly ProviderAddress[]): void {
+  const commands = providers.filter(isLegacyProvider)
+    .map(({ type }) => `\n  holdfast state replace-provider -- -/${type} hashicorp/${type}`);
+  if (commands.length === 0) return;
+  fail(
+    "Invalid legacy provider address",
+    "The state is from Terraform 0.12 or before, and does not say where its providers come from. Give each " +
+      `its source, with the right namespace in place of "hashicorp" where that differs:\n${
+        commands.join("")
+      }`,
+  );
 }
 
 export function stateProviders(state: State): ProviderAddress[] {

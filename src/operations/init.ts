@@ -6,7 +6,15 @@ import {
   type Installation,
   openInstallation,
 } from "../install/mod.ts";
-import { dataDirOf, type FolderOptions, openSite, selectedWorkspace, stateProviders } from "./folder.ts";
+import {
+  dataDirOf,
+  type FolderOptions,
+  openSite,
+  requireProviderSources,
+  selectedWorkspace,
+  stateProviders,
+  writtenDataDir,
+} from "./folder.ts";
 import { type BackendSetup, setUpBackend } from "./init_backend.ts";
 import { rootVariables } from "./variables.ts";
 
@@ -36,6 +44,7 @@ export async function initFolder(options: InitOptions): Promise<readonly Diagnos
   if (backendSetup && block) onEvent({ kind: "backend", type: block.type });
   const onCopied = (from: string, to: string): void => onEvent({ kind: "state-copied", from, to });
   const state = backendSetup && await setUpBackend(site, { ...backendSetup, onCopied });
+  if (state) requireProviderSources(stateProviders(state));
   const { warnings } = await initialise({
     dir: site.dir,
     cwd: site.cwd,
@@ -44,7 +53,7 @@ export async function initFolder(options: InitOptions): Promise<readonly Diagnos
     env: site.env,
     signal: options.signal,
     readonlyLockFile: options.readonlyLockFile,
-    dataDir: site.dataDir,
+    dataDir: writtenDataDir(site.env),
     pluginDirs: options.pluginDirs,
     upgrade: options.upgrade,
     download: options.downloadModules,
@@ -63,7 +72,7 @@ export async function getFolderModules(
   const { values } = await rootVariables(site, true);
   return await getModules({
     ...options,
-    dataDir: site.dataDir,
+    dataDir: writtenDataDir(site.env),
     workspace: site.workspace,
     variables: ({ name }) => values.get(name),
   });

@@ -137,7 +137,7 @@ Deno.test("a damaged state is refused with the place, and without its content", 
       /outputs\.o\.value does not have the type/,
     ],
     [withResource({ mode: "other" }), /resources\[0\]\.mode/],
-    [withResource({ provider: "provider.aws" }), /Terraform 0\.12/],
+    [withResource({ provider: "aws" }), /not the address of a provider/],
     [withResource({ instances: [{ index_key: 1.5 }] }), /instances\[0\]\.index_key/],
     [withResource({ instances: [{}, {}] }), /repeats an instance of terraform_data\.a/],
   ];

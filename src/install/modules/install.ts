@@ -1,5 +1,5 @@
 /** Loads a configuration, and installs each module when the loader first asks for it. */
-import { join, relative, resolve, sep } from "node:path";
+import { join, sep } from "node:path";
 import { isPublicRegistry, type ProviderAddress, quote } from "../../addresses/mod.ts";
 import {
   loadConfig,
@@ -9,6 +9,7 @@ import {
   walkConfig,
 } from "../../config/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
+import { pathFrom } from "../../system/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { Network } from "../discovery.ts";
 import type { InitEvent } from "../event.ts";
@@ -21,6 +22,7 @@ import {
   type ModuleRecord,
   modulesDir,
   packageDir,
+  pinnedFolder,
   readManifest,
   recordedSource,
   recordsOf,
@@ -50,6 +52,8 @@ export interface ModuleOptions {
 }
 
 interface Installer extends ModuleOptions {
+  /** As the user gave it, relative or absolute. It shows in the records, and so in `path.module`. */
+  readonly writtenDataDir: string;
   /** Kept equal to the file. */
   readonly records: Map<string, ModuleRecord>;
   /** For registry addresses that name none. */
@@ -70,17 +74,12 @@ async function choose({ host, registry }: Installer, request: ModuleRequest): Pr
   return { Source: formatSource(hosted), Version: version, location };
 }
 
-/** Relative where that lets the working folder be moved. */
-function recordedDir(dir: string, path: string): string {
-  return (path.startsWith(join(dir, sep)) ? relative(dir, path) : path).replaceAll(sep, "/");
-}
-
 /**
  * A record is what makes a folder count as installed. The old one goes before the files change and the new one
  * comes after, so that wherever a run is killed, no record describes other files than those in its folder.
  */
 async function install(installer: Installer, request: ModuleRequest): Promise<string> {
-  const { dir, dataDir, records, onEvent } = installer;
+  const { dataDir, writtenDataDir, records, onEvent } = installer;
   const { path } = request;
   const { location, ...origin } = await choose(installer, request);
   onEvent({ kind: "module-download", path, source: displaySource(origin.Source), version: origin.Version });
@@ -96,7 +95,7 @@ async function install(installer: Installer, request: ModuleRequest): Promise<st
   }
   const top = packageDir(dataDir, path);
   await downloads.moveInto(copy, top);
-  const Dir = recordedDir(dir, join(top, subdir));
+  const Dir = join(packageDir(writtenDataDir, path), subdir).replaceAll(sep, "/");
   records.set(Key, { Key, ...origin, Dir });
   await writeManifest(dataDir, records.values());
   return Dir;
@@ -128,7 +127,7 @@ export async function installModules(
   lock: LockFile,
 ): Promise<LoadedConfig> {
   const { dir, cwd, workspace, variables, onEvent, stateProviders = [] } = options;
-  const dataDir = resolve(dir, options.dataDir);
+  const dataDir = pathFrom(dir, options.dataDir);
   const locked = lock.providers.map(({ provider }) => provider);
   const records = new Map(await readManifest(dataDir));
   await using cleanup = new AsyncDisposableStack();
@@ -136,6 +135,7 @@ export async function installModules(
   const installer: Installer = {
     ...options,
     dataDir,
+    writtenDataDir: options.dataDir,
     records,
     host: folderHost(locked, stateProviders, publicHosts(records.values())[0]),
     registry: moduleRegistry(network),
@@ -149,6 +149,7 @@ export async function installModules(
     workspace,
     defaultHost: defaultHostFor(locked, stateProviders),
     locateModule: (request: ModuleRequest): Promise<string> => locate(installer, request),
+    pinnedFolder: options.upgrade ? undefined : (request) => pinnedFolder(dir, records, request),
     packageDir: (path: readonly string[]): string => packageDir(dataDir, path),
     variables,
   });

@@ -1,8 +1,15 @@
 /** `DATA_DIR/modules/modules.json`: where each module call's files are. */
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { quote } from "../../addresses/mod.ts";
-import { type Config, isLocalSource, type ModuleRequest, walkConfig } from "../../config/mod.ts";
-import { collect, fail } from "../../diagnostics/mod.ts";
+import {
+  type Config,
+  isLocalSource,
+  type LocalModuleRequest,
+  type ModuleRequest,
+  walkConfig,
+} from "../../config/mod.ts";
+import { collect, fail, warning } from "../../diagnostics/mod.ts";
+import { pathFrom, withoutLinks } from "../../system/mod.ts";
 import { allows } from "../constraints.ts";
 import { isFolder, readTextIfPresent, replaceText } from "../files.ts";
 import { cleanLocalSource, parseSource, sameSource, type Source } from "./source.ts";
@@ -81,7 +88,7 @@ export async function findModule(
 ): Promise<{ readonly dir: string } | { readonly problem: string }> {
   const wanted = requestedSource(request);
   const record = manifest.get(request.path.join("."));
-  if (record === undefined || !(await isFolder(resolve(dir, record.Dir)))) {
+  if (record === undefined || !(await isFolder(pathFrom(dir, record.Dir)))) {
     return { problem: "is not installed" };
   }
   const recorded = recordedSource(record);
@@ -94,7 +101,41 @@ export async function findModule(
   return { dir: record.Dir };
 }
 
-/** A record for every call. holdfast needs none of a local module, but the peers do. */
+/**
+ * The folder that `init` recorded for a local module, if a link on the way leads elsewhere by now. Terraform and
+ * OpenTofu stay with that folder until `init -upgrade`, and going to the other one could plan to destroy.
+ */
+export async function pinnedFolder(
+  dir: string,
+  manifest: ModuleManifest,
+  request: LocalModuleRequest,
+): Promise<string | undefined> {
+  const { path, source, callerDir, range } = request;
+  const record = manifest.get(path.join("."));
+  if (!record || record.Dir === request.dir || record.Source !== cleanLocalSource(source)) return undefined;
+  const callerMoved = path.length > 1 && manifest.get(path.slice(0, -1).join("."))?.Dir !== callerDir;
+  if (callerMoved || !await isFolder(pathFrom(dir, record.Dir))) return undefined;
+  const pinned = withoutLinks(dir, record.Dir);
+  if (pinned === request.dir) return undefined;
+  request.onWarning(warning(
+    "The link to a module has changed",
+    `${quote(source)} now leads to ${request.dir}, but the module is still read from ${pinned}, where ` +
+      '"init" found it. Run "holdfast init -upgrade" or "holdfast get -update" to follow the link.',
+    range,
+  ));
+  return pinned;
+}
+
+/** `pinnedFolder` for a run that installs nothing. The manifest is read when the first module asks. */
+export function pinnedFolders(
+  dir: string,
+  dataDir: string,
+): (request: LocalModuleRequest) => Promise<string | undefined> {
+  let manifest: Promise<ModuleManifest> | undefined;
+  return async (request) => pinnedFolder(dir, await (manifest ??= readManifest(dataDir)), request);
+}
+
+/** A record for every call. holdfast can do without those of local modules, but the peers cannot. */
 export function recordsOf(config: Config, installed: ModuleManifest): ModuleRecord[] {
   return [...walkConfig(config)].map(({ path, call, module }): ModuleRecord => {
     const Key = path.join(".");

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, normalize } from "node:path";
 import { collect, decodeText, messageOf } from "../../diagnostics/mod.ts";
+import { pathFrom } from "../../system/mod.ts";
 import { type FunctionEnvironment, FunctionError } from "../function.ts";
 import { decodeUtf8 } from "./bytes.ts";
 
@@ -12,8 +13,9 @@ export function expandHome(path: string): string {
   return join(homedir(), path.slice(1)).replace(/(?<=.)[/\\]$/, "");
 }
 
+/** As in Terraform, `link/..` cancels out, but a leading `..` starts at the real working folder. */
 export function locate(path: string, environment: FunctionEnvironment): string {
-  return resolve(environment.baseDir, expandHome(path));
+  return pathFrom(environment.baseDir, normalize(expandHome(path)));
 }
 
 export function readBytes(path: string, environment: FunctionEnvironment): Uint8Array {

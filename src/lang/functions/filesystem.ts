@@ -1,5 +1,6 @@
 import { basename, join, normalize, parse, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
+import { logicalPath, pathFrom } from "../../system/mod.ts";
 import { BOOL, boolValue, setType, setValue, STRING, stringValue, type Value } from "../../values/mod.ts";
 import { type FunctionEnvironment, FunctionError, type LanguageFunction } from "../function.ts";
 import { encodeBase64 } from "./bytes.ts";
@@ -32,7 +33,7 @@ function fileExists(path: string, environment: FunctionEnvironment): boolean {
 }
 
 function fileSet(path: string, pattern: string, environment: FunctionEnvironment): Value {
-  const folder = resolve(environment.baseDir, path);
+  const folder = pathFrom(environment.baseDir, normalize(path));
   // On Windows a backslash separates folders, and so cannot escape.
   const files = globFiles(folder, withSlashes(pattern));
   if (files.length === 0 && /[*?[{]/.test(path)) {
@@ -47,7 +48,7 @@ function fileSet(path: string, pattern: string, environment: FunctionEnvironment
 
 export function functions(environment: FunctionEnvironment): Record<string, LanguageFunction> {
   return {
-    abspath: textFunction(["path"], (path) => withSlashes(resolve(environment.baseDir, path))),
+    abspath: textFunction(["path"], (path) => withSlashes(resolve(logicalPath(environment.baseDir), path))),
     basename: textFunction(["path"], (path) => path === "" ? "." : basename(path) || sep),
     dirname: textFunction(["path"], folderOf),
     file: textFunction(["path"], (path) => readText(path, environment)),
