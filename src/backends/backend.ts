@@ -16,6 +16,8 @@ export interface Backend {
   readonly spool?: SpoolPlace;
   /** A file that a run keeps locked while it writes without a state lock, so that its folder can tell it is alive. */
   readonly livenessPath?: string;
+  /** Throws if the state can only be read, such as one in a pipe. Called before a run that may write. */
+  requireWritable?(): void;
   /** Takes no lock and changes nothing. The journal must be read before the state. */
   read(): Promise<Stored>;
   /** Takes the lock, unless the request has none, and gives the right to write. */

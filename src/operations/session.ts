@@ -56,6 +56,7 @@ export async function withSession<T>(
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const { lock, lockTimeoutMs, abort, onNotice, onRecovered, replacement } = options;
+  if (operation !== "OperationTypePlan") backend.requireWritable?.();
   const session = await openSession(backend, {
     operation,
     lock,

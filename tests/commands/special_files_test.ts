@@ -1,5 +1,6 @@
 /** Devices, pipes, descriptors, folders and dangling links, named where a file is expected. */
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { renamePath } from "../../src/system/mod.ts";
 import { commandLine, type Folder, holdfast, temporaryFolder, testOnPosix } from "../support/mod.ts";
 
@@ -55,6 +56,25 @@ testOnPosix("a backup and a plan go through pipes and dangling links, which stay
   assert.equal(Deno.readLinkSync(folder.join("link")), "target");
   assert.match((await shell(folder, "hf apply <(cat target)")).stdout, /1 destroyed/);
   await assert.rejects(renamePath(folder.join("copy"), folder.join("pipe")), /not a regular file/);
+});
+
+testOnPosix("a pipe is refused as the place for a state before anything is done", async () => {
+  await using folder = await appliedFolder();
+  const before = folder.read("kept");
+  await shell(folder, "mkfifo pipe");
+  for (
+    const args of [
+      `${REPLACE} -state=pipe -lock=false`,
+      `${REPLACE} -state=kept -state-out=pipe`,
+      "state mv -state=kept -state-out=pipe terraform_data.a terraform_data.b",
+    ]
+  ) {
+    const { stdout, stderr } = await shell(folder, `hf ${args}`, 1);
+    assert.match(stderr, /only a regular file can hold a state/);
+    assert.equal(stdout, "");
+  }
+  assert.equal(folder.read("kept"), before);
+  assert.deepEqual(readdirSync(folder.path).sort(), ["kept", "main.tf", "pipe"]);
 });
 
 testOnPosix("a folder is refused as a state, a backup or a plan before anything is done", async () => {

@@ -29,6 +29,7 @@ export function specialFileBackend(path: string, pacing: Pacing, readOnce: () =>
     );
   const refuse = (): Promise<never> => Promise.try(requireWritable);
   const writer: StateWriter = {
+    locked: false,
     lost: new AbortController().signal,
     read,
     writeState: refuse,
@@ -41,6 +42,7 @@ export function specialFileBackend(path: string, pacing: Pacing, readOnce: () =>
   return {
     location: path,
     pacing,
+    requireWritable,
     read,
     open: (): Promise<StateWriter> => Promise.resolve(writer),
     forceUnlock: (): Promise<void> =>
