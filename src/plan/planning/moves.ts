@@ -2,10 +2,13 @@ import {
   formatConfigResource,
   formatInstance,
   formatLocalResource,
+  formatModule,
   formatTarget,
   type InstanceAddress,
+  type ModuleAddress,
   type ProviderConfigAddress,
 } from "../../addresses/mod.ts";
+import type { Config } from "../../config/mod.ts";
 import { type Diagnostic, error, warning } from "../../diagnostics/mod.ts";
 import { applyChange, getInstance, type InstanceState, type State } from "../../state/mod.ts";
 import { idIn } from "../structure/node.ts";
@@ -27,15 +30,28 @@ interface Route {
   readonly instance: InstanceState;
 }
 
-/** The resource blocks whose instances some `moved` block deals with one by one. */
+/** The resource blocks whose instances some `moved` block deals with one by one, and the module calls that one moves. */
 function keyedByHand(rules: readonly MoveRule[]): Set<string> {
   return new Set(
     rules.flatMap(({ config, from, to, whole }) =>
-      [from, to].flatMap((end) =>
-        end.kind === "resource" && !whole ? [idIn(config, formatConfigResource(end))] : []
-      )
+      [from, to].flatMap((end) => {
+        if (end.kind === "resource") return whole ? [] : [idIn(config, formatConfigResource(end))];
+        return [idIn(config, formatModule(end.module.map(({ name }) => ({ name }))))];
+      })
     ),
   );
+}
+
+/** OpenTofu does for a module call what `impliedDestination` does for a resource. Terraform would destroy. */
+function impliedModule(root: Config, module: ModuleAddress, byHand: ReadonlySet<string>): ModuleAddress {
+  let config: Config | undefined = root;
+  return module.map((step) => {
+    config = config?.children.get(step.name);
+    if (config?.parent === undefined || byHand.has(idIn(config.parent, `module.${step.name}`))) return step;
+    const kind = config.call?.repetition?.kind;
+    if (kind === "for_each" || (step.key !== undefined && step.key !== 0)) return step;
+    return { name: step.name, key: kind === "count" ? 0 : undefined };
+  });
 }
 
 /** Adding `count` to a resource makes its one instance the first, and dropping it does the reverse. */
@@ -75,6 +91,11 @@ function routeOf(
 ): Pick<Route, "to" | "hops"> | undefined {
   const { to, hops } = follow(rules, from);
   const implied = hops === 0 ? impliedDestination(walk, to, byHand) : undefined;
+  const module = impliedModule(walk.engine.config, to.module, byHand);
+  if (module.some(({ key }, index) => key !== to.module[index]?.key)) {
+    // With more hops than any written route, so that it takes no destination from one.
+    return { to: { ...implied ?? to, module }, hops: hops + rules.length + 1 };
+  }
   return implied || hops > 0 ? { to: implied ?? to, hops } : undefined;
 }
 
