@@ -1,18 +1,22 @@
-import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
-import { fail } from "../diagnostics/mod.ts";
-import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable } from "../graph/mod.ts";
+import { formatConfigResource, formatInstance, targetContains } from "../addresses/mod.ts";
+import { fail, warning } from "../diagnostics/mod.ts";
+import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable, subgraph } from "../graph/mod.ts";
 import {
   conditionCount,
   type Node,
+  objectName,
   type Plan,
   type ProviderNode,
   type ResourceChange,
   resourceNode,
   storedProviderNode,
   type Walk,
+  warn,
 } from "../plan/mod.ts";
 import { getObject } from "../state/mod.ts";
+import { listed } from "../wording/mod.ts";
 import { type ConfigTasks, configTasks } from "./config_tasks.ts";
+import { asBuilt, dependenciesOf } from "./dependencies.ts";
 import { type Member, orderDestroys } from "./destroy_order.ts";
 import type { Run } from "./run.ts";
 import { isSwap, joinSwaps } from "./swaps.ts";
@@ -48,7 +52,11 @@ function neededNodes({ walk, plan, selection }: Run): Set<Node> {
   return reachable(structure.graph, needed);
 }
 
-function addWrite(walk: Walk, { graph, stagesOf }: ConfigTasks, change: ResourceChange): Task {
+function addWrite(
+  walk: Walk,
+  { graph, stagesOf }: ConfigTasks,
+  change: ResourceChange,
+): Task & { kind: "write" } {
   const node = resourceNode(walk.structure, formatConfigResource(change.address));
   const stages = node && stagesOf(node, change.address.module);
   if (node === undefined || stages === undefined) {
@@ -57,7 +65,7 @@ function addWrite(walk: Walk, { graph, stagesOf }: ConfigTasks, change: Resource
       `${formatInstance(change.address)} is planned, but not declared.`,
     );
   }
-  const task: Task = { kind: "write", node, change };
+  const task = { kind: "write", node, change } as const;
   addEdge(graph, task, stages.first);
   addEdge(graph, stages.last, task);
   return task;
@@ -89,6 +97,28 @@ function readChecksLast(graph: Graph<Task>, members: readonly Member[]): void {
   addEdgesWithoutCycles(graph, reads.map((node) => ({ node, dependency: applied })));
 }
 
+/**
+ * `-target` plans the changes of its targets' dependencies too. As in Terraform and OpenTofu, a destroy among
+ * those is only carried out if something else has to wait for it.
+ */
+function withinTargets({ plan, walk }: Run, graph: Graph<Task>): Graph<Task> {
+  if (plan.mode !== "normal" || plan.targets.length === 0) return graph;
+  const isWanted = (task: Task): boolean =>
+    task.kind === "delete"
+      ? plan.targets.some((target) => targetContains(target, task.change.address))
+      : task.kind !== "barrier";
+  const needed = reachable(graph, graph.keys().filter(isWanted));
+  const left = [...graph.keys()].flatMap((task) =>
+    task.kind === "delete" && !needed.has(task) ? [objectName(task.change)] : []
+  );
+  if (left.length > 0) {
+    const detail = `No target needs the old objects of these instances gone:${listed(left)}\n\n` +
+      "They stay in the state, and an apply without -target destroys them.";
+    warn(walk, warning("Some planned destroys are left for later", detail));
+  }
+  return subgraph(graph, needed);
+}
+
 /** All that an apply does, and in which order. Its size is linear in the number of instances. */
 export function applyGraph(run: Run): Graph<Task> {
   const { walk, plan } = run;
@@ -98,24 +128,23 @@ export function applyGraph(run: Run): Graph<Task> {
   for (const change of plan.changes) {
     if (change.action === "no-op") continue;
     if (change.action === "forget") addNode(graph, { kind: "forget", change });
-    const node = walk.structure.nodes.get(formatConfigResource(change.address));
-    // An object that its block no longer stands for has nothing to do with that block's present references.
-    const abandoned = change.deposed !== undefined || (change.action === "delete" && plan.mode === "normal");
-    const configured = node && !abandoned && walk.structure.dependencies.get(node) || [];
+    const dependencies = dependenciesOf(run, change);
     const write = writes(change) ? addWrite(walk, tasks, change) : undefined;
-    if (write !== undefined && change.action !== "read") {
-      members.push({ task: write, role: "write", change, configured });
+    if (write !== undefined && write.node.resource.check === undefined) {
+      const readyEverywhere = tasks.readyEverywhere(write.node);
+      members.push({ task: write, role: "write", change, dependencies, readyEverywhere });
     }
     if (!deletes(change)) continue;
     const task = addDelete(walk, tasks, change);
     const retired = isRetired(plan, change);
     // The old record of a swap must not go ahead of what only its successor refers to.
-    const references = isSwap(run, write) ? [] : configured;
-    members.push({ task, role: retired ? "retire" : "destroy", change, configured: references });
+    const own = isSwap(run, write) ? asBuilt(dependencies, change) : dependencies;
+    members.push({ task, role: retired ? "retire" : "destroy", change, dependencies: own });
     if (write !== undefined) addEdge(graph, retired ? task : write, retired ? write : task);
   }
   orderDestroys(graph, members);
-  readChecksLast(graph, members);
-  joinSwaps(run, graph);
-  return graph;
+  const needed = withinTargets(run, graph);
+  readChecksLast(needed, members.filter(({ task }) => needed.has(task)));
+  joinSwaps(run, needed);
+  return needed;
 }

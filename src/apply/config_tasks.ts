@@ -25,6 +25,8 @@ export interface Stages {
 export interface ConfigTasks {
   readonly graph: Graph<Task>;
   stagesOf(node: Node, module: ModuleAddress): Stages | undefined;
+  /** The task after which `node` has started in all instances of its module. Undefined if there is only one. */
+  readyEverywhere(node: Node): Task | undefined;
 }
 
 function createSite(address: ModuleAddress, config: Config, parent?: Site): Site {
@@ -56,15 +58,20 @@ function sitesBelow(site: Site, config: Config): readonly Site[] | undefined {
  * The task after which `dependency` is done in all instances that `site` can refer to: those inside the
  * nearest module around both. They share one barrier, or two repeated modules would need an edge for each pair.
  */
-function completion(graph: Graph<Task>, site: Site, dependency: Node): Task | undefined {
+function completion(graph: Graph<Task>, blocks: Graph<Node>, site: Site, dependency: Node): Task | undefined {
   const known = site.stages.get(dependency)?.last ?? site.barriers.get(dependency);
   if (known !== undefined) return known;
   const below = sitesBelow(site, dependency.config);
-  if (below === undefined) return site.parent && completion(graph, site.parent, dependency);
+  if (below === undefined) return site.parent && completion(graph, blocks, site.parent, dependency);
   const barrier: Task = { kind: "barrier" };
   for (const { stages } of below) {
     const last = stages.get(dependency)?.last;
     if (last !== undefined) addEdge(graph, barrier, last);
+  }
+  // A module without instances still passes on the order of what it is given.
+  for (const inner of below.length === 0 ? blocks.get(dependency) ?? [] : []) {
+    const done = completion(graph, blocks, site, inner);
+    if (done !== undefined) addEdge(graph, barrier, done);
   }
   site.barriers.set(dependency, barrier);
   return barrier;
@@ -89,11 +96,24 @@ export function configTasks(walk: Walk, plan: Plan, nodes: ReadonlySet<Node>): C
       // An input is written in the caller, from where it can name any instance of its own module.
       const from = node.kind === "variable" ? site.parent ?? site : site;
       for (const dependency of walk.structure.graph.get(node) ?? []) {
-        const done = completion(graph, from, dependency);
+        const done = completion(graph, walk.structure.graph, from, dependency);
         if (done !== undefined) addEdge(graph, first, done);
       }
     }
   }
   const byName = new Map(sites.map((site) => [site.name, site]));
-  return { graph, stagesOf: (node, module) => byName.get(formatModule(module))?.stages.get(node) };
+  const sitesOf = Map.groupBy(sites, (site) => site.config);
+  const ready = new Map<Node, Task>();
+  return {
+    graph,
+    stagesOf: (node, module) => byName.get(formatModule(module))?.stages.get(node),
+    readyEverywhere(node: Node): Task | undefined {
+      const all = sitesOf.get(node.config) ?? [];
+      if (all.length < 2 || ready.has(node)) return ready.get(node);
+      const barrier: Task = { kind: "barrier" };
+      for (const { stages } of all) addEdge(graph, barrier, stages.get(node)!.first);
+      ready.set(node, barrier);
+      return barrier;
+    },
+  };
 }

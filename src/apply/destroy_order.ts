@@ -1,7 +1,7 @@
 import { formatConfigResource, formatModule, providerIdentity } from "../addresses/mod.ts";
-import { fail } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, type Edge, type Graph } from "../graph/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
+import { type Dependencies, WEAKEST } from "./dependencies.ts";
 import type { Task } from "./task.ts";
 
 /** `retire` is the destroy of a create-before-destroy object, which comes after the writes around it. */
@@ -12,8 +12,9 @@ export interface Member {
   readonly task: Task;
   readonly role: Role;
   readonly change: ResourceChange;
-  /** The resources that its block depends on now. */
-  readonly configured: readonly string[];
+  readonly dependencies: Dependencies;
+  /** For a write in a repeated module: the task after which its block can start in every instance of the module. */
+  readonly readyEverywhere?: Task;
 }
 
 /** Tasks between two barriers. */
@@ -22,16 +23,15 @@ interface Span {
   readonly provider: string;
   readonly start: Task;
   readonly end: Task;
+  readonly readyEverywhere?: Task;
 }
-
-type Source = "configured" | "stored" | "both";
 
 /** The members of one role, of one resource, in one module instance. */
 interface Group extends Span {
   readonly role: Role;
   readonly module: string;
-  /** The resources that they depend on, and who says so: the configuration, the state, or both. */
-  readonly dependencies: Map<string, Source>;
+  /** Those of all its members, each with its best rank. */
+  readonly dependencies: Map<string, number>;
 }
 
 /** The groups of one role and resource, within a span of their own. */
@@ -40,8 +40,11 @@ interface Family extends Span {
   readonly groups: Map<string, Group>;
 }
 
-/** When orders contradict each other, the lowest rank wins. Only rank 0 may not be given up. */
-type Wish = Edge<Task> & { readonly rank: number; readonly between: readonly [string, string] };
+/** When orders contradict each other, the lowest rank wins. */
+type Wish = Edge<Task> & { readonly rank: number };
+
+/** Added to the rank of a dependency, by the kind of order that follows from it. */
+const RANKS = { destroys: 0, acrossProviders: 10, aroundWrite: 20, succession: 30, siblingModules: 40 };
 
 const ROLES: readonly Role[] = ["write", "destroy", "retire"];
 
@@ -52,7 +55,7 @@ function enclose(graph: Graph<Task>, outer: Span, first: Task, last: Task): void
 
 function gather(graph: Graph<Task>, members: readonly Member[]): Map<string, Family> {
   const families = new Map<string, Family>();
-  for (const { task, role, change, configured } of members) {
+  for (const { task, role, change, dependencies, readyEverywhere } of members) {
     const id = formatConfigResource(change.address);
     const module = formatModule(change.address.module);
     const span = (): Span => {
@@ -61,6 +64,7 @@ function gather(graph: Graph<Task>, members: readonly Member[]): Map<string, Fam
         provider: providerIdentity(change.provider.provider),
         start: { kind: "barrier" },
         end: { kind: "barrier" },
+        readyEverywhere,
       };
     };
     const modulePath = change.address.module.map((step) => step.name).join(".");
@@ -68,18 +72,12 @@ function gather(graph: Graph<Task>, members: readonly Member[]): Map<string, Fam
     families.set(`${role} ${id}`, family);
     let group: Group | undefined = family.groups.get(module);
     if (group === undefined) {
-      group = {
-        ...span(),
-        role,
-        module,
-        dependencies: new Map(configured.map((each) => [each, "configured"])),
-      };
+      group = { ...span(), role, module, dependencies: new Map() };
       family.groups.set(module, group);
       enclose(graph, family, group.start, group.end);
     }
-    for (const dependency of change.builtOn ?? []) {
-      const source = group.dependencies.get(dependency) ?? "stored";
-      group.dependencies.set(dependency, source === "stored" ? source : "both");
+    for (const [dependency, rank] of dependencies) {
+      group.dependencies.set(dependency, Math.min(rank, group.dependencies.get(dependency) ?? WEAKEST));
     }
     enclose(graph, group, task, task);
   }
@@ -95,34 +93,38 @@ function gather(graph: Graph<Task>, members: readonly Member[]): Map<string, Fam
  * | destroy                | dependent     | dependent  | dependent |
  * | retire                 | dependency    | dependent  | dependent |
  */
-function wishFor(dependent: Group, dependency: Span, role: Role, source: Source): Wish | undefined {
-  if (dependent.role === "write" && role === "write") return undefined;
+function* wishesFor(dependent: Group, dependency: Span, role: Role, rank: number): Iterable<Wish> {
+  if (dependent.role === "write" && role === "write") return;
   const dependencyFirst = dependent.role === "write"
     ? role === "destroy"
     : dependent.role === "retire" && role === "write";
   const [first, then] = dependencyFirst ? [dependency, dependent] : [dependent, dependency];
-  const bothGo = dependent.role !== "write" && role !== "write";
   // A provider's own configuration may need the successor of an object that its resources were built on.
-  // A refresh stores new references beside the old ones. If they form a cycle, the old ones are what was built.
-  const rank = !bothGo
-    ? 3
-    : source === "configured"
-    ? 2
-    : dependent.provider === dependency.provider && dependent.role === role && source === "stored"
-    ? 0
-    : 1;
-  return { node: then.start, dependency: first.end, rank, between: [dependent.id, dependency.id] };
+  const kind = dependent.role === "write" || role === "write"
+    ? RANKS.aroundWrite
+    : dependent.provider === dependency.provider
+    ? RANKS.destroys
+    : RANKS.acrossProviders;
+  yield { node: then.start, dependency: first.end, rank: kind + rank };
+  yield* afterSiblings(then.start, first.readyEverywhere);
+}
+
+/**
+ * In Terraform and OpenTofu a failure in one instance of a module holds up its dependents in all instances, and
+ * so keeps their old objects. holdfast lets those writes go ahead, but not the destroys that follow them.
+ */
+function afterSiblings(destroy: Task, readyEverywhere: Task | undefined): Wish[] {
+  return readyEverywhere ? [{ node: destroy, dependency: readyEverywhere, rank: RANKS.siblingModules }] : [];
 }
 
 function* wishes(families: ReadonlyMap<string, Family>): Iterable<Wish> {
   for (const { groups, modulePath } of families.values()) {
     for (const group of groups.values()) {
-      for (const [id, source] of group.dependencies) {
+      for (const [id, rank] of group.dependencies) {
         for (const role of id === group.id ? [] : ROLES) {
           const family = families.get(`${role} ${id}`);
           const other = family?.modulePath === modulePath ? family.groups.get(group.module) : family;
-          const wish = other && wishFor(group, other, role, source);
-          if (wish !== undefined) yield wish;
+          if (other !== undefined) yield* wishesFor(group, other, role, rank);
         }
       }
     }
@@ -132,11 +134,10 @@ function* wishes(families: ReadonlyMap<string, Family>): Iterable<Wish> {
 /** An instance that is given up under create-before-destroy outlasts the creation of its resource's new ones. */
 function* successions(families: ReadonlyMap<string, Family>, members: readonly Member[]): Iterable<Wish> {
   for (const { task, role, change } of members) {
-    if (role !== "retire" || change.action !== "delete") continue;
-    const writes = families.get(`write ${formatConfigResource(change.address)}`);
-    if (writes !== undefined) {
-      yield { node: task, dependency: writes.end, rank: 4, between: [writes.id, writes.id] };
-    }
+    const writes = role === "retire" && families.get(`write ${formatConfigResource(change.address)}`);
+    if (!writes) continue;
+    if (change.action === "delete") yield { node: task, dependency: writes.end, rank: RANKS.succession };
+    yield* afterSiblings(task, writes.readyEverywhere);
   }
 }
 
@@ -145,13 +146,5 @@ export function orderDestroys(graph: Graph<Task>, members: readonly Member[]): v
   if (members.every(({ role }) => role === "write")) return;
   const families = gather(graph, members);
   const all = [...wishes(families), ...successions(families, members)].sort((a, b) => a.rank - b.rank);
-  const broken = addEdgesWithoutCycles(graph, all).find(({ rank }) => rank === 0);
-  if (broken === undefined) return;
-  fail(
-    "Cycle",
-    `By the dependencies in the state, each of ${
-      broken.between.join(" and ")
-    } must be destroyed before the other. ` +
-      'Nothing was changed. Remove the wrong entry from their "dependencies", with holdfast state pull and state push.',
-  );
+  addEdgesWithoutCycles(graph, all);
 }

@@ -1,5 +1,6 @@
 import { type Diagnostic, diagnosticsOf } from "../diagnostics/mod.ts";
 import {
+  attempt,
   type Bookkeeping,
   checkPostconditions,
   checkPreconditions,
@@ -203,6 +204,11 @@ export async function writeObject(run: Run, instance: Instance, change: Resource
     const ending = await send(run, { ...draft, kept, proposal }, begin);
     value = ending.object?.value;
     return ending;
+  }).catch(async (thrown: unknown) => {
+    // An object that exists has its postconditions checked, even after its provisioner has failed.
+    const self = value;
+    if (self !== undefined) await attempt(walk, () => checkPostconditions(walk, instance, self));
+    throw thrown;
   });
   run.tally[change.action === "update" ? "changed" : "added"]++;
   if (value === undefined) return;

@@ -144,11 +144,8 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
   warnOfIdleReplaces(planning);
 
   const settles = reviewDoubts(planning, options.inDoubt, (address) => destinationOf(walk, rules, address));
-  const isRemoved = (name: string): boolean => {
-    const node = structure.nodes.get(`output.${name}`);
-    if (node === undefined) return targets.length === 0;
-    return mode === "destroy" && !partial;
-  };
+  const isRemoved = (name: string): boolean =>
+    !partial && (mode === "destroy" || !structure.nodes.has(`output.${name}`));
   return {
     mode,
     timestamp,

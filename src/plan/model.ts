@@ -48,7 +48,10 @@ export interface ResourceChange {
   readonly replacePaths: readonly Path[];
   /** What the provider wants back when it deletes the object. */
   readonly private?: Uint8Array;
-  /** The dependencies that the existing object was made with, which decide when it can be destroyed. */
+  /**
+   * The dependencies that the existing object was made with, which decide when it can be destroyed. A destroy
+   * that refreshes adds the configured ones.
+   */
   readonly builtOn?: readonly string[];
   readonly importing?: { readonly id?: string; readonly identity?: Value };
   /** An earlier run began to create this object and never learnt the result, so it may exist already. */

@@ -55,12 +55,20 @@ function byTargets(structure: Structure, targets: readonly Target[]): Part {
   };
 }
 
+function hasNoKey(target: Target): boolean {
+  return target.module.every(({ key }) => key === undefined) &&
+    (target.kind !== "resource" || target.key === undefined);
+}
+
 function byExcludes(structure: Structure, excludes: readonly Target[]): Part {
   const { graph, nodes } = structure;
   const dependents = reversed(graph);
   const named = touched(graph, excludes);
   const left = reachable(dependents, [...named].flatMap((node) => [...dependents.get(node) ?? []]));
-  const kept = [...graph.keys()].filter((node) => node.kind === "resource" && !left.has(node));
+  const whole = touched(graph, excludes.filter(hasNoKey));
+  const kept = [...graph.keys()].filter((node) =>
+    node.kind === "resource" && !left.has(node) && !whole.has(node)
+  );
   return {
     nodes: withOutputs(structure, reachable(graph, kept)),
     includes(address: InstanceAddress): boolean {

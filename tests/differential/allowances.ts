@@ -2,12 +2,14 @@
 import { blockOf, type Facts } from "./facts.ts";
 
 /** The errors of evaluating a configuration against a state that does not match it yet. */
-const EVALUATION_ERROR = /^Error: (Invalid (index|count|for_each)|Unsupported attribute|.*condition failed)/m;
+export function isEvaluationError(output: string): boolean {
+  return /^Error: (Invalid (index|count|for_each)|Unsupported attribute|.*condition failed)/m.test(output);
+}
 
 /** Whether OpenTofu refuses a plan that holdfast is right to make. */
 export function isOwnLimit(output: string, destroying: boolean): boolean {
   // Its graph joins all instances of a module, which can close a cycle through a destroy.
-  return /^Error: Cycle: .*\(destroy/m.test(output) || (destroying && EVALUATION_ERROR.test(output));
+  return /^Error: Cycle: .*\(destroy/m.test(output) || (destroying && isEvaluationError(output));
 }
 
 /**
@@ -40,6 +42,13 @@ export function awaitsRefresh(subject: string, theirs: string | undefined): bool
   return subject.startsWith("check ") && /"status":"unknown"/.test(theirs ?? "");
 }
 
+/** Where a failed apply leaves a state that no refresh accepts, the flag is allowed on the objects that it wrote. */
+export function isFlaggedEarly(subject: string, ours: Facts): boolean {
+  const [, address] = /^state (\S+) create_before_destroy$/.exec(subject) ?? [];
+  return ours.get("exit apply") === "1" && ours.get(subject) === "true" &&
+    /create|update/.test(ours.get(`plan ${address} actions`) ?? "");
+}
+
 function marksAll(ours: unknown, theirs: unknown): boolean {
   if (ours === true || !theirs) return true;
   return theirs !== true &&
@@ -66,11 +75,4 @@ export function withoutLostMarks(
     return block?.includes("ignore_changes") && ours.get(`plan ${address} actions`)?.includes(",");
   });
   return happens ? subjects.filter((subject) => !stricter.includes(subject)) : subjects;
-}
-
-/** Under -target, the peers skip the planned destroy when they replace a dependency of a target create-first. */
-export function isLeftDeposed(subject: string, flags: readonly string[], ours: Facts): boolean {
-  const [, address] = /^state (\S+) \(deposed /.exec(subject) ?? [];
-  return flags.some((flag) => flag.startsWith("-target")) && !ours.has(subject) &&
-    ours.get(`plan ${address} actions`) === `["create","delete"]`;
 }

@@ -2,8 +2,9 @@
 import { type Cli, type Folder, holdfast, temporaryFolder, terraform, tofu } from "../support/mod.ts";
 import {
   awaitsRefresh,
+  isEvaluationError,
+  isFlaggedEarly,
   isLeftAsStored,
-  isLeftDeposed,
   isOwnLimit,
   withoutEvaluation,
   withoutLostMarks,
@@ -63,12 +64,9 @@ function orderDifferences(ours: Observation, theirs: Observation, before?: strin
         dependencies.map((each) => `${blockOf(address)} ${each}`)
       ),
     );
-  const stored = pairsIn(before);
-  const pairs = stored.union(pairsIn(theirs.state));
+  const pairs = pairsIn(before).union(pairsIn(theirs.state));
   return brokenOrders(theirs.graph!, logs, (first, then) => {
     const [a, b] = [blockOf(first), blockOf(then)];
-    // When a dependency has been turned round, OpenTofu keeps either edge. The stored one is right for destroys.
-    if ([first, then].every((node) => node.endsWith("(destroy)")) && stored.has(`${b} ${a}`)) return false;
     return first.split(" ")[0] === then.split(" ")[0] || pairs.has(`${a} ${b}`) || pairs.has(`${b} ${a}`);
   });
 }
@@ -94,10 +92,13 @@ async function unsettled(
   return [`OpenTofu is not done with holdfast's state:\n${output}`];
 }
 
-async function factsAfterRefresh(peer: Folder, step: Step, before?: string): Promise<Facts> {
+/** Undefined if OpenTofu cannot refresh what its apply has left. */
+async function factsAfterRefresh(peer: Folder, step: Step, before?: string): Promise<Facts | undefined> {
   const flags = step.flags.filter((flag) => /^-(var|target|exclude)/.test(flag));
-  await tofu.run(peer, ["apply", "-refresh-only", "-auto-approve", ...flags], { code: "any" });
-  return stateFacts(peer.read(STATE), before, textOf(step));
+  const { output } = await tofu.run(peer, ["apply", "-refresh-only", "-auto-approve", ...flags], {
+    code: "any",
+  });
+  return isEvaluationError(output) ? undefined : stateFacts(peer.read(STATE), before, textOf(step));
 }
 
 export interface Comparison {
@@ -122,7 +123,6 @@ export async function compareStep(step: Step, before: string | undefined): Promi
     .filter((subject) => ours.facts.get(subject) !== theirs.facts.get(subject));
   if (!theirs.applied && ours.applied && isOwnLimit(theirs.output, destroying)) subjects = [];
   subjects = withoutLostMarks(subjects, ours.facts, theirs.facts, textOf(step));
-  subjects = subjects.filter((subject) => !isLeftDeposed(subject, step.flags, ours.facts));
   if (destroying) {
     const stored = stateFacts(before, before, textOf(step));
     subjects = subjects.filter((subject) => !isLeftAsStored(subject, ours.facts, stored));
@@ -131,13 +131,23 @@ export async function compareStep(step: Step, before: string | undefined): Promi
   if (theirs.applied && !destroying && subjects.some(isEarly)) {
     const refreshed = await factsAfterRefresh(peer, step, before);
     subjects = subjects.filter((subject) =>
-      !isEarly(subject) || refreshed.get(subject) !== ours.facts.get(subject)
+      !isEarly(subject) ||
+      (refreshed ? refreshed.get(subject) !== ours.facts.get(subject) : !isFlaggedEarly(subject, ours.facts))
     );
   }
   let second: Observation | undefined;
-  if (subjects.length > 0 && !step.flags.some((flag) => flag.startsWith("-exclude"))) {
+  const common = step.flags.filter((flag) => !flag.startsWith("-exclude"));
+  if (subjects.length > 0) {
     await using folder = await temporaryFolder();
-    second = await observe(terraform, folder, step, before);
+    const seen = await observe(terraform, folder, { ...step, flags: common }, before);
+    // Terraform has no -exclude. Without it, it can still say what is sensitive in a change that both tools plan.
+    if (common.length === step.flags.length) second = seen;
+    else {
+      subjects = subjects.filter((subject) =>
+        !/^plan .* (before|after)_sensitive$/.test(subject) || !ours.facts.has(subject) ||
+        !theirs.facts.has(subject) || ours.facts.get(subject) !== seen.facts.get(subject)
+      );
+    }
   }
   if (second === undefined && theirs.facts.get("exit apply") === CRASHED) {
     subjects = subjects.filter((subject) => /^(plan|drift|exit plan)/.test(subject));

@@ -40,7 +40,8 @@ function waitsFor(dot: string): (node: string) => Set<string> {
   const edges = [...dot.matchAll(/^\s*"(.*)" -> "(.*)"$/gm)].map(([, from, to]) =>
     [name(from!), name(to!)] as const
   );
-  if (edges.length === 0) throw new Error(`OpenTofu's graph has no edges:\n${dot}`);
+  // Under -target, OpenTofu applies nothing if the targets themselves have no change. Its graph is then empty.
+  if (edges.length === 0 && dot.includes("[root]")) throw new Error(`OpenTofu's graph has no edges:\n${dot}`);
   const next = Map.groupBy(edges, ([from]) => from);
   return (node) => {
     const found = new Set([node]);

@@ -56,3 +56,21 @@ Deno.test("a targeted destroy spares what only the configuration makes a depende
   const plan = await folder.plan(PAIR, ["-destroy", "-target=terraform_data.base"]);
   assert.deepEqual(Object.keys(plan), ["terraform_data.base"]);
 });
+
+Deno.test("-exclude keeps an output that is no longer declared", async () => {
+  await using folder = await scene();
+  await folder.apply(`output "old" { value = 1 }`);
+  await folder.apply(`resource "terraform_data" "a" {}`, ["-exclude=terraform_data.other"]);
+  assert.equal(folder.state().outputs.old.value, 1);
+});
+
+Deno.test("an excluded resource passes create_before_destroy on to nothing", async () => {
+  await using folder = await scene();
+  const configuration = `resource "terraform_data" "a" {}
+  resource "terraform_data" "b" {
+    depends_on = [terraform_data.a]
+    lifecycle { create_before_destroy = true }
+  }`;
+  await folder.apply(configuration, ["-exclude=terraform_data.b"]);
+  assert.equal(folder.state().resources[0].instances[0].create_before_destroy, undefined);
+});

@@ -21,7 +21,14 @@ import type { Node, ResourceNode } from "../structure/node.ts";
 import { referenceTargets } from "../structure/reference_target.ts";
 import type { Structure } from "../structure/structure.ts";
 import { readDataSource } from "../walk/data_source.ts";
-import { checkPreconditions, handleOf, type Instance, instanceConfig, publish } from "../walk/instance.ts";
+import {
+  checkPostconditions,
+  checkPreconditions,
+  handleOf,
+  type Instance,
+  instanceConfig,
+  publish,
+} from "../walk/instance.ts";
 import { validateConfig } from "../walk/validation.ts";
 import { addChange, type Planning } from "./planning.ts";
 
@@ -105,4 +112,5 @@ export async function planData(planning: Planning, instance: Instance): Promise<
   planRead(known ? "read_because_dependency_pending" : "read_because_config_unknown", after);
   if (getObject(state, address)) applyChange(state, { kind: "object", address, provider, object: null });
   publish(instance, after);
+  await checkPostconditions(walk, instance, after);
 }

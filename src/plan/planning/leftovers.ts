@@ -76,14 +76,14 @@ export async function planLeftover(
   const node = resourceNode(walk.structure, formatConfigResource(address));
   const handle = await storedHandle(walk, leftover, providerNode, stored.provider.key);
   const forget = isForgotten(planning, address);
-  const loaded = await loadPrior(planning, handle, planning.refresh && !forget);
-  const asked = node !== undefined && planning.createBeforeDestroy.has(node);
-  const prior = loaded &&
-    { ...loaded, createBeforeDestroy: loaded.createBeforeDestroy || (asked && mode === "normal") };
+  const prior = await loadPrior(planning, handle, planning.refresh && !forget);
   storePrior(planning, handle, prior);
   if (prior === undefined || mode === "refresh-only") return;
 
   if (deposed === undefined) refuseIfProtected(node?.resource, handle.name);
+  // A destroy evaluates no instance, so here it learns the references that a refresh would store.
+  const learns = mode === "destroy" && planning.refresh && deposed === undefined;
+  const configured = learns && node && walk.structure.dependencies.get(node) || [];
   const change: ResourceChange = {
     address,
     deposed,
@@ -96,7 +96,7 @@ export async function planLeftover(
     beforeIdentity: prior.object.identity,
     replacePaths: [],
     private: forget ? undefined : await consult(walk, handle, prior),
-    builtOn: prior.dependencies,
+    builtOn: [...new Set([...prior.dependencies, ...configured])],
   };
   addChange(planning, change);
 }

@@ -4,13 +4,14 @@ import { deferred } from "../../lazy/mod.ts";
 import { getInstance, getObject, storedObjects } from "../../state/mod.ts";
 import type { Node, ResourceNode } from "../structure/node.ts";
 import { resourceNode, storedProviderNode } from "../structure/structure.ts";
-import { logBlock } from "../walk/check_log.ts";
+import { conditionCount, logBlock, logInstance } from "../walk/check_log.ts";
 import { connect, connectBinding } from "../walk/connection.ts";
 import { expandResource, type Instance, instanceAddress, instanceOf } from "../walk/instance.ts";
 import { type Expansion, type ModuleInstance, wholeValue } from "../walk/module_instance.ts";
 import { evaluateNode } from "../walk/named_values.ts";
 import { mayBeRouted } from "../walk/routing.ts";
 import { attempt, forAll } from "../walk/walk.ts";
+import { refuseDestroyCycles } from "./destroy_cycles.ts";
 import { isConfigured, planLeftover } from "./leftovers.ts";
 import { observeInstance, planInstance } from "./managed.ts";
 import type { Planning } from "./planning.ts";
@@ -63,6 +64,9 @@ async function visitInstance(planning: Planning, instance: Instance): Promise<vo
   const { mode } = instance.address;
   if (mode === "ephemeral") return await openEphemeral(planning.walk, instance);
   const included = planning.includes(instance.address);
+  if (!included && conditionCount(instance.node) > 0) {
+    logInstance(planning.walk.checks, instance.node, instance.name);
+  }
   if (mode === "data") {
     return included || planning.mode === "destroy" ? await planData(planning, instance) : undefined;
   }
@@ -173,4 +177,5 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
         await planLeftovers(planning, slots, groups.get(step.id));
       }
     }));
+  await attempt(walk, () => refuseDestroyCycles(planning));
 }

@@ -33,6 +33,14 @@ export function logBlock(log: CheckLog, node: Node): Map<string, Outcome> {
   return outcomes;
 }
 
+/** Notes that an instance exists. It is unknown until its conditions have been evaluated. */
+export function logInstance(log: CheckLog, node: Node, address: string): Outcome {
+  const outcomes = logBlock(log, node);
+  const outcome = outcomes.get(address) ?? { statuses: [], failureMessages: [] };
+  outcomes.set(address, outcome);
+  return outcome;
+}
+
 export function logCondition(
   log: CheckLog,
   node: Node,
@@ -40,11 +48,9 @@ export function logCondition(
   status: CheckStatus,
   message?: string,
 ): void {
-  const outcomes = logBlock(log, node);
-  const outcome = outcomes.get(address) ?? { statuses: [], failureMessages: [] };
+  const outcome = logInstance(log, node, address);
   outcome.statuses.push(status);
   if (message !== undefined) outcome.failureMessages.push(message);
-  outcomes.set(address, outcome);
 }
 
 function worst(statuses: readonly CheckStatus[]): CheckStatus {

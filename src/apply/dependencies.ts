@@ -1,0 +1,47 @@
+/** Which dependencies order a change, and which of them count most where they contradict each other. */
+import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
+import { getObject } from "../state/mod.ts";
+import type { Run } from "./run.ts";
+
+/** A rank for the id of each resource. The lowest rank wins. */
+export type Dependencies = ReadonlyMap<string, number>;
+
+/** The rank of an order that Terraform and OpenTofu do not keep. It gives way to all that they do. */
+export const WEAKEST = 100;
+
+function configuredFor({ walk: { structure } }: Run, change: ResourceChange): readonly string[] {
+  const node = structure.nodes.get(formatConfigResource(change.address));
+  return node && structure.dependencies.get(node) || [];
+}
+
+/**
+ * A refresh stores the configured dependencies beside those that an object was built on, so a reference that has
+ * been turned round gives a cycle. An apply then follows what was built. A destroy follows the configuration, as
+ * Terraform and OpenTofu do, so that an edit of `depends_on` corrects its order.
+ */
+export function dependenciesOf(run: Run, change: ResourceChange): Dependencies {
+  const configured = new Set(configuredFor(run, change));
+  const builtOn = new Set(change.builtOn);
+  const current = change.action === "read" ? undefined : getObject(run.plan.priorState, change.address);
+  const successor = change.deposed === undefined
+    ? undefined
+    : run.changes.get(formatInstance(change.address));
+  const rankOf = (id: string): number => {
+    if (run.plan.mode === "destroy") return configured.has(id) ? 0 : 1;
+    return !builtOn.has(id) ? 2 : configured.has(id) ? 1 : 0;
+  };
+  // Terraform and OpenTofu order a deposed object as if it were the current one. holdfast keeps both orders.
+  const followed = change.deposed !== undefined && current !== undefined
+    ? [...current.dependencies, ...run.plan.mode === "destroy" && successor?.builtOn || []]
+    : [...current?.dependencies ?? [], ...change.builtOn ?? configured];
+  return new Map([
+    ...[...builtOn].map((id) => [id, WEAKEST] as const),
+    ...followed.map((id) => [id, rankOf(id)] as const),
+  ]);
+}
+
+/** `dependencies` without those that only the successor of the object has. */
+export function asBuilt(dependencies: Dependencies, { builtOn }: ResourceChange): Dependencies {
+  return new Map([...dependencies].filter(([id]) => builtOn?.includes(id)));
+}
