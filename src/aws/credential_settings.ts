@@ -44,7 +44,7 @@ const METADATA_ENDPOINTS = { IPv4: "http://169.254.169.254", IPv6: "http://[fd00
 function durationSeconds(given: Arguments, name: string): number | undefined {
   const text = given.text(name);
   if (text === undefined) return undefined;
-  const parts = [...text.matchAll(/(\d+(?:\.\d+)?)([hms])/g)];
+  const parts = [...text.matchAll(/(\d+(?:\.\d+)?)([hms])/gy)];
   const seconds = parts.reduce((sum, [, count, unit]) => sum + Number(count) * UNIT_SECONDS[unit!]!, 0);
   const whole = parts.map(([part]) => part).join("") === text;
   if (whole && seconds >= 900 && seconds <= 43_200) return Math.round(seconds);

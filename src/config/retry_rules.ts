@@ -1,5 +1,6 @@
 import { collect, type Diagnostic, fail, throwIfErrors } from "../diagnostics/mod.ts";
 import { type Attribute, type Block, parseFile } from "../hcl/mod.ts";
+import { wildcardMatcher } from "../lang/mod.ts";
 import { parseDurationMs, type RetryAction, type RetryRule } from "../retry/mod.ts";
 import { asSafeInteger, listType, NUMBER, STRING } from "../values/mod.ts";
 import { constantString, constantValue, tryConvert } from "./constants.ts";
@@ -30,13 +31,12 @@ function strings(attribute: Attribute): string[] {
 }
 
 function typeMatcher(attribute: Attribute): RetryRule["matchesType"] {
-  const patterns = strings(attribute).map((pattern) =>
+  const matchers = strings(attribute).map((pattern) =>
     /^[\w*-]+$/.test(pattern)
-      ? pattern.replace(/\*+/g, ".*")
+      ? wildcardMatcher(pattern)
       : refuse(attribute, 'type names, with * for any text, such as "aws_*"')
   );
-  const any = new RegExp(`^(?:${patterns.join("|")})$`);
-  return (type) => any.test(type);
+  return (type) => matchers.some((matches) => matches(type));
 }
 
 function actionsOf(attribute: Attribute): RetryAction[] {

@@ -6,6 +6,7 @@ export { decodeBody } from "./decode_body.ts";
 export { evaluate } from "./evaluate.ts";
 export * from "./function.ts";
 export * from "./functions/mod.ts";
+export { wildcardMatcher } from "./functions/wildcard.ts";
 export { parseReference, type Reference } from "./reference.ts";
 export * from "./scope.ts";
 export { convertToConstraint, parseTypeConstraint, type TypeConstraint } from "./type_constraint.ts";

@@ -50,7 +50,7 @@ const BY_TEXT: readonly (readonly [RegExp, string])[] = [
 const HTTP_STATUS =
   /(?:status|status ?code|response code|HTTP(?:\/[\d.]+)?|: Error)["']?[ :=]+["']?([45]\d\d)\b/gi;
 /** How the AWS SDK for Go words an error: `api error CODE: ...`, or `RequestID: ID, CODE: ...` for a modelled one. */
-const AWS_CODE = /(?:api error |RequestID: [^,\n]*, (?:HostID: [^,\n]*, )?)([A-Z][\w.]+):/;
+const AWS_CODE = /(?:api error |RequestID: [^,\n]{0,256}, (?:HostID: [^,\n]{0,256}, )?)([A-Z][\w.]+):/;
 
 function firstMatch(table: readonly (readonly [RegExp, string])[], text: string): string | undefined {
   return table.find(([pattern]) => pattern.test(text))?.[1];

@@ -10,7 +10,7 @@ const UNIT_MS: Readonly<Record<string, number>> = {
 
 /** Reads a duration as the peers write it, such as `90s` or `1h30m`; undefined for other text. */
 export function parseDurationMs(text: string): number | undefined {
-  const parts = [...text.matchAll(/(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/gy)];
+  const parts = [...text.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy)];
   if (text !== "0" && (text === "" || parts.map(([part]) => part).join("") !== text)) return undefined;
   return parts.reduce((sumMs, [, amount, unit]) => sumMs + Number(amount) * UNIT_MS[unit!]!, 0);
 }

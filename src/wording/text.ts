@@ -16,7 +16,7 @@ export function printable(text: string): string {
 
 /** As `printable`, for messages: line ends become plain ones, and another program's colours are dropped. */
 export function printableMessage(text: string): string {
-  return printable(text.replace(COLOUR_CODE, "").replace(/\r+(?=\n|$)/g, ""));
+  return printable(text.replace(COLOUR_CODE, "").replace(/(?<!\r)\r+(?=\n|$)/g, ""));
 }
 
 /** As `printable`, for text that must stay on its line. */
@@ -39,7 +39,7 @@ export function formatDuration(durationMs: number): string {
 
 /** Breaks prose at spaces. Indented lines are code or lists, and stay as they are. */
 export function wrap(text: string, columns: number): string {
-  const pattern = new RegExp(`(.{1,${columns}}|\\S+)(?: +|$)`, "g");
+  const pattern = new RegExp(`(.{1,${columns}}|[^ ]+)(?: +|$)`, "gs");
   const fold = (line: string): string => line.replace(pattern, "$1\n").trimEnd();
   return text.split("\n").map((line) => line.length <= columns || /^\s/.test(line) ? line : fold(line))
     .join("\n");

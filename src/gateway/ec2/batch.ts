@@ -29,7 +29,7 @@ export async function askBatch(lookup: Lookup, ids: readonly string[], send: Sen
   for (let resends = 0;; resends++) {
     const outcome = await askPages(lookup, ids, send);
     if (outcome.kind !== "failed" || resends === MAX_RESENDS) return outcome;
-    const named = new Set(outcome.response?.body.match(/[a-z]+-[0-9a-f]+\b/g));
+    const named = new Set(outcome.response?.body.match(/(?<![a-z])[a-z]+-[0-9a-f]+\b/g));
     const others = ids.filter((id) => !named.has(id));
     if (others.length === ids.length || others.length === 0) return outcome;
     ids = others;

@@ -33,7 +33,7 @@ async function listedDigest(location: string, archive: URL, { http, env }: Netwo
     : (await http.get(await withNetrc(url, env))).body;
   const wanted = unescape(posix.basename(archive.pathname));
   for (const line of new TextDecoder().decode(bytes).split("\n")) {
-    const { hex, name = wanted } = (/^(?<hex>[\da-f]+)(?:\s+\*?(?<name>.+))?$/i.exec(line.trim()) ??
+    const { hex, name = wanted } = (/^(?<hex>[\da-f]+)(?:\s+\*?(?<name>.+))?$/is.exec(line.trim()) ??
       /^\w+ \((?<name>.+)\) = (?<hex>[\da-f]+)$/i.exec(line.trim()))?.groups ?? {};
     if (hex !== undefined && posix.basename(name) === wanted) return hex;
   }

@@ -34,7 +34,7 @@ export interface RegistrySource {
 
 export type Source = PackageSource | RegistrySource;
 
-const REGISTRY_ADDRESS = /^(?:([^/:@.][^/:@]*\.[^/:@]+(?::\d+)?)\/)?((?:[A-Za-z\d][\w-]*\/){2}[a-z\d]+)$/;
+const REGISTRY_ADDRESS = /^(?:([^/:@.]+\.[^/:@]+(?::\d+)?)\/)?((?:[A-Za-z\d][\w-]*\/){2}[a-z\d]+)$/;
 const GIT_HOST = /^(github\.com|bitbucket\.org)\/([^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/;
 const SCP_ADDRESS = /^([\w.-]+@[^/:]+):\/?(.+)$/;
 const S3_ADDRESS = /^(?:([^/]+)\.)?(s3(?:[.-][^/.]+)?\.amazonaws\.com)\/(.+)$/;
@@ -43,11 +43,13 @@ const SHOWN_PARAMETERS = /^(?:ref|depth|archive)=/;
 
 /** Without credentials, and without the parameters that may be keys or signatures. */
 export function displaySource(text: string): string {
-  const [address = "", query = ""] = text.replace(/(https?:\/\/)[^/]*@|(:\/\/)[^/]*:[^/]*@/gi, "$1$2")
+  const [address = "", query = ""] = text.replace(/(https?:\/\/)[^/]*@|(:\/\/)[^/:]*:[^/]*@/gi, "$1$2")
     .split(/\?(.*)/s);
   const shown = query.split("&").filter((parameter) => SHOWN_PARAMETERS.test(parameter)).join("&");
   // An `@` that is still here may end a password whose slashes were not escaped.
-  return address.replace(/:\/\/[^/]*:.*@/s, "://") + (shown && `?${shown}`);
+  const end = address.lastIndexOf("@") + 1;
+  return address.slice(0, end).replace(/:\/\/[^/:]*:.*/s, "://") + address.slice(end) +
+    (shown && `?${shown}`);
 }
 
 export function invalidSource(text: string, rule: string): never {

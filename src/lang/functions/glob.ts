@@ -1,23 +1,16 @@
 /** The patterns of `fileset`. Glob libraries give meaning to more characters, such as `(`, `+` and `!`. */
 import { join } from "node:path";
-import { FunctionError } from "../function.ts";
+import { PIECE, refusePattern, wildcardMatcher } from "./wildcard.ts";
 
 const MAX_ALTERNATIVES = 10_000;
-
-/** An escaped character, a character class, or any one character. */
-const PIECE = /\\.|\[(?:\\.|[^\]\\])+\]|./gsu;
-
-function refuse(problem: string): never {
-  throw new FunctionError(
-    `The pattern ${problem}. Write a backslash before a character to take it as it is.`,
-    1,
-  );
-}
+/** Each alternative is a copy of the pattern, and so is each step towards one. */
+const MAX_EXPANDED_LENGTH = 10_000_000;
 
 /** One pattern without braces for each choice of alternatives. */
 function expandBraces(pattern: string): string[] {
   const done: string[] = [];
   const waiting = [pattern];
+  let expandedLength = 0;
   for (let text = waiting.pop(); text !== undefined; text = waiting.pop()) {
     const cuts: number[] = [];
     let depth = 0;
@@ -26,46 +19,31 @@ function expandBraces(pattern: string): string[] {
       else if (depth === 1 && (piece === "," || piece === "}")) cuts.push(index);
       if (piece === "}" && depth > 0 && --depth === 0) break;
     }
-    if (depth > 0) refuse("has a { without a }");
+    if (depth > 0) refusePattern("has a { without a }");
     if (cuts.length === 0) done.push(text);
     const [before, after] = [text.slice(0, cuts[0]), text.slice((cuts.at(-1) ?? 0) + 1)];
     for (let at = 1; at < cuts.length; at++) {
-      waiting.push(before + text.slice((cuts[at - 1] ?? 0) + 1, cuts[at]) + after);
+      const alternative = before + text.slice((cuts[at - 1] ?? 0) + 1, cuts[at]) + after;
+      expandedLength += alternative.length;
+      if (expandedLength > MAX_EXPANDED_LENGTH) {
+        refusePattern(`has braces that expand to more than ${MAX_EXPANDED_LENGTH} characters`);
+      }
+      waiting.push(alternative);
     }
-    if (done.length > MAX_ALTERNATIVES) refuse(`has more than ${MAX_ALTERNATIVES} alternatives`);
+    if (done.length > MAX_ALTERNATIVES) refusePattern(`has more than ${MAX_ALTERNATIVES} alternatives`);
   }
   return done;
 }
 
-function exactly(piece: string): string {
-  return `\\u{${piece.codePointAt(piece.startsWith("\\") ? 1 : 0)?.toString(16)}}`;
-}
-
-function pieceSource(piece: string): string {
-  if (piece === "*") return ".*";
-  if (piece === "?") return ".";
-  if (piece === "[" || piece === "\\") refuse(`has an unfinished ${piece}`);
-  if (!piece.startsWith("[")) return exactly(piece);
-  const isNegated = /^\[[!^]/.test(piece);
-  const members = piece.slice(isNegated ? 2 : 1, -1).replace(
-    /(\\.|.)(?:-(\\.|.))?/gsu,
-    (_, low: string, high?: string) => high === undefined ? exactly(low) : `${exactly(low)}-${exactly(high)}`,
-  );
-  return `[${isNegated ? "^" : ""}${members}]`;
-}
-
 /** A step down from a folder: to one name, to the names that match, or through any number of folders. */
-type Step = { kind: "name"; name: string } | { kind: "match"; matcher: RegExp } | { kind: "descend" };
+type Step = { kind: "name"; name: string } | { kind: "match"; matches(name: string): boolean } | {
+  kind: "descend";
+};
 
 function parseStep(segment: string): Step {
   if (segment === "**") return { kind: "descend" };
   if (!/[*?[\\]/.test(segment)) return { kind: "name", name: segment };
-  const source = segment.replace(PIECE, pieceSource).replace(/(?:\.\*)+/g, ".*");
-  try {
-    return { kind: "match", matcher: new RegExp(`^${source}$`, "su") };
-  } catch {
-    return refuse("has a range of characters that runs backwards");
-  }
+  return { kind: "match", matches: wildcardMatcher(segment) };
 }
 
 /** As for the peers, what cannot be read has no matches. */
@@ -96,9 +74,7 @@ function follow(path: string, step: Step): string[] {
     case "name":
       return [join(path, step.name)];
     case "match":
-      return entriesOf(path).filter(({ name }) => step.matcher.test(name)).map(({ name }) =>
-        join(path, name)
-      );
+      return entriesOf(path).filter(({ name }) => step.matches(name)).map(({ name }) => join(path, name));
     case "descend":
       return [...foldersFrom(path, [])];
   }
@@ -107,7 +83,8 @@ function follow(path: string, step: Step): string[] {
 /** The paths of the regular files that `pattern` matches from `folder`. */
 export function globFiles(folder: string, pattern: string): string[] {
   const found = expandBraces(pattern).flatMap((alternative) => {
-    const segments = alternative.split("/").filter((segment) => segment !== "");
+    const segments = alternative.split("/").filter((segment) => segment !== "")
+      .filter((segment, at, all) => segment !== "**" || all[at - 1] !== "**");
     if (segments.at(-1) === "**") segments.push("*");
     return segments.map(parseStep).reduce(
       (paths, step) => [...new Set(paths.flatMap((path) => follow(path, step)))],

@@ -1,7 +1,8 @@
 /** Bridges the few places where the peers take more of RE2's syntax than the library does. */
 
-/** An escape, a character class, or the opening of a named group, whose name is captured. */
-const PIECE = /\\Q.*?(?:\\E|$)|\\[pP]\{[^}]*\}|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]])*\]|\(\?P?<(\w+)>/gs;
+/** An escape, a character class, or the opening of a named group, whose name is captured. A missing end is no mismatch, which would start a search anew. */
+const PIECE =
+  /\\Q.*?(?:\\E|$)|\\[pP]\{[^}]*\}?|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*\]?|\(\?P?<(\w+)>/gs;
 
 /** Unicode's long names of general categories, each before its short one. */
 const CATEGORIES = " letter L casedletter LC lc LC uppercaseletter Lu lowercaseletter Ll titlecaseletter Lt" +

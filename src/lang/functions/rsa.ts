@@ -4,7 +4,7 @@ import { FunctionError, type LanguageFunction } from "../function.ts";
 import { decodeBase64 } from "./bytes.ts";
 import { textFunction } from "./define.ts";
 
-const PEM_BLOCK = /-----BEGIN ([A-Z ]+)-----([^]*?)-----END \1-----/;
+const PEM_BLOCK = /-----BEGIN ([A-Z ]+)-----([^-]*)-----END \1-----/;
 const OPENSSH_MAGIC = "openssh-key-v1\0";
 
 /** Reads the length-prefixed fields of the SSH wire format, one per call. */

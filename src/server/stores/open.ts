@@ -21,7 +21,8 @@ function openStorage(spec: string, options: StorageOptions): Promise<Storage> {
   if (spec.startsWith("s3://")) return s3Storage(spec, options);
   // One letter is a drive. A mistyped address must not become a folder, with the password in its name.
   const scheme = /^([a-z][a-z0-9+.-]+):/i.exec(spec)?.[1];
-  if (scheme === undefined && !/^$|:\/\/.*@|^\w+\s*=.*\s\w+\s*=/.test(spec)) {
+  const hasUser = spec.slice(0, spec.lastIndexOf("@") + 1).includes("://");
+  if (scheme === undefined && !hasUser && !/^$|^\w+\s*=.*\s\w+\s*=/.test(spec)) {
     return openFolder(resolve(options.dir, spec));
   }
   return fail(

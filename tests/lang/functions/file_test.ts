@@ -49,6 +49,19 @@ Deno.test("fileset matches regular files with the peers' patterns", async () => 
   ], folder.path);
 });
 
+Deno.test("fileset ends on patterns that a backtracking search would never finish", async () => {
+  const name = "a".repeat(100);
+  await using folder = await temporaryFolder({ [name]: "" });
+  await assertAnswers([
+    [`fileset(".", "${"*a".repeat(40)}*b")`, []],
+    [`fileset(".", "${"*[a-c]*?".repeat(40)}")`, [name]],
+    [`fileset(".", "${"**/".repeat(100_000)}a*")`, [name]],
+    [`fileset(".", "${"[".repeat(300_000)}")`, REFUSED],
+    [`fileset(".", "${"{a}".repeat(300_000)}")`, REFUSED],
+    ['fileset(".", "[z-a]")', REFUSED],
+  ], folder.path);
+});
+
 testOnPosix("fileset follows links, but not round a loop", async () => {
   await using folder = await temporaryFolder({ "a/x": "", "b/y": "" });
   Deno.symlinkSync(folder.join("b"), folder.join("a/other"), { type: "dir" });
