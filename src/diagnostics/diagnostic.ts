@@ -1,3 +1,4 @@
+import { asLimitError } from "./limit_error.ts";
 import type { SourceRange } from "./source.ts";
 
 /** An error or a warning for a person: what went wrong, where, and what to do next. */
@@ -12,7 +13,7 @@ export interface Diagnostic {
   readonly attributePath?: readonly (string | number)[];
 }
 
-/** The one exception whose content is meant for users. Any other is a fault in holdfast or the system. */
+/** The exception for what users must read. One that `diagnosticsOf` does not know is a fault in holdfast or the system. */
 export class DiagnosticError extends Error {
   override readonly name: string = "DiagnosticError";
   readonly diagnostics: readonly Diagnostic[];
@@ -23,6 +24,9 @@ export class DiagnosticError extends Error {
     this.diagnostics = diagnostics;
   }
 }
+
+/** A fault in a value, found by code that does not know where the value came from. The message is a clause. */
+export class InvalidValueError extends Error {}
 
 export function error(summary: string, detail?: string, range?: SourceRange): Diagnostic {
   return { severity: "error", summary, detail, range };
@@ -56,9 +60,11 @@ export function diagnosticsOf(thrown: unknown): readonly Diagnostic[] {
   if (thrown instanceof SuppressedError) {
     return [...diagnosticsOf(thrown.suppressed), ...diagnosticsOf(thrown.error)];
   }
-  if (thrown instanceof RangeError && thrown.message.includes("call stack")) {
-    return [error("Nested too deeply", "A value has more levels than holdfast can walk. Flatten it.")];
+  if (thrown instanceof InvalidValueError) {
+    return [error("Invalid value", `A value cannot be used: ${thrown.message}.`)];
   }
+  const limit = asLimitError(thrown);
+  if (limit) return [error(limit.summary, limit.message, limit.range)];
   return [error("Unexpected failure", messageOf(thrown))];
 }
 
@@ -68,7 +74,7 @@ export function collect<T>(into: Diagnostic[], step: () => T): T | undefined {
     return step();
   } catch (thrown) {
     if (!(thrown instanceof DiagnosticError)) throw thrown;
-    into.push(...thrown.diagnostics);
+    for (const diagnostic of thrown.diagnostics) into.push(diagnostic);
     return undefined;
   }
 }

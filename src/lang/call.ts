@@ -1,4 +1,12 @@
-import { collect, type Diagnostic, DiagnosticError, type SourceRange } from "../diagnostics/mod.ts";
+import {
+  asLimitError,
+  collect,
+  type Diagnostic,
+  DiagnosticError,
+  LimitError,
+  type SourceRange,
+  withLimitAt,
+} from "../diagnostics/mod.ts";
 import { didYouMean, type Expression } from "../hcl/mod.ts";
 import {
   ConversionError,
@@ -104,6 +112,7 @@ function invokeWithSyntax(fn: SyntaxFunction, site: CallSite): Value {
   try {
     return fn.callWithSyntax(site.args, (argument) => evaluate(argument, site.context.scope), site.context);
   } catch (thrown) {
+    if (asLimitError(thrown)) throw withLimitAt(thrown, site.range);
     return reportFailure(thrown, site);
   }
 }
@@ -130,6 +139,9 @@ function invoke(fn: ValueFunction, given: readonly Value[], site: CallSite): Val
     const result = callable ? fn.call(args, site.context) : unknownResult(fn, args);
     return withMarks(fn.mayReturnNull ? result : asNotNull(result), marks);
   } catch (thrown) {
+    const limit = asLimitError(thrown);
+    // Always at the call: a place inside a template would show its text, which may be sensitive.
+    if (limit) throw new LimitError(limit.summary, limit.message, site.range);
     reportFailure(thrown, site);
     withholdDetails(errors, errorsBefore, given.reduce((all, value) => all | deepMarks(value), 0));
     return unknownValue();
@@ -170,7 +182,7 @@ function reportFailure(thrown: unknown, { name, range, args, errors }: CallSite)
     }
     return unknownValue();
   }
-  // A RangeError is a result that outgrew the largest string or array, or templates that call each other.
+  // A RangeError is arithmetic that has no result.
   const refused = thrown instanceof FunctionError || thrown instanceof ConversionError ||
     thrown instanceof RangeError;
   if (!refused) throw thrown;

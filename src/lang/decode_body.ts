@@ -1,4 +1,4 @@
-import { error, formatRange, type SourceRange } from "../diagnostics/mod.ts";
+import { error, formatRange, type SourceRange, withLimitAt } from "../diagnostics/mod.ts";
 import type { Attribute, Body } from "../hcl/mod.ts";
 import {
   type AttributeSchema,
@@ -40,10 +40,14 @@ interface DecodedBlock {
 /** The object that a body stands for. Throws a `DiagnosticError` that lists all that is wrong with it. */
 export function decodeBody(body: Body, schema: BlockSchema, scope: Scope): Value {
   const layout = layoutOf(body, schema);
-  return orThrow((errors) => {
-    for (const found of layout.errors) errors.push(found);
-    return decode(layout, { scope, errors, marks: 0 });
-  });
+  try {
+    return orThrow((errors) => {
+      for (const found of layout.errors) errors.push(found);
+      return decode(layout, { scope, errors, marks: 0 });
+    });
+  } catch (thrown) {
+    throw withLimitAt(thrown, body.range);
+  }
 }
 
 const emptyEntries: WeakMap<BlockSchema, ReadonlyMap<string, Value>> = new WeakMap();

@@ -1,4 +1,4 @@
-import { collect } from "../diagnostics/mod.ts";
+import { collect, withLimitAt } from "../diagnostics/mod.ts";
 import {
   asTemplate,
   constantTraversal,
@@ -20,14 +20,19 @@ import { evaluateCall } from "./call.ts";
 import { evaluateConditional } from "./conditional.ts";
 import { type Evaluation, orThrow, report, tryConvertPresent } from "./evaluation.ts";
 import { evaluateFor } from "./for_expression.ts";
+import { withinLimits } from "./limits.ts";
 import { evaluateBinary, evaluateUnary } from "./operators.ts";
 import type { Scope } from "./scope.ts";
 import { evaluateSplat } from "./splat.ts";
 import { evaluateJoin, evaluateTemplate } from "./template.ts";
 
-/** The value of an expression. Throws a `DiagnosticError` that lists all that is wrong with it. */
+/** The value of an expression. Throws a `DiagnosticError` that lists all that is wrong with it, or a `LimitError`. */
 export function evaluate(expression: Expression, scope: Scope): Value {
-  return orThrow((errors) => valueOf(expression, { scope, errors }));
+  try {
+    return orThrow((errors) => valueOf(expression, { scope, errors }));
+  } catch (thrown) {
+    throw withLimitAt(thrown, expression.range);
+  }
 }
 
 export function valueOf(node: Expression, run: Evaluation): Value {
@@ -51,7 +56,7 @@ export function valueOf(node: Expression, run: Evaluation): Value {
     case "element":
       return run.element!;
     case "call":
-      return evaluateCall(node, run);
+      return withinLimits(evaluateCall(node, run), node.range);
     case "unary":
       return evaluateUnary(node, run);
     case "binary":
@@ -59,15 +64,15 @@ export function valueOf(node: Expression, run: Evaluation): Value {
     case "conditional":
       return evaluateConditional(node, run);
     case "tuple":
-      return tupleValue(node.items.map((item) => valueOf(item, run)));
+      return withinLimits(tupleValue(node.items.map((item) => valueOf(item, run))), node.range);
     case "object":
-      return evaluateObject(node.items, run);
+      return withinLimits(evaluateObject(node.items, run), node.range);
     case "for":
-      return evaluateFor(node, run);
+      return withinLimits(evaluateFor(node, run), node.range);
     case "template":
-      return evaluateTemplate(node.parts, run);
+      return withinLimits(evaluateTemplate(node.parts, run), node.range);
     case "join":
-      return evaluateJoin(node.tuple, run);
+      return withinLimits(evaluateJoin(node.tuple, run), node.range);
     case "group":
       return valueOf(node.inner, run);
     case "jsonString": {

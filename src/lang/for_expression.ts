@@ -1,8 +1,10 @@
 import type { Expression } from "../hcl/mod.ts";
 import {
   describeType,
+  elementsIn,
   isMapping,
   isSequence,
+  limitElements,
   numberValue,
   numFromInt64,
   objectValue,
@@ -55,7 +57,13 @@ export function evaluateFor(node: For, outer: Evaluation): Value {
     if (node.keyName !== undefined) variables.set(node.keyName, key);
     variables.set(node.valueName, element);
   };
-  const result: Result = { items: [], groups: new Map(), known: collection.kind !== "unknown", marks: 0 };
+  const result: Result = {
+    items: [],
+    groups: new Map(),
+    elements: 0,
+    known: collection.kind !== "unknown",
+    marks: 0,
+  };
   const errorsBefore = errors.length;
   forEachElement(collection, (key, element) => {
     bind(key, element);
@@ -76,6 +84,16 @@ interface Result {
   /** The shape of the result does not depend on anything unknown. */
   known: boolean;
   marks: number;
+  /** How many values the result has so far, on all levels. */
+  elements: number;
+}
+
+/** The value for this turn. Loops within loops multiply, so the limit is checked as the result grows. */
+function nextValue(node: For, result: Result, run: Evaluation): Value {
+  const value = valueOf(node.value, run);
+  result.elements += elementsIn(value) + 1;
+  limitElements(result.elements, node.range);
+  return value;
 }
 
 function addElement(node: For, result: Result, run: Evaluation): void {
@@ -86,7 +104,7 @@ function addElement(node: For, result: Result, run: Evaluation): void {
     if (condition.kind !== "bool" || !condition.value) return;
   }
   if (!node.key) {
-    result.items.push(valueOf(node.value, run));
+    result.items.push(nextValue(node, result, run));
     return;
   }
   const key = keyOf(node.key, run);
@@ -95,7 +113,7 @@ function addElement(node: For, result: Result, run: Evaluation): void {
     result.known = false;
     return;
   }
-  const value = valueOf(node.value, run);
+  const value = nextValue(node, result, run);
   const group = result.groups.get(key.value);
   if (!group) result.groups.set(key.value, [value]);
   else if (node.grouped) group.push(value);

@@ -7,6 +7,7 @@ export { evaluate } from "./evaluate.ts";
 export * from "./function.ts";
 export * from "./functions/mod.ts";
 export { wildcardMatcher } from "./functions/wildcard.ts";
+export { limitMemory } from "./limits.ts";
 export { parseReference, type Reference } from "./reference.ts";
 export * from "./scope.ts";
 export { convertToConstraint, parseTypeConstraint, type TypeConstraint } from "./type_constraint.ts";

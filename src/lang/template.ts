@@ -1,6 +1,14 @@
 import type { SourceRange } from "../diagnostics/mod.ts";
 import type { Expression } from "../hcl/mod.ts";
-import { isSequence, STRING, stringValue, unknownValue, type Value, withMarks } from "../values/mod.ts";
+import {
+  isSequence,
+  limitStringLength,
+  STRING,
+  stringValue,
+  unknownValue,
+  type Value,
+  withMarks,
+} from "../values/mod.ts";
 import { valueOf } from "./evaluate.ts";
 import { type Evaluation, report, tryConvertPresent } from "./evaluation.ts";
 
@@ -35,7 +43,10 @@ export function evaluateTemplate(parts: readonly Expression[], run: Evaluation):
     const value = asText(valueOf(part, run), part.range, run);
     marks |= value.marks;
     if (value.kind !== "string") known = false;
-    else if (known) text += value.value;
+    else if (known) {
+      limitStringLength(text.length + value.value.length, part.range);
+      text += value.value;
+    }
   }
   if (known) return withMarks(stringValue(text), marks);
   const prefix = stablePrefix(text);
@@ -51,8 +62,10 @@ export function evaluateJoin(tuple: Expression, run: Evaluation): Value {
   let known = true;
   for (const part of parts.items) {
     marks |= part.marks;
-    if (part.kind === "string") text += part.value;
-    else known = false;
+    if (part.kind === "string") {
+      limitStringLength(text.length + part.value.length, tuple.range);
+      text += part.value;
+    } else known = false;
   }
   return withMarks(known ? stringValue(text) : unknownValue(STRING), marks);
 }

@@ -2,7 +2,7 @@ import { sleep } from "../abort/mod.ts";
 import type { StateWriter } from "../backends/mod.ts";
 import type { Entry, StateChange, StateEvent } from "../state/mod.ts";
 import { CommitPace } from "./commit_pace.ts";
-import { encodeRecord, type JournalHeader, type JournalRecord } from "./journal_format.ts";
+import { encodeRecord, joinRecords, type JournalHeader, type JournalRecord } from "./journal_format.ts";
 import { type Ledger, openingRecords } from "./ledger.ts";
 import { changesOf, type Fingerprint, fingerprintIn, slotOf, trackOperations } from "./slots.ts";
 import type { Outcome, Spool } from "./spool.ts";
@@ -20,6 +20,8 @@ export interface JournalOptions {
   readonly urgent: AbortSignal;
   readonly spool?: Spool;
   onFailure(reason: unknown): void;
+  /** One entry has no encoding, and was refused. The journal goes on. */
+  onUnencodable(entry: Entry, reason: unknown): void;
 }
 
 interface Waiting {
@@ -95,7 +97,6 @@ export class Journal {
       if (previous) earlier.set(slot, previous);
       if (fingerprint) before[slot] = fingerprint;
     }
-    for (const [slot, change] of changes) this.#lastChanges.set(slot, change);
     return { entry, earlier, before };
   }
 
@@ -104,12 +105,24 @@ export class Journal {
     let outcome: Outcome | undefined;
     try {
       if (!this.started) openingRecords(this.#options.ledger).forEach((record) => this.#queue(record));
-      if (entry.kind !== "intent") outcome = this.#withHistory(entry);
-      if (!this.#failure) this.#queue({ kind: "entry", entry, before: outcome?.before ?? {} });
-      if (outcome) this.#options.spool?.add(outcome);
     } catch (reason) {
       this.#fail(reason);
     }
+    try {
+      if (entry.kind !== "intent") outcome = this.#withHistory(entry);
+      const record: JournalRecord = { kind: "entry", entry, before: outcome?.before ?? {} };
+      // Also after a failure, when the entry goes only to the last snapshot, which must be encoded too.
+      if (this.#failure) encodeRecord(record, 0, 0);
+      else this.#queue(record);
+    } catch (reason) {
+      // It is not passed on: in the state it would fail every snapshot. A result's operation stays in doubt.
+      this.#options.onUnencodable(entry, reason);
+      event.refuse(reason);
+      this.#committing ??= this.#lines.length > 0 ? this.#commitAll() : undefined;
+      return;
+    }
+    for (const change of changesOf(entry)) this.#lastChanges.set(slotOf(change), change);
+    if (outcome) this.#options.spool?.add(outcome);
     this.#waiting.push({ event, sequence: this.#nextSequence - 1, outcome });
     this.#committing ??= this.#commitAll();
   }
@@ -140,7 +153,7 @@ export class Journal {
     if (!refusal) {
       const slow = spool && setTimeout(() => spool.keep(), SLOW_WRITE_MS);
       try {
-        const bytes = new TextEncoder().encode(lines.join(""));
+        const bytes = joinRecords(lines);
         await (first ? writer.startJournal(bytes) : writer.appendJournal(bytes));
       } catch (reason) {
         refusal = { reason };

@@ -1,6 +1,7 @@
 import { sha256, type StoredJournal } from "../backends/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { decodeEntry, encodeEntry, type Entry } from "../state/mod.ts";
+import { limitLine } from "../values/mod.ts";
 import type { Fingerprint } from "./slots.ts";
 
 // docs/formats.md describes this format. Every later release must read what any release wrote.
@@ -57,14 +58,21 @@ export function encodeRecord(
   commit: number,
 ): string {
   const body = `${sequence} ${commit} ${payloadOf(record)}`;
+  limitLine(body);
   return `${sha256(body).slice(0, CHECKSUM_LENGTH)} ${body}\n`;
 }
 
 /** A whole journal, stored in one write. */
 export function encodeJournal(records: readonly (JournalHeader | JournalRecord)[]): Uint8Array {
-  return new TextEncoder().encode(
-    records.map((record, sequence) => encodeRecord(record, sequence, 0)).join(""),
-  );
+  return joinRecords(records.map((record, sequence) => encodeRecord(record, sequence, 0)));
+}
+
+/** The bytes of one write. Its records together may be longer than a string can be. */
+export function joinRecords(lines: readonly string[]): Uint8Array {
+  const bytes = new Uint8Array(lines.reduce((sum, line) => sum + Buffer.byteLength(line), 0));
+  const encoder = new TextEncoder();
+  lines.reduce((at, line) => at + encoder.encodeInto(line, bytes.subarray(at)).written, 0);
+  return bytes;
 }
 
 interface Line {

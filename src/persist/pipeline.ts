@@ -1,12 +1,14 @@
 import type { Abort } from "../abort/mod.ts";
 import type { FileSystem, Pacing, SpoolPlace, StateWriter } from "../backends/mod.ts";
-import { type Diagnostic, DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
-import type { StateEvent } from "../state/mod.ts";
+import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../diagnostics/mod.ts";
+import type { Entry, StateEvent } from "../state/mod.ts";
+import { listed } from "../wording/mod.ts";
 import { rescueState } from "./errored_state.ts";
 import { Journal } from "./journal.ts";
 import { hasUnsavedChanges, type Ledger, retireJournal } from "./ledger.ts";
 import type { StoreNotice } from "./notice.ts";
 import { backendSink } from "./sink.ts";
+import { changesOf, slotOf } from "./slots.ts";
 import { Spool } from "./spool.ts";
 import { throttle } from "./throttle.ts";
 
@@ -55,6 +57,12 @@ export function untilClosed(
   });
 }
 
+function unencodable(entry: Entry, reason: unknown): Diagnostic {
+  const cause = diagnosticsOf(reason).map(({ summary, detail }) => detail ?? summary).join(" ");
+  const slots = listed(changesOf(entry).map(slotOf));
+  return error("Cannot store a change", `${cause}\n\nAll else is stored. This was left out:${slots}`);
+}
+
 /** Journal, throttle, backend. Resolves when the last snapshot is stored and the journal is retired. */
 export async function runPipeline(
   events: ReadableStream<StateEvent>,
@@ -68,7 +76,18 @@ export async function runPipeline(
   };
   const warn = (diagnostic: Diagnostic): void => options.onNotice({ kind: "warning", diagnostic });
   const spool = options.spool && new Spool(options.spool, options.files, ledger, warn);
-  const journal = new Journal({ ...pacing, writer, ledger, spool, urgent: abort.urgent, onFailure });
+  const refusals: Diagnostic[] = [];
+  const onUnencodable = (entry: Entry, reason: unknown): void =>
+    void refusals.push(unencodable(entry, reason));
+  const journal = new Journal({
+    ...pacing,
+    writer,
+    ledger,
+    spool,
+    urgent: abort.urgent,
+    onFailure,
+    onUnencodable,
+  });
   const onSaved = (serial: number, through: number): void => {
     journal.noteSnapshot(serial, through);
     options.onNotice({ kind: "saved", serial });
@@ -81,8 +100,8 @@ export async function runPipeline(
 
   if (problems.size > 0 && hasUnsavedChanges(ledger)) {
     const advice = await rescueState(options.files, options.dir, ledger.state, journal.unrecorded);
-    throw new DiagnosticError([...problems.values(), advice]);
+    throw new DiagnosticError([...refusals, ...problems.values(), advice]);
   }
   if (journal.started) await retireJournal(ledger, writer).then(() => spool?.release(), onFailure);
-  if (problems.size > 0) throw new DiagnosticError([...problems.values()]);
+  if (refusals.length + problems.size > 0) throw new DiagnosticError([...refusals, ...problems.values()]);
 }

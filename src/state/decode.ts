@@ -1,26 +1,15 @@
 import { formatResource, parseModule, parseProviderConfig } from "../addresses/mod.ts";
 import type { InstanceKey, ProviderConfigAddress } from "../addresses/mod.ts";
-import { decodeText, DiagnosticError, fail, messageOf } from "../diagnostics/mod.ts";
+import { asLimitError, DiagnosticError, fail, messageOf } from "../diagnostics/mod.ts";
 import { decodeCheck } from "./check_codec.ts";
 import { Fields } from "./fields.ts";
-import { compact, outline } from "./json_text.ts";
+import { outlineFile } from "./file_outline.ts";
 import type { InstanceState, ResourceState, State, StoredOutput } from "./model.ts";
 import { decodeObject } from "./object_codec.ts";
 import { decodeOutput } from "./output_codec.ts";
 
 /** The state, its resources, a resource, its instances and an instance. Attributes stay text. */
 const OUTLINED_LEVELS = 5;
-
-/** The parser's own message may quote the text, which holds secrets. */
-function requireJson(text: string): void {
-  if (text.trim() === "") throw new Error("it is empty");
-  try {
-    JSON.parse(text);
-  } catch (thrown) {
-    const [, line] = /\(line (\d+) column \d+\)$/.exec(messageOf(thrown)) ?? [];
-    throw new Error(`it is not complete, valid JSON${line === undefined ? "" : ` (line ${line})`}`);
-  }
-}
 
 function requireVersion4(fields: Fields, name: string): void {
   if (fields.has("encrypted_data")) {
@@ -109,15 +98,8 @@ export function decodeState(
 ): State {
   const damaged = (problem: string): never =>
     fail("The state is damaged", `Cannot read ${name}: ${problem}. Nothing was changed. ${wayBack}`);
-  let text: string;
   try {
-    text = decodeText(bytes, name);
-  } catch {
-    return damaged("it is not text in UTF-8 or UTF-16");
-  }
-  try {
-    requireJson(text);
-    const fields = new Fields(outline(compact(text), OUTLINED_LEVELS), "");
+    const fields = new Fields(outlineFile(bytes, OUTLINED_LEVELS), "");
     requireVersion4(fields, name);
     fields.string("terraform_version");
     const resources = new Map<string, ResourceState>();
@@ -132,6 +114,8 @@ export function decodeState(
     };
   } catch (thrown) {
     if (thrown instanceof DiagnosticError) throw thrown;
+    const limit = asLimitError(thrown);
+    if (limit) fail(limit.summary, `Cannot read ${name}, and nothing was changed. ${limit.message}`);
     return damaged(messageOf(thrown));
   }
 }

@@ -94,7 +94,7 @@ export function decodeEntry(text: string): Entry {
     case "result":
       return { kind, id: fields.requiredString("id"), failed: fields.flag("failed"), changes };
     case "retry": {
-      const [action, reason] = [fields.requiredString("action"), fields.requiredString("reason")];
+      const [action, reason] = [fields.requiredString("action"), fields.string("reason") ?? ""];
       const [attempt, delayMs] = [fields.count("attempt"), fields.count("delay_ms")];
       return { kind, ...decodePlace(fields), action, reason, attempt, delayMs };
     }

@@ -29,7 +29,7 @@ export class Fields {
   #take(name: string): Outline | undefined {
     const value = this.#members.get(name);
     this.#members.delete(name);
-    return value?.text === "null" ? undefined : value;
+    return value?.items || value?.members || value?.text !== "null" ? value : undefined;
   }
 
   json(name: string): string | undefined {

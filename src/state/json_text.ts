@@ -1,5 +1,6 @@
 // Works on JSON as text, so that numbers keep every digit and keys keep their order.
 // Every function expects valid JSON, and all but `compact` expect it without white space.
+import { escapeMarkup } from "../values/mod.ts";
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -52,14 +53,6 @@ function valueEnd(text: string, start: number): number {
   return text.length;
 }
 
-/** The peers escape these characters, which can only occur inside strings. */
-function escapeMarkup(text: string): string {
-  return text.replace(
-    /[<>&\u2028\u2029]/g,
-    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
-
 /** Drops white space, and spells every string as the peers do. */
 export function compact(text: string): string {
   const parts: string[] = [];
@@ -87,12 +80,16 @@ export function compact(text: string): string {
 
 /** Deeper levels stay on one line, or the padding would grow with the square of the depth. */
 const MAX_INDENTED_DEPTH = 100;
+/** A value that needs more white space than this stays on one line, so that it still fits in a string. */
+const MAX_PADDING_LENGTH = 64 * 2 ** 20;
 
 /** Lays out and escapes a value as Terraform does, for a place `depth` levels into the file. */
 export function indent(text: string, depth: number): string {
   const parts: string[] = [];
   let copied = 0;
+  let paddingLength = 0;
   const insert = (at: number, added: string): void => {
+    paddingLength += added.length;
     parts.push(text.slice(copied, at), added);
     copied = at;
   };
@@ -100,6 +97,7 @@ export function indent(text: string, depth: number): string {
     if (depth <= MAX_INDENTED_DEPTH) insert(at, "\n" + "  ".repeat(depth));
   };
   for (let at = 0; at < text.length; at++) {
+    if (paddingLength > MAX_PADDING_LENGTH) return escapeMarkup(text);
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = stringEnd(text, at) - 1;
     else if (code === COLON) insert(at + 1, " ");

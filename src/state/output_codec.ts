@@ -1,3 +1,4 @@
+import { asLimitError } from "../diagnostics/mod.ts";
 import {
   parseJson,
   stringifyJson,
@@ -15,7 +16,8 @@ function decodeValue(fields: Fields): Value {
   const type = fields.json("type") ?? fields.reject("type", "is missing");
   try {
     return valueFromJson(parseJson(fields.json("value") ?? "null"), typeFromJson(parseJson(type)));
-  } catch {
+  } catch (thrown) {
+    if (asLimitError(thrown)) throw thrown;
     return fields.reject("value", "does not have the type that is stored with it");
   }
 }

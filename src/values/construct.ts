@@ -1,3 +1,4 @@
+import { depthOf, depthOfType, elementsIn } from "./limits.ts";
 import { unmarkDeep } from "./marks.ts";
 import { compareNums, type Num, numFromJs } from "./number.ts";
 import { orderSetItems } from "./set_order.ts";
@@ -89,27 +90,53 @@ function asElement(item: Value, element: Type): Value {
   return item.type.kind === "dynamic" && element.kind !== "dynamic" ? { ...item, type: element } : item;
 }
 
-function summaryOfAll(items: Iterable<Value>): number {
-  let summary = 0;
-  for (const item of items) summary |= summaryOf(item);
-  return summary;
+/** What a container of `type` records about its members. */
+function summarize(
+  type: Type,
+  members: Iterable<Value>,
+): Pick<SequenceValue, "within" | "depth" | "descendants"> {
+  let within = 0;
+  let deepest = 0;
+  let descendants = 0;
+  for (const member of members) {
+    within |= summaryOf(member);
+    deepest = Math.max(deepest, depthOf(member));
+    descendants += elementsIn(member) + 1;
+  }
+  return { within, depth: descendants === 0 ? depthOfType(type) : deepest + 1, descendants };
 }
 
 /** For callers that have the list, set or tuple type already, and items that fit it. */
 export function sequenceOfType(type: Type, items: readonly Value[]): SequenceValue {
-  const within = summaryOfAll(items);
+  const { within, depth, descendants } = summarize(type, items);
   if (type.kind !== "set") {
-    return { kind: type.kind === "list" ? "list" : "tuple", type, marks: 0, within, items };
+    return {
+      kind: type.kind === "list" ? "list" : "tuple",
+      type,
+      marks: 0,
+      within,
+      depth,
+      descendants,
+      items,
+    };
   }
   const marks = within & ~HOLDS_UNKNOWN;
   const ordered = orderSetItems(marks === 0 ? items : items.map(unmarkDeep));
-  return { kind: "set", type, marks, within: within & HOLDS_UNKNOWN, items: ordered };
+  return { kind: "set", type, marks, ...summarize(type, ordered), items: ordered };
 }
 
 /** For callers that have the map or object type already, and entries in order that fit it. */
 export function mappingOfType(type: Type, entries: ReadonlyMap<string, Value>): MappingValue {
-  const within = summaryOfAll(entries.values());
-  return { kind: type.kind === "map" ? "map" : "object", type, marks: 0, within, entries };
+  const { within, depth, descendants } = summarize(type, entries.values());
+  return {
+    kind: type.kind === "map" ? "map" : "object",
+    type,
+    marks: 0,
+    within,
+    depth,
+    descendants,
+    entries,
+  };
 }
 
 function collect(type: CollectionType, items: Iterable<Value>): SequenceValue {

@@ -1,9 +1,10 @@
+import { InvalidValueError } from "../diagnostics/mod.ts";
 import { numberValue, stringValue } from "./construct.ts";
 import type { Type } from "./type.ts";
 import type { Path, PathStep } from "./value.ts";
 
 /** A value does not fit a type. The message never shows the value, which may be secret. */
-export class ConversionError extends Error {
+export class ConversionError extends InvalidValueError {
   override readonly name: string = "ConversionError";
   /** The part of the value that is at fault. */
   readonly path: Path;

@@ -1,3 +1,4 @@
+import { MAX_JSON_DEPTH } from "./limits.ts";
 import { formatNum, parseNum } from "./number_text.ts";
 import { compareUtf8 } from "./text.ts";
 
@@ -15,9 +16,6 @@ export type Json = null | boolean | number | string | JsonNumber | Json[] | Json
 export interface JsonObject {
   [key: string]: Json;
 }
-
-/** The limit on nesting in JSON and MessagePack, which keeps every walk of a value within the stack. */
-export const MAX_DEPTH = 512;
 
 export function isJsonObject(json: Json | undefined): json is JsonObject {
   return typeof json === "object" && json !== null && !Array.isArray(json) && !(json instanceof JsonNumber);
@@ -66,7 +64,9 @@ function setAsideLongNumbers(text: string, numbers: Json[]): string {
     if (code === 0x22) i = endOfString(text, i);
     else if (code === 0x5d || code === 0x7d) depth--;
     else if (code === 0x5b || code === 0x7b) {
-      if (++depth > MAX_DEPTH) throw new SyntaxError(`JSON is nested more than ${MAX_DEPTH} levels deep`);
+      if (++depth > MAX_JSON_DEPTH) {
+        throw new SyntaxError(`JSON is nested more than ${MAX_JSON_DEPTH} levels deep`);
+      }
     } else if (code === 0x2d || (code >= 0x30 && code <= 0x39)) {
       NUMBER_TOKEN.lastIndex = i;
       const token = NUMBER_TOKEN.exec(text)?.[0];
@@ -128,31 +128,45 @@ function startsWithDigit(key: string): boolean {
   return code >= 0x30 && code <= 0x39;
 }
 
+/** `JSON.stringify` takes more stack for each level than `write` does. */
+const MAX_PLAIN_DEPTH = 500;
+
 /** Whether `JSON.stringify` would get `json` right. */
-function isPlain(json: Json | undefined): boolean {
+function isPlain(json: Json | undefined, depth: number = 0): boolean {
   if (typeof json === "number") return Number.isSafeInteger(json) || !String(json).includes("e");
   if (typeof json !== "object" || json === null) return true;
-  if (Array.isArray(json)) return json.every(isPlain);
+  if (depth > MAX_PLAIN_DEPTH) return false;
+  if (Array.isArray(json)) return json.every((item) => isPlain(item, depth + 1));
   if (json instanceof JsonNumber) return false;
-  for (const key in json) if (startsWithDigit(key) || !isPlain(json[key])) return false;
+  for (const key in json) if (startsWithDigit(key) || !isPlain(json[key], depth + 1)) return false;
   return true;
 }
 
-function write(json: Json | undefined, unit: string, margin: string): string {
+function scalarText(json: null | undefined | boolean | number | string | JsonNumber): string {
   if (json instanceof JsonNumber) return json.text;
-  if (typeof json === "number" && !isPlain(json)) return formatNum(parseNum(String(json))!);
-  if (typeof json !== "object" || json === null) return JSON.stringify(json ?? null);
+  return typeof json === "number" && !isPlain(json)
+    ? formatNum(parseNum(String(json))!)
+    : JSON.stringify(json ?? null);
+}
+
+/** Appends with `+`, which copies nothing. A `join` on each level would copy a deep value once for each. */
+function write(json: Json | undefined, unit: string, margin: string): string {
+  if (typeof json !== "object" || json === null || json instanceof JsonNumber) return scalarText(json);
   const inner = margin + unit;
+  let text = "";
   if (Array.isArray(json)) {
-    if (json.length === 0) return "[]";
-    return `[${inner}${json.map((item) => write(item, unit, inner)).join(`,${inner}`)}${margin}]`;
+    for (let i = 0; i < json.length; i++) text += (i === 0 ? "[" : ",") + inner + write(json[i], unit, inner);
+    return text === "" ? "[]" : `${text}${margin}]`;
   }
   const keys = Object.keys(json).filter((key) => json[key] !== undefined);
   if (keys.length === 0) return "{}";
   if (startsWithDigit(keys[0]!)) keys.sort(compareUtf8);
   const colon = unit === "" ? ":" : ": ";
-  const members = keys.map((key) => JSON.stringify(key) + colon + write(json[key], unit, inner));
-  return `{${inner}${members.join(`,${inner}`)}${margin}}`;
+  for (let i = 0; i < keys.length; i++) {
+    text += (i === 0 ? "{" : ",") + inner + JSON.stringify(keys[i]) + colon +
+      write(json[keys[i]!], unit, inner);
+  }
+  return `${text}${margin}}`;
 }
 
 /**
@@ -163,8 +177,13 @@ export function stringifyJson(json: Json, indent: number = 0): string {
   const text = isPlain(json)
     ? JSON.stringify(json, undefined, indent)
     : write(json, " ".repeat(indent), indent > 0 ? "\n" : "");
-  return text.replace(
-    /[<>&\u2028\u2029]/g,
-    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return escapeMarkup(text);
+}
+
+/** Escapes `<`, `>`, `&` and the line separators in JSON text, as Terraform does. */
+export function escapeMarkup(text: string): string {
+  if (!/[<>&\u2028\u2029]/.test(text)) return text;
+  // No callback: V8 would first list all matches, and end the process if they are too many.
+  return text.replace(/</g, "\\u003c").replace(/>/g, "\\u003e").replace(/&/g, "\\u0026")
+    .replace(/\u2028/g, "\\u2028").replace(/\u2029/g, "\\u2029");
 }

@@ -31,10 +31,10 @@ export function typeFromJson(json: Json): Type {
       kind === "object" && json.length <= 3 && isJsonObject(inner) && Array.isArray(optional) &&
       optional.every((name): name is string => typeof name === "string" && Object.hasOwn(inner, name))
     ) {
-      return objectType(
-        Object.entries(inner).map(([name, type]) => [name, typeFromJson(type)] as const),
-        optional,
-      );
+      // A callback would take more stack for each level than the deepest stored types leave.
+      const attributes: [string, Type][] = [];
+      for (const name in inner) attributes.push([name, typeFromJson(inner[name]!)]);
+      return objectType(attributes, optional);
     }
   }
   throw new ConversionError('a type is required, such as "string" or ["list", "number"]');

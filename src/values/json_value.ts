@@ -23,7 +23,15 @@ import { typeFromJson, typeToJson } from "./json_type.ts";
 import { isInfinite } from "./number.ts";
 import { formatNum, parseNum } from "./number_text.ts";
 import { normalizeText } from "./text.ts";
-import { describeType, isPrimitiveType, type ObjectType, type Type, withoutOptional } from "./type.ts";
+import {
+  type CollectionType,
+  describeType,
+  DYNAMIC,
+  isPrimitiveType,
+  type TupleType,
+  type Type,
+  withoutOptional,
+} from "./type.ts";
 import type { Value } from "./value.ts";
 
 /**
@@ -52,8 +60,12 @@ export function valueToJson(given: Value, type: Type = given.type): Json {
       for (const [key, item] of value.entries) setMember(object, key, memberToJson(item, type, key));
       return object;
     }
-    default:
-      return value.items.map((item, i) => memberToJson(item, type, i));
+    default: {
+      // A callback would take more stack for each level.
+      const items: Json[] = [];
+      for (let i = 0; i < value.items.length; i++) items.push(memberToJson(value.items[i]!, type, i));
+      return items;
+    }
   }
 }
 
@@ -70,27 +82,29 @@ export function valueFromJson(json: Json, type: Type): Value {
   return read(json, withoutOptional(type));
 }
 
+// Earlier releases stored values as deep as their stack allowed. To read those, the functions that recurse here
+// keep their frames small: they use plain loops, and leave all else to functions that do not recurse.
+
 function read(json: Json, type: Type): Value {
-  if (json === null) return nullValue(type);
-  if (Array.isArray(json)) {
-    if (
-      type.kind === "list" || type.kind === "set" ||
-      (type.kind === "tuple" && type.elements.length === json.length)
-    ) {
-      return assembleSequence(type, json.map((item, i) => readMember(item, type, i)));
+  if (typeof json !== "object" || json === null || json instanceof JsonNumber) return readScalar(json, type);
+  if (type.kind === "dynamic") return readWithOwnType(json);
+  const keys = memberKeys(json, type);
+  const members: Value[] = [];
+  for (let i = 0; i < keys.length; i++) {
+    try {
+      members.push(read((json as JsonObject)[keys[i]!]!, memberConstraint(type, normalizeKey(keys[i]!))));
+    } catch (thrown) {
+      throw faultIn(thrown, type, normalizeKey(keys[i]!));
     }
-  } else if (isJsonObject(json)) {
-    if (type.kind === "object") return readObject(json, type);
-    if (type.kind === "map") {
-      return assembleMap(type, Object.keys(json).map((key) => [key, readMember(json[key]!, type, key)]));
-    }
-    if (type.kind === "dynamic" && json.type !== undefined && json.value !== undefined) {
-      return valueFromJson(json.value, typeFromJson(json.type));
-    }
-  } else if (isPrimitiveType(type)) {
-    const value = impliedValue(json);
-    return value.kind === type.kind ? value : convert(value, type);
   }
+  return assemble(type, keys, members);
+}
+
+function normalizeKey(key: string | number): string | number {
+  return typeof key === "string" ? normalizeText(key) : key;
+}
+
+function mismatch(type: Type): never {
   throw new ConversionError(
     type.kind === "dynamic"
       ? 'an object with "value" and "type" is required'
@@ -98,28 +112,34 @@ function read(json: Json, type: Type): Value {
   );
 }
 
-function readMember(json: Json, container: Type, key: string | number): Value {
-  try {
-    return read(json, memberConstraint(container, key));
-  } catch (thrown) {
-    throw faultIn(thrown, container, key);
-  }
+function readScalar(json: Json, type: Type): Value {
+  if (json === null) return nullValue(type);
+  if (!isPrimitiveType(type)) mismatch(type);
+  const value = impliedValue(json);
+  return value.kind === type.kind ? value : convert(value, type);
 }
 
-function readObject(json: JsonObject, type: ObjectType): Value {
+function readWithOwnType(json: Json): Value {
+  if (!isJsonObject(json) || json.type === undefined || json.value === undefined) mismatch(DYNAMIC);
+  return valueFromJson(json.value, typeFromJson(json.type));
+}
+
+/** The indexes or names in `json`, which must have the shape of `type`. */
+function memberKeys(json: Json[] | JsonObject, type: Type): (string | number)[] {
+  if (!Array.isArray(json)) {
+    return type.kind === "object" || type.kind === "map" ? Object.keys(json) : mismatch(type);
+  }
+  const fits = type.kind === "list" || type.kind === "set" ||
+    (type.kind === "tuple" && type.elements.length === json.length);
+  return fits ? json.map((_, index) => index) : mismatch(type);
+}
+
+function assemble(type: Type, keys: readonly (string | number)[], members: Value[]): Value {
+  if (type.kind === "map") return assembleMap(type, members.map((member, i) => [keys[i] as string, member]));
+  if (type.kind !== "object") return assembleSequence(type as CollectionType | TupleType, members);
+  const found = new Map(members.map((member, i) => [normalizeKey(keys[i]!), member]));
   const entries = new Map<string, Value>();
-  let found = 0;
-  for (const [name, attribute] of type.attributes) {
-    const present = Object.hasOwn(json, name);
-    if (present) found++;
-    entries.set(name, present ? readMember(json[name]!, type, name) : nullValue(attribute));
-  }
-  const keys = Object.keys(json);
-  if (keys.length > found) {
-    for (const key of keys.filter((key) => !type.attributes.has(key))) {
-      entries.set(normalizeText(key), readMember(json[key]!, type, normalizeText(key)));
-    }
-  }
+  for (const [name, attribute] of type.attributes) entries.set(name, found.get(name) ?? nullValue(attribute));
   return objectOfSorted(entries, type);
 }
 

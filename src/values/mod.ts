@@ -15,9 +15,27 @@ export { ConversionError } from "./conversion_error.ts";
 export { convert } from "./convert.ts";
 export { equals } from "./equals.ts";
 export { contentKey, identical } from "./identical.ts";
-export { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from "./json_text.ts";
+export {
+  escapeMarkup,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  parseJson,
+  stringifyJson,
+} from "./json_text.ts";
 export { typeFromJson, typeToJson } from "./json_type.ts";
 export { impliedValue, valueFromJson, valueToJson } from "./json_value.ts";
+export {
+  depthOf,
+  elementsIn,
+  limitElements,
+  limitLine,
+  limitStringLength,
+  MAX_ELEMENTS,
+  MAX_LINE_BYTES,
+  MAX_STORED_BYTES,
+  MAX_VALUE_DEPTH,
+} from "./limits.ts";
 export { unmarkDeep, withMarks, withoutMarks } from "./marks.ts";
 export { decodeMsgpack, encodeMsgpack } from "./msgpack.ts";
 export {
@@ -58,6 +76,7 @@ export {
   withoutWriteOnly,
   writeOnlyPaths,
 } from "./schema_values.ts";
+export { storageProblem } from "./storable.ts";
 export { compareUtf8 } from "./text.ts";
 export {
   BOOL,

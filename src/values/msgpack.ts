@@ -2,13 +2,17 @@ import { assembleMap, assembleSequence } from "./assemble.ts";
 import { boolValue, numberValue, objectOfSorted, stringValue } from "./construct.ts";
 import { ConversionError, faultIn } from "./conversion_error.ts";
 import { fitOutermost, memberConstraint } from "./encoding.ts";
-import { MAX_DEPTH, parseJson, stringifyJson } from "./json_text.ts";
+import { parseJson, stringifyJson } from "./json_text.ts";
 import { typeFromJson, typeToJson } from "./json_type.ts";
+import { MAX_VALUE_DEPTH } from "./limits.ts";
 import { MsgpackReader, MsgpackWriter } from "./msgpack_bytes.ts";
 import { readNumber, readUnknown, writeNumber, writeUnknown } from "./msgpack_scalar.ts";
 import { normalizeText } from "./text.ts";
 import { type ObjectType, type Type, withoutOptional } from "./type.ts";
 import type { Value } from "./value.ts";
+
+/** More than a configuration can send, since a provider's schema puts levels of its own around an argument. */
+const MAX_DEPTH = 2 * MAX_VALUE_DEPTH;
 
 /** The plugin protocol's encoding. Marks are not written. Throws a `ConversionError` if `value` does not fit. */
 export function encodeMsgpack(value: Value, type: Type): Uint8Array {

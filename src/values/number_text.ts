@@ -17,23 +17,25 @@ import {
 const SHORT_INTEGER = /^-?\d{1,15}$/;
 const DECIMAL = /^([+-]?)(\d*)(?:\.(\d*))?(?:([eEpP])([+-]?\d+))?$/;
 const INFINITY = /^[+-]?[iI]nf$/;
-/** The limit on a number's count of digits, and on its exponent. */
-const MAX_DIGITS = 100_000;
+/** More than `formatNum` writes for any number, so that all that was ever stored can be read. */
+const MAX_DIGITS = 320_000;
+const MAX_EXPONENT = 100_000;
 
-/** Reads a decimal number. Gives nothing for other text, and past 100,000 digits or that exponent. */
+/** Reads a decimal number. Gives nothing for other text, and for a number that is too long or out of range. */
 export function parseNum(text: string): Num | undefined {
   if (SHORT_INTEGER.test(text)) return Number(text);
   if (INFINITY.test(text)) return text[0] === "-" ? -Infinity : Infinity;
   const [, sign, whole = "", fraction = "", marker = "e", power = "0"] = DECIMAL.exec(text) ?? [];
   const digits = whole + fraction;
-  if (digits === "" || digits.length > MAX_DIGITS || Math.abs(Number(power)) > MAX_DIGITS) return undefined;
+  if (digits === "" || digits.length > MAX_DIGITS || Math.abs(Number(power)) > MAX_EXPONENT) return undefined;
   const integer = sign === "-" ? -BigInt(digits) : BigInt(digits);
   if (integer === 0n) return sign === "-" ? -0 : 0;
   const twos = Number(power) - fraction.length;
   const fives = marker.toLowerCase() === "e" ? twos : -fraction.length;
-  return fives >= 0
+  const n = fives >= 0
     ? roundToNum(integer * 5n ** BigInt(fives), twos, FULL_PRECISION_BITS)
     : roundQuotient(integer, 5n ** BigInt(-fives), twos, FULL_PRECISION_BITS);
+  return isInfinite(n) || signOf(n) === 0 ? undefined : n;
 }
 
 /** `0.digits * 10 ** point`, with no zero at either end of the digits. */

@@ -171,9 +171,9 @@ Deno.test("JSON keeps digits, key order and escapes as the peers write them", ()
 });
 
 Deno.test("nesting past the limit is refused, not a stack overflow", () => {
-  assert.throws(() => v.parseJson("[".repeat(100_000) + "]".repeat(100_000)), /nested more than 512/);
+  assert.throws(() => v.parseJson("[".repeat(100_000) + "]".repeat(100_000)), /nested more than 10000/);
   const layer = "92 c409" + new TextEncoder().encode('"dynamic"').toHex();
-  assert.throws(() => v.decodeMsgpack(hex(layer.repeat(20_000) + "c0"), v.DYNAMIC), /nested more than 512/);
+  assert.throws(() => v.decodeMsgpack(hex(layer.repeat(20_000) + "c0"), v.DYNAMIC), /nested more than 2048/);
 });
 
 Deno.test("a JSON syntax error quotes none of the text", () => {

@@ -1,5 +1,6 @@
 import { listValue, objectType, objectValue, STRING, stringValue, type Value } from "../../values/mod.ts";
 import { FunctionError } from "../function.ts";
+import { limitSeparators } from "./define.ts";
 
 function refuse(text: string, offset: number, problem: string): never {
   throw new FunctionError(`Line ${text.slice(0, offset).split("\n").length} of the CSV ${problem}.`, 0);
@@ -46,6 +47,7 @@ function readRecords(text: string): string[][] {
 
 /** RFC 4180 with a header line, as a list of objects. Empty lines are skipped. */
 export function decodeCsv(source: string): Value {
+  limitSeparators(source);
   const [header, ...rows] = readRecords(source.replace(/\r(?=\n|$)/g, ""));
   if (header === undefined) throw new FunctionError("The CSV is empty; it needs at least a header line.", 0);
   const seen = new Set<string>();

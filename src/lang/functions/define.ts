@@ -1,6 +1,9 @@
+import { LimitError } from "../../diagnostics/mod.ts";
 import {
   isIntegral,
   isSequence,
+  limitElements,
+  MAX_ELEMENTS,
   type Num,
   NUMBER,
   numToBigInt,
@@ -48,6 +51,34 @@ export function integerAt(args: readonly Value[], position: number): number {
     throw new FunctionError(`The number must fit in 64 bits, and ${integer} does not.`, position);
   }
   return Number(integer);
+}
+
+/** For a function that builds something for each character, which takes far more memory than the text does. */
+export function limitCharacters(text: string): void {
+  if (text.length <= MAX_ELEMENTS) return;
+  const detail =
+    `This function takes strings of up to ${MAX_ELEMENTS} characters, and one has ${text.length}.`;
+  throw new LimitError("Value too large", detail);
+}
+
+/** For a decoder: each comma or line end in `text` may begin another element. */
+export function limitSeparators(text: string, maxCount: number = MAX_ELEMENTS): void {
+  if (text.length <= maxCount) return;
+  let count = 0;
+  for (let at = 0; at < text.length; at++) if (text[at] === "," || text[at] === "\n") count++;
+  if (count <= maxCount) return;
+  throw new LimitError(
+    "Value too large",
+    `This function takes text with up to ${maxCount} commas and line ends.`,
+  );
+}
+
+/** An empty separator gives code points. Too many parts are a `LimitError`, where V8 would end the process. */
+export function splitText(text: string, separator: string): string[] {
+  if (separator === "") limitCharacters(text);
+  const parts = separator === "" ? [...text] : text.split(separator, MAX_ELEMENTS + 1);
+  limitElements(parts.length);
+  return parts;
 }
 
 /** A function whose parameters are all strings. */

@@ -1,4 +1,4 @@
-import { messageOf } from "../../diagnostics/mod.ts";
+import { asLimitError, messageOf } from "../../diagnostics/mod.ts";
 import {
   BOOL,
   DYNAMIC,
@@ -16,7 +16,7 @@ import {
 import { FunctionError, type LanguageFunction } from "../function.ts";
 import { decodeBase64, decodeUtf8, encodeBase64, encodeUtf8 } from "./bytes.ts";
 import { decodeCsv } from "./csv.ts";
-import { ofStrings, textFunction } from "./define.ts";
+import { limitSeparators, ofStrings, textFunction } from "./define.ts";
 import { jsonText } from "./json_text.ts";
 
 const JSON_OPENERS: Readonly<Partial<Record<Type["kind"], string>>> = {
@@ -62,9 +62,11 @@ function readJson(text: string): Json {
 }
 
 function jsonDecode(text: string): Value {
+  limitSeparators(text);
   try {
     return impliedValue(readJson(text));
   } catch (thrown) {
+    if (asLimitError(thrown)) throw thrown;
     throw new FunctionError(`The string is not JSON: ${messageOf(thrown)}`, 0);
   }
 }
@@ -80,10 +82,8 @@ function decodedJsonType([text]: readonly Value[]): Type {
 }
 
 function urlEncode(text: string): string {
-  return encodeURIComponent(text).replace(
-    /%20|[!'()*]/g,
-    (found) => found === "%20" ? "+" : "%" + found.charCodeAt(0).toString(16).toUpperCase(),
-  );
+  return encodeURIComponent(text).replace(/%20/g, "+").replace(/!/g, "%21").replace(/'/g, "%27")
+    .replace(/\(/g, "%28").replace(/\)/g, "%29").replace(/\*/g, "%2A");
 }
 
 function urlDecode(text: string): string {

@@ -3,6 +3,7 @@ import {
   hasKnownLength,
   isSequence,
   isWhollyKnown,
+  limitElements,
   listType,
   listValue,
   STRING,
@@ -26,6 +27,7 @@ function parseFormat(format: string): (string | Verb)[] {
   let argument = 0;
   for (const match of format.matchAll(SEQUENCE)) {
     const [text, flags = "", width, precision, index, letter] = match;
+    limitElements(parts.length);
     parts.push(format.slice(end, match.index));
     end = match.index + text.length;
     if (text === "%%") {

@@ -16,7 +16,7 @@ import {
 } from "../../values/mod.ts";
 import { FunctionError } from "../function.ts";
 import { numOf, stringOf } from "./define.ts";
-import { graphemes } from "./graphemes.ts";
+import { countGraphemes, sliceGraphemes } from "./graphemes.ts";
 import { jsonText, quoteJson } from "./json_text.ts";
 
 /** One `%` sequence of a format string. */
@@ -50,7 +50,7 @@ function converted(verb: Verb, value: Value, type: Type): Value {
 function padText(verb: Verb, text: string): string {
   if (verb.width === 0) return text;
   const padding = (verb.flags.includes("0") ? "0" : " ").repeat(
-    Math.max(0, verb.width - graphemes(text).length),
+    verb.width === 0 ? 0 : Math.max(0, verb.width - countGraphemes(text)),
   );
   return verb.flags.includes("-") ? text + padding : padding + text;
 }
@@ -94,7 +94,7 @@ function formatFloat(verb: Verb, number: Num, style: "e" | "f" | "g"): string {
 
 function formatString(verb: Verb, text: string): string {
   // The peers take a precision of zero for none.
-  const cut = verb.precision ? graphemes(text).slice(0, verb.precision).join("") : text;
+  const cut = verb.precision ? sliceGraphemes(text, 0, verb.precision) : text;
   return padText(verb, verb.letter === "q" ? quoteJson(cut) : cut);
 }
 

@@ -1,3 +1,5 @@
+import { limitCharacters } from "./define.ts";
+
 /** Text without these has one character to each UTF-16 unit. */
 const MAY_CLUSTER = /[\r\u0300-\uffff]/;
 
@@ -8,7 +10,17 @@ let segmenter: Intl.Segmenter | undefined;
 
 /** Splits text into what a reader sees as characters. */
 export function graphemes(text: string): string[] {
+  limitCharacters(text);
   if (!MAY_CLUSTER.test(text)) return text.split("");
   segmenter ??= new Intl.Segmenter("en");
   return Array.from(segmenter.segment(text), ({ segment }) => segment.split(BEFORE_JOINED_CONSONANT)).flat();
+}
+
+export function countGraphemes(text: string): number {
+  return MAY_CLUSTER.test(text) ? graphemes(text).length : text.length;
+}
+
+/** As `slice`, with positions that count graphemes. */
+export function sliceGraphemes(text: string, start: number, end?: number): string {
+  return MAY_CLUSTER.test(text) ? graphemes(text).slice(start, end).join("") : text.slice(start, end);
 }

@@ -1,12 +1,9 @@
-import { formatNum, isInfinite, type Value } from "../../values/mod.ts";
+import { escapeMarkup, formatNum, isInfinite, type Value } from "../../values/mod.ts";
 import { FunctionError } from "../function.ts";
 
 /** A JSON string as the peers write it: also safe inside HTML and JavaScript. */
 export function quoteJson(text: string): string {
-  return JSON.stringify(text).replace(
-    /[<>&\u2028\u2029]/g,
-    (character) => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0"),
-  );
+  return escapeMarkup(JSON.stringify(text));
 }
 
 /** Compact JSON for a wholly known value. */

@@ -2,6 +2,7 @@
  * Unicode's simple case mapping, one character to one, as the peers have it. JavaScript has the full mapping,
  * which makes "SS" of "ß" and looks at the neighbours of a sigma.
  */
+import { limitCharacters } from "./define.ts";
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 
@@ -37,15 +38,21 @@ function titleCharacter(character: string): string {
   return digraph ?? (/[\u10d0-\u10ff]/.test(character) ? character : upperCharacter(character));
 }
 
+/** V8 lists all matches before the first call of `map`, and ends the process if they are too many. */
+function mapCharacters(text: string, pattern: RegExp, map: (character: string) => string): string {
+  limitCharacters(text);
+  return text.replace(pattern, map);
+}
+
 export function toUpper(text: string): string {
-  return NOT_ASCII.test(text) ? text.replace(/./gsu, upperCharacter) : text.toUpperCase();
+  return NOT_ASCII.test(text) ? mapCharacters(text, /./gsu, upperCharacter) : text.toUpperCase();
 }
 
 export function toLower(text: string): string {
-  return NOT_ASCII.test(text) ? text.replace(/./gsu, lowerCharacter) : text.toLowerCase();
+  return NOT_ASCII.test(text) ? mapCharacters(text, /./gsu, lowerCharacter) : text.toLowerCase();
 }
 
 /** A word starts after white space, or after any ASCII character other than a letter, a digit or `_`. */
 export function toTitle(text: string): string {
-  return text.replace(/(?<=^|\p{White_Space}|[^\w\P{ASCII}])./gsu, titleCharacter);
+  return mapCharacters(text, /(?<=^|\p{White_Space}|[^\w\P{ASCII}])./gsu, titleCharacter);
 }

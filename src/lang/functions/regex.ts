@@ -2,6 +2,7 @@ import { type Matcher, RE2JS } from "re2js";
 import { messageOf } from "../../diagnostics/mod.ts";
 import {
   DYNAMIC,
+  limitElements,
   listType,
   listValue,
   nullValue,
@@ -15,7 +16,7 @@ import {
   type Value,
 } from "../../values/mod.ts";
 import { FunctionError, type LanguageFunction } from "../function.ts";
-import { ofStrings, textFunction } from "./define.ts";
+import { ofStrings, splitText, textFunction } from "./define.ts";
 import { translatePattern } from "./regex_syntax.ts";
 
 const MAX_CACHED_PATTERNS = 256;
@@ -51,7 +52,8 @@ function compile(source: string, argument: number): Pattern {
 function* matches(pattern: Pattern, text: string): Generator<Matcher> {
   const matcher = pattern.program.matcher(text);
   let previousEnd = -1;
-  for (let from = 0; from <= text.length && matcher.find(from);) {
+  for (let from = 0, count = 0; from <= text.length && matcher.find(from);) {
+    limitElements(count += pattern.names.length + 1);
     const end = matcher.end();
     if (end !== previousEnd) yield matcher;
     from = end > matcher.start() ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
@@ -125,7 +127,8 @@ function replace(text: string, search: string, replacement: string): string {
   if (search.length > 1 && search.startsWith("/") && search.endsWith("/")) {
     return replaceMatches(text, compile(search.slice(1, -1), 1), replacement);
   }
-  return (search === "" ? ["", ...text, ""] : text.split(search)).join(replacement);
+  const parts = splitText(text, search);
+  return (search === "" ? ["", ...parts, ""] : parts).join(replacement);
 }
 
 export function functions(): Record<string, LanguageFunction> {

@@ -14,11 +14,12 @@ import {
   itemsOf,
   numberParameter,
   ofStrings,
+  splitText,
   stringOf,
   stringParameter,
   textFunction,
 } from "./define.ts";
-import { graphemes } from "./graphemes.ts";
+import { countGraphemes, graphemes, sliceGraphemes } from "./graphemes.ts";
 import { toLower, toTitle, toUpper } from "./letter_case.ts";
 
 const MAX_INDENT = 1 << 24;
@@ -49,17 +50,17 @@ function indent(args: readonly Value[]): Value {
   if (spaces < 0 || spaces > MAX_INDENT) {
     throw new FunctionError(`The number of spaces must be from 0 to ${MAX_INDENT}, not ${spaces}.`, 0);
   }
-  return stringValue(stringOf(args[1]).replaceAll("\n", "\n" + " ".repeat(spaces)));
+  return stringValue(stringOf(args[1]).replace(/\n/g, "\n" + " ".repeat(spaces)));
 }
 
 function substr(args: readonly Value[]): Value {
-  const characters = graphemes(stringOf(args[0]));
+  const text = stringOf(args[0]);
   const offset = integerAt(args, 1);
   const length = integerAt(args, 2);
-  const start = offset < 0 ? Math.max(0, characters.length + offset) : offset;
+  const start = offset < 0 ? Math.max(0, countGraphemes(text) + offset) : offset;
   // From a negative offset, the peers take a length of zero for "to the end".
   const toEnd = length < 0 || (length === 0 && offset < 0);
-  return stringValue(characters.slice(start, toEnd ? undefined : start + length).join(""));
+  return stringValue(sliceGraphemes(text, start, toEnd ? undefined : start + length));
 }
 
 function trimEnd(text: string, shouldTrim: (unit: string) => boolean): string {
@@ -74,14 +75,16 @@ function trimSpace(text: string): string {
 
 function trim(text: string, cutset: string): string {
   const cut = new Set(cutset);
-  const characters = [...text];
-  const isKept = (character: string): boolean => !cut.has(character);
-  return characters.slice(characters.findIndex(isKept), characters.findLastIndex(isKept) + 1).join("");
+  let [start, end, at] = [text.length, 0, 0];
+  for (const character of text) {
+    if (!cut.has(character)) [start, end] = [Math.min(start, at), at + character.length];
+    at += character.length;
+  }
+  return text.slice(start, end);
 }
 
 function split(separator: string, text: string): Value {
-  const parts = separator === "" ? [...text] : text.split(separator);
-  return listValue(STRING, parts.map((part) => stringValue(part)));
+  return listValue(STRING, splitText(text, separator).map((part) => stringValue(part)));
 }
 
 /** The known start of an unknown string may settle the answer. */

@@ -1,6 +1,6 @@
 import { NUMBER, numberValue, STRING, stringValue, unknownValue, type Value } from "../../values/mod.ts";
 import { type FunctionEnvironment, FunctionError, type LanguageFunction } from "../function.ts";
-import { ofStrings, textFunction } from "./define.ts";
+import { limitCharacters, ofStrings, textFunction } from "./define.ts";
 import { formatOffset, formatWallClock, padDigits, parseTimestamp, wallClock } from "./timestamp.ts";
 
 const MONTHS = "January February March April May June July August September October November December";
@@ -68,6 +68,7 @@ function spellings(letter: string, clock: Date, offsetMinutes: number): (string 
 
 function formatDate(format: string, text: string): string {
   const timestamp = parseTimestamp(text, 1);
+  limitCharacters(format);
   const clock = wallClock(timestamp);
   return format.replace(/''|'(?:[^']|'')*'?|([A-Za-z])\1*/g, (found, letter?: string) => {
     if (letter === undefined) {

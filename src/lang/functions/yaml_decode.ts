@@ -11,13 +11,15 @@ import {
   type Value,
 } from "../../values/mod.ts";
 import type { LanguageFunction } from "../function.ts";
-import { ofStrings, stringOf } from "./define.ts";
+import { limitSeparators, ofStrings, stringOf } from "./define.ts";
 import { CORE_TAG_PREFIX, resolveScalar } from "./yaml_scalar.ts";
 import { parseYaml, refuseYaml } from "./yaml_syntax.ts";
 
 const MAX_DEPTH = 500;
 /** Aliases of aliases let a few lines stand for more values than any later step could visit. */
 const MAX_VALUES = 10_000_000;
+/** The parser keeps several objects for each token. */
+const MAX_SEPARATORS = 2_000_000;
 
 interface Reading {
   readonly source: string;
@@ -94,6 +96,7 @@ function nodeValue(reading: Reading, node: ParsedNode | null, depth: number): Va
 }
 
 function yamlDecode(text: string): Value {
+  limitSeparators(text, MAX_SEPARATORS);
   const { document, source } = parseYaml(text);
   return nodeValue({ source, anchors: new Map(), count: 0 }, document.contents, 0);
 }

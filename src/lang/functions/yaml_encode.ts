@@ -14,6 +14,7 @@ import {
 } from "../../values/mod.ts";
 import type { LanguageFunction } from "../function.ts";
 import { encodeUtf8 } from "./bytes.ts";
+import { limitCharacters } from "./define.ts";
 
 const FOLD_AFTER_COLUMN = 80;
 const MAX_INLINE_KEY_BYTES = 128;
@@ -56,6 +57,7 @@ function escape(character: string): string {
 
 /** With a place, a long string is folded at its spaces. */
 function quoted(text: string, place?: Place): string {
+  limitCharacters(text);
   // The peers escape every character of a string that starts with a byte order mark.
   const escapesAll = text.startsWith("\ufeff");
   let result = '"';
@@ -82,6 +84,7 @@ function fitsLiteralBlock(text: string): boolean {
 }
 
 function literalBlock(text: string, indent: number): string {
+  limitCharacters(text);
   const endsInBreak = LINE_BREAK.test(text.slice(-1));
   const keepsBreaks = endsInBreak && (text.length === 1 || LINE_BREAK.test(text.slice(-2, -1)));
   const header = (/^[ \n\u2028\u2029]/.test(text) ? "|2" : "|") +

@@ -17,7 +17,7 @@ import {
   type Operation,
   type StateChange,
 } from "../../state/mod.ts";
-import { type Json, parseJson, stringifyJson } from "../../values/mod.ts";
+import { type Json, limitLine, parseJson, stringifyJson } from "../../values/mod.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange } from "../model.ts";
 import { loadChange, parsed, saveChange } from "./change_codec.ts";
 import type { SavedPlan } from "./model.ts";
@@ -67,7 +67,10 @@ export function encodeBody(saved: SavedPlan): Uint8Array[] {
   const writer = createValueWriter();
   const { value } = writer;
   const encoder = new TextEncoder();
-  const line = (text: string): Uint8Array => encoder.encode(`${text}\n`);
+  const line = (text: string): Uint8Array => {
+    limitLine(text);
+    return encoder.encode(`${text}\n`);
+  };
   const changes = [...plan.changes, ...plan.drift].map((each) =>
     line(JSON.stringify(saveChange(each, writer)))
   );

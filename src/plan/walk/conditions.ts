@@ -1,6 +1,6 @@
 import type { Condition } from "../../config/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, error, fail } from "../../diagnostics/mod.ts";
-import { BOOL, STRING, type Value } from "../../values/mod.ts";
+import { BOOL, storageProblem, STRING, type Value } from "../../values/mod.ts";
 import type { Node } from "../structure/node.ts";
 import { logCondition } from "./check_log.ts";
 import { converted } from "./converted.ts";
@@ -15,6 +15,9 @@ export interface Rules {
   /** The summary of a failure. */
   readonly summary: string;
 }
+
+/** The messages of all failed conditions go into the state together. */
+const MAX_MESSAGE_BYTES = 2 ** 20;
 
 function messageText(message: Value): string {
   if (message.marks !== 0) {
@@ -41,7 +44,9 @@ async function judge(
   const message = await evaluateAt(walk, place, errorMessage);
   const text = converted(message, STRING, "Invalid error message", errorMessage.range);
   if (result.kind !== "bool" || walk.phase === "validate") return false;
-  return result.value || messageText(text);
+  if (result.value) return true;
+  const problem = storageProblem(text, STRING, MAX_MESSAGE_BYTES);
+  return problem ? `The error message is not shown, since ${problem}.` : messageText(text);
 }
 
 /** Evaluates and logs conditions. Failures are thrown together, or are warnings where they must stop nothing. */

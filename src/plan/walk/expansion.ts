@@ -1,6 +1,7 @@
 import type { InstanceKey } from "../../addresses/mod.ts";
 import type { Repetition } from "../../config/mod.ts";
 import { fail, type SourceRange } from "../../diagnostics/mod.ts";
+import { limitMemory } from "../../lang/mod.ts";
 import {
   BOOL,
   describeType,
@@ -25,6 +26,8 @@ import type { Walk } from "./walk.ts";
 
 /** Far above real use, and low enough that a slip such as `count = 1e12` fails before memory does. */
 const MAX_COUNT = 1_000_000;
+/** A rough figure. Repeated blocks in repeated modules multiply, so `MAX_COUNT` alone bounds nothing. */
+const BYTES_PER_INSTANCE = 1000;
 
 const SINGLE: Expansion = { kind: "single", iterations: new Map([[undefined, ONLY_ITERATION]]) };
 
@@ -88,6 +91,7 @@ export async function expand(
     refuse("The value is ephemeral, but the instances must be the same in plan and apply.");
   }
   const iterations = { count: byCount, for_each: byEach, enabled: byEnabled }[kind](value, expression.range);
+  limitMemory((iterations?.length ?? 0) * BYTES_PER_INSTANCE, expression.range);
   if (walk.phase === "validate") return { kind };
   if (iterations === undefined && !walk.observing) {
     refuse(

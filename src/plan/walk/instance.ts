@@ -12,7 +12,9 @@ import {
   deepMarks,
   EPHEMERAL,
   formatPath,
+  impliedType,
   pathsWithMark,
+  storageProblem,
   type Value,
   withoutWriteOnly,
 } from "../../values/mod.ts";
@@ -118,11 +120,37 @@ export async function storedHandle(
   return { address, deposed, name, block: schema.block, schema, connection, meta };
 }
 
+/** An address is part of every record about its instance, and is parsed when they are read. */
+const MAX_ADDRESS_LENGTH = 1_000_000;
+
+/** Fails before the provider is called, since afterwards there would be an object that no state can hold. */
+function requireStorable({ node, name }: Instance, config: Value): void {
+  const { resource, schema: { block } } = node;
+  if (name.length > MAX_ADDRESS_LENGTH) {
+    const detail = `The address of an instance, with its keys, can have ${MAX_ADDRESS_LENGTH} characters.`;
+    fail("Value cannot be stored", detail, resource.range);
+  }
+  const type = impliedType(block);
+  if (storageProblem(config, type) === undefined) return;
+  const stored = withoutWriteOnly(block, config);
+  const problem = storageProblem(stored, type);
+  if (problem === undefined || stored.kind !== "object" || type.kind !== "object") return;
+  const culprit = [...stored.entries].find(([key, value]) => storageProblem(value, type.attributes.get(key)!))
+    ?.[0];
+  fail(
+    "Value cannot be stored",
+    `${name}${culprit === undefined ? "" : `.${culprit}`} cannot go into the state: ${problem}.`,
+    rangeOfPath(resource.body, block, culprit === undefined ? [] : [culprit]) ?? resource.range,
+  );
+}
+
 /** The marked value of the block's body. Only what is never stored may be ephemeral. */
 export async function instanceConfig(walk: Walk, instance: Instance): Promise<Value> {
   const { resource, schema: { block } } = instance.node;
   const config = await inScope(walk, instance, (scope) => decodeBody(resource.body, block, scope));
-  if (resource.mode === "ephemeral" || !(deepMarks(config) & EPHEMERAL)) return config;
+  if (resource.mode === "ephemeral") return config;
+  if (walk.phase !== "validate") requireStorable(instance, config);
+  if (!(deepMarks(config) & EPHEMERAL)) return config;
   const [path] = pathsWithMark(withoutWriteOnly(block, config), EPHEMERAL);
   if (path === undefined) return config;
   return fail(

@@ -2,8 +2,10 @@ import type { Output, Variable } from "../../config/mod.ts";
 import { fail, type SourceRange } from "../../diagnostics/mod.ts";
 import {
   deepMarks,
+  DYNAMIC,
   EPHEMERAL,
   SENSITIVE,
+  storageProblem,
   unknownValue,
   type Value,
   withMarks,
@@ -70,6 +72,10 @@ async function outputValue(walk: Walk, module: ModuleInstance, output: Output): 
       `To export sensitive data on purpose, add sensitive = true to output "${output.name}".`,
       output.range,
     );
+  }
+  const problem = isRoot && walk.phase !== "validate" && storageProblem(value, DYNAMIC);
+  if (problem) {
+    fail("Value cannot be stored", `Output "${output.name}" cannot go into the state: ${problem}.`, range);
   }
   return value;
 }

@@ -17,9 +17,11 @@ import {
   rawJson,
   rawState,
   toWire,
+  type WireObject,
   type WireReply,
 } from "./convert.ts";
 import { type Call, CALLS } from "./messages.ts";
+import { storableObject, storableValue } from "./storable.ts";
 import { decodeMessage, encodeMessage, type Fields, type Message } from "./protobuf.ts";
 
 /** The release of Terraform whose behaviour providers may count on. */
@@ -117,7 +119,7 @@ export function pluginProvider(connection: Connection, schema: ProviderSchema): 
       return await send(
         CALLS.read,
         { type, ...objectToWire(current, resource), meta: metaToWire(meta), capabilities },
-        (response) => ({ ...reply(response), object: objectFromWire(response, resource) }),
+        (response) => objectReply(response, resource),
       );
     },
     async plan({ type, prior, proposed, config, meta }) {
@@ -145,8 +147,7 @@ export function pluginProvider(connection: Connection, schema: ProviderSchema): 
         config: blockToWire(config, resource.block),
         meta: metaToWire(meta),
       }, (response) => ({
-        ...reply(response),
-        object: objectFromWire(response, resource),
+        ...objectReply(response, resource),
         legacy: response.legacy ?? false,
       }));
     },
@@ -173,14 +174,20 @@ export function pluginProvider(connection: Connection, schema: ProviderSchema): 
         source: rawState(source),
         sourceIdentity: source.identity && rawJson(source.identity.json),
         sourceIdentityVersion: source.identity?.schemaVersion,
-      }, (response) => ({ ...reply(response), object: objectFromWire(response, resource) }));
+      }, (response) => objectReply(response, resource));
     },
     async readData(type, config, meta) {
       const { block } = schemaOf("data", type);
       return await send(
         CALLS.readData,
         { type, config: blockToWire(config, block), meta: metaToWire(meta), capabilities },
-        (response) => ({ ...reply(response), value: fromWire(response.value, impliedType(block)) }),
+        (response) => {
+          const diagnostics = [...diagnosticsFromWire(response)];
+          return {
+            diagnostics,
+            value: storableValue(fromWire(response.value, impliedType(block)), block, diagnostics),
+          };
+        },
       );
     },
     async openEphemeral(type, config) {
@@ -220,6 +227,12 @@ export function pluginProvider(connection: Connection, schema: ProviderSchema): 
     },
     [Symbol.asyncDispose]: () => connection[Symbol.asyncDispose](),
   };
+}
+
+/** For an object that goes into the state. */
+function objectReply(response: WireReply & WireObject, schema: ResourceSchema): ObjectReply {
+  const diagnostics = [...diagnosticsFromWire(response)];
+  return { diagnostics, object: storableObject(objectFromWire(response, schema), schema, diagnostics) };
 }
 
 function reply(response: WireReply): Reply {

@@ -22,7 +22,7 @@ import type { Fields } from "./protobuf.ts";
 type WireValue = Fields<typeof DYNAMIC_VALUE>;
 type WireIdentity = Fields<typeof IDENTITY>;
 
-interface WireObject {
+export interface WireObject {
   readonly value?: WireValue;
   readonly private?: Uint8Array;
   readonly identity?: WireIdentity;

@@ -23,7 +23,7 @@ import {
 } from "../../../values/mod.ts";
 import { FunctionError, type ValueFunction } from "../../function.ts";
 import { itemsOf } from "../define.ts";
-import { graphemes } from "../graphemes.ts";
+import { countGraphemes } from "../graphemes.ts";
 import {
   convertArgument,
   elementOf,
@@ -84,10 +84,10 @@ export const index: ValueFunction = {
 };
 
 function lengthOf(value: Value): Value {
-  if (value.kind === "string") return numberValue(numFromInt64(graphemes(value.value).length));
+  if (value.kind === "string") return numberValue(numFromInt64(countGraphemes(value.value)));
   if (value.type.kind === "dynamic") return pending(NUMBER);
   const { minLength, maxLength } = value.kind === "unknown" && value.type.kind === "string"
-    ? { minLength: graphemes(value.refinement?.prefix ?? "").length, maxLength: Infinity }
+    ? { minLength: countGraphemes(value.refinement?.prefix ?? ""), maxLength: Infinity }
     : lengthRange(value);
   if (minLength === maxLength) return numberValue(numFromInt64(minLength));
   const unbounded = value.type.kind === "string" ? undefined : numFromInt64(2n ** 63n - 1n);

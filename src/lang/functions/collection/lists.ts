@@ -5,10 +5,12 @@ import {
   compareUtf8,
   contentKey,
   DYNAMIC,
+  elementsIn,
   hasKnownLength,
   isCollectionType,
   isSequence,
   isWhollyKnown,
+  limitElements,
   listType,
   listValue,
   type Marks,
@@ -100,6 +102,7 @@ export const concat: ValueFunction = {
   },
   call(args) {
     args.forEach((_, i) => requireKind(args, i, "list", "tuple"));
+    limitElements(args.reduce((count, list) => count + elementsIn(list), 0));
     const common = commonListType(args);
     const result = common === undefined
       ? tupleValue(args.flatMap(itemsOf))

@@ -5,6 +5,7 @@ import {
   hasKnownLength,
   isSequence,
   isWhollyKnown,
+  limitElements,
   listType,
   setType,
   tupleType,
@@ -128,6 +129,7 @@ export const setproduct: ValueFunction = {
         `a product may have at most ${MAX_PRODUCT_LENGTH} elements, but this has ${count}`,
       );
     }
+    limitElements(count * (args.length + 1));
     let rows: Items[] = count === 0 ? [] : [[]];
     for (const [i, element] of elements.entries()) {
       const items = itemsOf(args[i]).map((item) => convertArgument(item, element, i));

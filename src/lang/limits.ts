@@ -1,0 +1,48 @@
+/** Stops an expression that builds too much, before the JavaScript engine would end the process for it. */
+import { LimitError, type SourceRange } from "../diagnostics/mod.ts";
+import {
+  depthOf,
+  elementsIn,
+  limitElements,
+  limitStringLength,
+  MAX_VALUE_DEPTH,
+  type Value,
+} from "../values/mod.ts";
+
+/** The rest of the heap is for the step that is under way, and for storing what the run has done. */
+const USABLE_HEAP_SHARE = 0.7;
+const BYTES_PER_ELEMENT = 100;
+/** Looking at the heap is slow, so it is done only after about this much has been built. */
+const BYTES_BETWEEN_LOOKS = 32 * 2 ** 20;
+
+let bytesSinceLook = 0;
+
+/** Notes that about `bytes` were allocated. Values that each keep the limits can still fill the memory together. */
+export function limitMemory(bytes: number, range: SourceRange): void {
+  bytesSinceLook += bytes;
+  if (bytesSinceLook < BYTES_BETWEEN_LOOKS) return;
+  bytesSinceLook = 0;
+  const heap = process.getBuiltinModule("node:v8").getHeapStatistics();
+  if (heap.used_heap_size < heap.heap_size_limit * USABLE_HEAP_SHARE) return;
+  const limitMib = Math.round(heap.heap_size_limit * USABLE_HEAP_SHARE / 2 ** 20);
+  const detail = `The values of this run take more than ${limitMib} MiB. Build fewer or smaller ones.`;
+  throw new LimitError("Out of memory", detail, range);
+}
+
+/** Returns `value`, which the expression at `range` has just built, or throws a `LimitError`. */
+export function withinLimits(value: Value, range: SourceRange): Value {
+  if (value.kind === "string") {
+    limitStringLength(value.value.length, range);
+    limitMemory(value.value.length, range);
+    return value;
+  }
+  if (depthOf(value) > MAX_VALUE_DEPTH) {
+    const detail = `A value can have ${MAX_VALUE_DEPTH} levels, and this one has more. Flatten it.`;
+    throw new LimitError("Nested too deeply", detail, range);
+  }
+  limitElements(elementsIn(value), range);
+  // Only the outermost level is certain to be new.
+  const members = "items" in value ? value.items.length : "entries" in value ? value.entries.size : 0;
+  limitMemory((members + 1) * BYTES_PER_ELEMENT, range);
+  return value;
+}
