@@ -1,4 +1,4 @@
-import { parseStoredProvider, quote } from "../addresses/mod.ts";
+import { parseProvider, parseStoredProvider, quote } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { openStateFolder, type ProviderReplacement, replaceStateProvider } from "../operations/mod.ts";
 import type { ProviderSourceAddress } from "../state/mod.ts";
@@ -9,8 +9,8 @@ import { EDIT_FLAGS } from "./edit_flags.ts";
 import { switchFlag } from "./flags.ts";
 import { folderOptions, lockOptions } from "./shared_flags.ts";
 
-function providerOperand(text: string): ProviderSourceAddress {
-  const provider = parseStoredProvider(text, () => "") ??
+function providerOperand(text: string, parse: typeof parseProvider): ProviderSourceAddress {
+  const provider = parse(text, () => "") ??
     fail("Invalid provider source", `${quote(text)} does not have the form [[HOST/]NAMESPACE/]TYPE.`);
   return { ...provider, host: provider.host || undefined };
 }
@@ -25,14 +25,16 @@ function describe({ from, to, resources }: ProviderReplacement, style: Style): s
 
 export const command: Command = defineCommand({
   description: "Hands every resource of the provider FROM to the provider TO, in the state. A source " +
-    "without a host stands for the public registry that the state uses.",
+    "without a host stands for the public registry that the state uses. FROM is -/TYPE for a " +
+    "provider of Terraform 0.12 and before.",
   required: ["FROM", "TO"],
   flags: { "auto-approve": switchFlag("Do not ask for approval."), ...EDIT_FLAGS },
   interruptible: true,
   async run(args, context): Promise<number> {
     const { flags, operands } = args;
     const { terminal } = context;
-    const [from, to] = [providerOperand(operands[0]!), providerOperand(operands[1]!)];
+    const from = providerOperand(operands[0]!, parseStoredProvider);
+    const to = providerOperand(operands[1]!, parseProvider);
     const folder = await openStateFolder(folderOptions(args, context), { datedBackup: true });
     const approve = async (replacement: ProviderReplacement): Promise<boolean> => {
       terminal.out(describe(replacement, terminal.style));

@@ -13,7 +13,7 @@ import {
 import { decodeState, type State } from "../state/mod.ts";
 import type { BlockSchema } from "../values/mod.ts";
 import { type EngineOptions, openEngine } from "./engine.ts";
-import { dataDirOf, type FolderOptions, openSite, stateProviders } from "./folder.ts";
+import { dataDirOf, type FolderOptions, openSite, requireProviderSources, stateProviders } from "./folder.ts";
 import type { Proposal } from "./plan.ts";
 import { readNamedFile } from "./plan_file.ts";
 import { providerSource } from "./providers.ts";
@@ -36,6 +36,7 @@ type ShowOptions = Pick<EngineOptions, "abort">;
 
 async function showState(where: FolderOptions, state: State, { abort }: ShowOptions): Promise<Shown> {
   const providers = stateProviders(state);
+  requireProviderSources(providers);
   const installation = await openInstallation({
     ...where,
     dataDir: dataDirOf(where),

@@ -6,7 +6,7 @@ import { readState } from "../persist/mod.ts";
 import { loadSchemas, type Schemas } from "../plan/mod.ts";
 import { getInstance, type InstanceState, type StoredObject } from "../state/mod.ts";
 import { requireState } from "./edit.ts";
-import { dataDirOf, type FolderOptions, stateProviders } from "./folder.ts";
+import { dataDirOf, type FolderOptions, requireProviderSources, stateProviders } from "./folder.ts";
 import { providerSource } from "./providers.ts";
 import { openStateFolder } from "./state_folder.ts";
 
@@ -28,6 +28,7 @@ export async function readInstance(
       }. Name one instance, as "holdfast state list" does.`,
     );
   }
+  requireProviderSources([provider.provider]);
   const installation = await openInstallation({
     ...where,
     dataDir: dataDirOf(where),

@@ -1,5 +1,5 @@
 import type { RemoteObject, ResourceSchema } from "../providers/mod.ts";
-import type { StoredObject } from "../state/mod.ts";
+import { type StoredObject, valueFromFlatmap } from "../state/mod.ts";
 import {
   applyMarkedPaths,
   type BlockSchema,
@@ -64,6 +64,9 @@ export function privateOf(stored: StoredObject): Uint8Array | undefined {
 
 /** The marked value of an object that is stored in the schema's own version. */
 export function decodeObject(schema: ResourceSchema, stored: StoredObject): Value {
-  const value = valueFromJson(parseJson(stored.attributesJson), impliedType(schema.block));
+  const type = impliedType(schema.block);
+  const value = stored.attributesFlat
+    ? valueFromFlatmap(stored.attributesFlat, type)
+    : valueFromJson(parseJson(stored.attributesJson), type);
   return visibleValue(schema.block, value, stored.sensitivePaths);
 }

@@ -6,12 +6,13 @@ import { Fields } from "./fields.ts";
 import { outlineFile } from "./file_outline.ts";
 import type { InstanceState, ResourceState, State, StoredOutput } from "./model.ts";
 import { decodeObject } from "./object_codec.ts";
+import { decodeOldState } from "./old_formats.ts";
 import { decodeOutput } from "./output_codec.ts";
 
 /** The state, its resources, a resource, its instances and an instance. Attributes stay text. */
 const OUTLINED_LEVELS = 5;
 
-function requireVersion4(fields: Fields, name: string): void {
+function formatVersion(fields: Fields, name: string): number {
   if (fields.has("encrypted_data")) {
     fail(
       "Encrypted state is not supported",
@@ -21,25 +22,20 @@ function requireVersion4(fields: Fields, name: string): void {
   }
   if (!fields.has("version")) fields.reject("version", "is missing");
   const version = fields.count("version");
-  if (version === 4) return;
-  fail(
+  if (version === 0) fields.reject("version", "is not that of a state");
+  if (version <= 4) return version;
+  return fail(
     "Unsupported state version",
-    `${name} has format version ${version}, and holdfast reads only version 4. ` +
-      (version > 4
-        ? "Use the program that wrote it, or a later holdfast."
-        : "Upgrade it by applying once with Terraform 0.13."),
+    `${name} has format version ${version}, and holdfast reads only versions 1 to 4. ` +
+      "Use the program that wrote it, or a later holdfast.",
   );
 }
 
 export function decodeProvider(fields: Fields): ProviderConfigAddress | undefined {
   const text = fields.string("provider");
   if (!text) return undefined;
-  return parseProviderConfig(text) ?? fields.reject(
-    "provider",
-    /(^|\.)provider\./.test(text)
-      ? "is in the form of Terraform 0.12; apply once with Terraform 0.13 to upgrade it"
-      : "is not the address of a provider configuration",
-  );
+  return parseProviderConfig(text) ??
+    fields.reject("provider", "is not the address of a provider configuration");
 }
 
 function decodeKey(fields: Fields): InstanceKey {
@@ -88,7 +84,7 @@ function decodeOutputs(fields: Fields | undefined): Map<string, StoredOutput> {
 }
 
 /**
- * Reads a version 4 state. `name` says in errors where it came from, and `wayBack` what to do if it is
+ * Reads a state of any format. `name` says in errors where it came from, and `wayBack` what to do if it is
  * damaged.
  */
 export function decodeState(
@@ -100,7 +96,8 @@ export function decodeState(
     fail("The state is damaged", `Cannot read ${name}: ${problem}. Nothing was changed. ${wayBack}`);
   try {
     const fields = new Fields(outlineFile(bytes, OUTLINED_LEVELS), "");
-    requireVersion4(fields, name);
+    const version = formatVersion(fields, name);
+    if (version < 4) return decodeOldState(fields, version);
     fields.string("terraform_version");
     const resources = new Map<string, ResourceState>();
     for (const resource of fields.objects("resources")) addResource(resource, resources);

@@ -13,6 +13,7 @@ export {
   replaceProvider,
   type StateWithDoubts,
 } from "./edit.ts";
+export { valueFromFlatmap } from "./flatmap.ts";
 export { findInstances } from "./lookup.ts";
 export { type Move, planMove } from "./move.ts";
 export { checkPush, createsAnsweredBy } from "./push.ts";

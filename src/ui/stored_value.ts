@@ -49,7 +49,7 @@ export function storedValue(
 ): { value: Value; block?: BlockSchema } {
   const schema = schemas(provider.provider, address.mode, address.type);
   try {
-    if (schema && !object.attributesFlat) return { value: decodeObject(schema, object), block: schema.block };
+    if (schema) return { value: decodeObject(schema, object), block: schema.block };
   } catch (thrown) {
     if (!(thrown instanceof ConversionError)) throw thrown;
   }

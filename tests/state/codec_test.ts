@@ -120,7 +120,7 @@ Deno.test("flat attributes and identities are kept; ephemeral and empty resource
 
 Deno.test("other versions and encrypted states are refused by name", () => {
   assert.throws(() => decode({ version: 5 }), /s\.tfstate has format version 5.*later holdfast/);
-  assert.throws(() => decode({ version: 3, modules: [] }), /format version 3.*Terraform 0\.13/);
+  assert.throws(() => decode({ version: 0 }), /version is not that of a state/);
   assert.throws(() => decode({ serial: 1, encrypted_data: "AA==" }), /encrypted by OpenTofu/);
 });
 

@@ -1,0 +1,74 @@
+/** The flat attributes of Terraform 0.11 and before: `tags.%` and `list.#` count, `tags.k` and `list.0` hold. */
+import {
+  ConversionError,
+  convert,
+  listValue,
+  mapValue,
+  nullValue,
+  objectValue,
+  setValue,
+  stringValue,
+  type Type,
+  type Value,
+} from "../values/mod.ts";
+
+/** By the rest of the key, below one value. The value's own text has the empty key. */
+type Entries = readonly (readonly [string, string])[];
+
+/** A block without attributes has no keys, so a list may be longer than its keys show, but not by much. */
+const MAX_KEYLESS_ELEMENTS = 1000;
+
+/** Every key begins with a dot. */
+function byFirstStep(entries: Entries): Map<string, Entries> {
+  const members = new Map<string, [string, string][]>();
+  for (const [key, text] of entries) {
+    const [, step, rest] = /^\.([^.]*)(.*)$/s.exec(key) ?? [];
+    if (step === undefined) continue;
+    if (!members.has(step)) members.set(step, []);
+    members.get(step)!.push([rest!, text]);
+  }
+  return members;
+}
+
+function ownText(entries: Entries = []): string | undefined {
+  return entries.find(([key]) => key === "")?.[1];
+}
+
+function decode(entries: Entries, type: Type): Value {
+  if (type.kind === "tuple") throw new ConversionError("flat attributes cannot hold a tuple");
+  const members = byFirstStep(entries);
+  const member = (step: string, memberType: Type): Value => decode(members.get(step) ?? [], memberType);
+  if (type.kind === "object") {
+    return objectValue(new Map([...type.attributes].map(([name, each]) => [name, member(name, each)])));
+  }
+  if (!("element" in type)) {
+    const text = ownText(entries);
+    return text === undefined ? nullValue(type) : convert(stringValue(text), type);
+  }
+  const { element } = type;
+  const countStep = type.kind === "map" ? "%" : "#";
+  const count = ownText(members.get(countStep));
+  if (count === undefined) return nullValue(type);
+  members.delete(countStep);
+  if (type.kind === "map") {
+    // The keys of a map may have dots in them, so its elements can only be primitive.
+    const pairs = entries.filter(([key]) => key !== "" && key !== ".%");
+    return mapValue(element, pairs.map(([key, text]) => [key.slice(1), decode([["", text]], element)]));
+  }
+  if (type.kind === "set") {
+    const steps = members.size === 0 && count === "1" ? [""] : [...members.keys()];
+    return setValue(element, steps.map((step) => member(step, element)));
+  }
+  if (!/^\d+$/.test(count) || Number(count) > members.size + MAX_KEYLESS_ELEMENTS) {
+    throw new ConversionError("the length of a list in the flat attributes does not fit its elements");
+  }
+  return listValue(element, Array.from({ length: Number(count) }, (_, at) => member(String(at), element)));
+}
+
+/**
+ * For showing an object and for referring to one that a run leaves alone. An object that is planned goes to its
+ * provider's upgrade call as it is. Throws a `ConversionError` if the attributes do not fit `type`.
+ */
+export function valueFromFlatmap(flat: Readonly<Record<string, string>>, type: Type): Value {
+  return decode(Object.entries(flat).map(([key, text]) => [`.${key}`, text]), type);
+}
