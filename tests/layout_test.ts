@@ -5,7 +5,7 @@ import { PROJECT_DIR } from "./support/tools.ts";
 
 /** A folder of src/ may import only from the rows above its own. */
 const ROWS = [
-  ["system"],
+  ["platform", "system"],
   ["diagnostics", "addresses", "lazy", "tls"],
   ["values", "wording"],
   ["hcl", "graph", "abort", "retry", "coalesce", "aws"],

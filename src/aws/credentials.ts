@@ -1,9 +1,11 @@
+import { callbackify } from "node:util";
 import type {
   AssumeRoleCommandInput,
   AssumeRoleWithWebIdentityCommandInput,
   STSClientConfig,
 } from "@aws-sdk/client-sts";
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
+import { childOutput, shellCommand } from "../platform/mod.ts";
 import type {
   AssumedRole,
   CredentialSettings,
@@ -120,10 +122,20 @@ async function fromMetadataAt(endpoint: string): Promise<Keys> {
   return keysOf({ ...issued, SessionToken: issued.Token, Expiration: new Date(issued.Expiration) });
 }
 
+/** Runs a `credential_process` as the AWS SDK for Go does: with our standard input and error, for its prompts. */
+async function runCredentialProcess(command: string): Promise<{ stdout: string }> {
+  const output = await childOutput({ ...shellCommand(command), interactive: true });
+  if (output.success) return output;
+  throw new Error(`the credential_process ended with ${output.signal ?? `status ${output.code}`}`);
+}
+
 async function fromProfile(settings: CredentialSettings, issuers: Issuers): Promise<Keys | undefined> {
   const { values, source } = await readProfile(settings);
   if (!PROFILE_SOURCES.some((name) => values[name])) return undefined;
   const { fromIni } = await import("@aws-sdk/credential-providers");
+  const { externalDataInterceptor } = await import("@smithy/core/config");
+  // The SDK calls this in place of Node's `exec`, also for a profile that it reaches by `source_profile`.
+  externalDataInterceptor.interceptToken("exec", callbackify(runCredentialProcess));
   return await fromIni({
     ...source,
     clientConfig: issuers.sso,

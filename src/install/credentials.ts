@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { quote } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
+import { childOutput } from "../platform/mod.ts";
 import type { Environment } from "../system/mod.ts";
 import { type CliConfig, normalHost, userConfigDirs } from "./cli_config.ts";
 import { attempt, isFolder, namesIn } from "./files.ts";
@@ -34,17 +35,19 @@ export async function findToken(
   config: CliConfig,
   env: Environment,
   host: string,
+  signal?: AbortSignal,
 ): Promise<string | undefined> {
   const token = config.tokens.get(normalHost(host));
   if (token !== undefined || config.credentialsHelper === undefined) return token;
   const { name, args } = config.credentialsHelper;
   const program = await findHelper(name, env);
   return await attempt(`get a token for ${host} from ${program}`, async (): Promise<string | undefined> => {
-    const { success, code, stdout, stderr } = await new Deno.Command(program, {
+    const { success, code, stdout, stderr } = await childOutput({
+      program,
       args: [...args, "get", normalHost(host)],
-      stdin: "null",
-    }).output();
-    if (!success) throw new Error(new TextDecoder().decode(stderr).trim() || `It ended with status ${code}.`);
-    return tokenIn(new TextDecoder().decode(stdout));
+      graceful: signal,
+    });
+    if (!success) throw new Error(stderr.trim() || `It ended with status ${code}.`);
+    return tokenIn(stdout);
   });
 }

@@ -50,7 +50,7 @@ export async function openNetwork(options: HttpOptions & { readonly cwd: string 
   const { env, cwd, signal } = options;
   const config = await loadCliConfig(env, cwd);
   const http = createHttp(options);
-  const token = oncePerHost((host) => findToken(config, env, host));
+  const token = oncePerHost((host) => findToken(config, env, host, signal));
   const directory = oncePerHost(async (host): Promise<Directory> => {
     const url = URL.parse(`https://${host}/.well-known/terraform.json`) ??
       fail("Invalid registry host", `${host} is not a host name. Check the source address.`);

@@ -28,6 +28,7 @@ import {
 } from "./lock_file.ts";
 import { PLATFORM } from "./package_source.ts";
 import { folderStore } from "./provider_store.ts";
+import { findReattached, reattachedProviders } from "./reattach.ts";
 import { chooseSources, type SourceOptions } from "./source_choice.ts";
 
 export interface ProviderOptions extends SourceOptions {
@@ -144,9 +145,10 @@ export async function installProviders(
   const { dir, upgrade, readonlyLockFile, onEvent, stateProviders = [] } = options;
   const warnings = overrideWarnings(network.config);
   const sourcesFor = await chooseSources(options, network, (diagnostic) => warnings.push(diagnostic));
+  const running = reattachedProviders(network.env);
   // A provider in development may have no release at all. What is locked of it stays for the user's team.
   const isOverridden = ({ provider }: ProviderNeed): boolean =>
-    overrideDir(network.config, provider) !== undefined;
+    (findReattached(running, provider) ?? overrideDir(network.config, provider)) !== undefined;
   const needs = providerNeeds(config, stateProviders, lock).filter((need) => !isOverridden(need));
   const kept: LockedProvider[] = lock.providers.filter(isOverridden);
   if (readonlyLockFile) requireSameProviders(lock, [...needs, ...kept]);

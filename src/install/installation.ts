@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type DefaultHost, formatProvider, type ProviderAddress, quote } from "../addresses/mod.ts";
 import { type Config, type ModuleRequest, providerRequirements } from "../config/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors } from "../diagnostics/mod.ts";
+import type { ReattachedProvider } from "../providers/mod.ts";
 import type { Environment } from "../system/mod.ts";
 import { loadCliConfig } from "./cli_config.ts";
 import { allows, normalConstraints } from "./constraints.ts";
@@ -10,6 +11,7 @@ import { defaultHostFor } from "./hosts.ts";
 import { findLocked, LOCK_FILE, type LockFile, readLockFile } from "./lock_file.ts";
 import { findModule, type ModuleManifest, packageDir, readManifest } from "./modules/manifest.ts";
 import { folderStore, inspectPackage } from "./provider_store.ts";
+import { findReattached, reattachedProviders } from "./reattach.ts";
 
 export interface InstallationOptions {
   /** The working folder, which holds the lock file. */
@@ -34,6 +36,8 @@ export interface Installation {
   packageDir(path: readonly string[]): string;
   /** Throws unless every provider of `config` is locked at a version that its constraints allow. */
   checkLocked(config: Config, exempt?: (provider: ProviderAddress) => boolean): void;
+  /** Set if the provider already runs. It then needs no package, and no entry in the lock file. */
+  reattached(provider: ProviderAddress): ReattachedProvider | undefined;
   /** The program of the locked version, once its package has matched the lock file. */
   executable(provider: ProviderAddress): Promise<string>;
   versions(): { readonly provider: ProviderAddress; readonly version: string }[];
@@ -93,7 +97,9 @@ export async function openInstallation(options: InstallationOptions): Promise<In
   const dataDir = resolve(options.dir, options.dataDir);
   const lock = await readLockFile(options.dir);
   const cliConfig = await loadCliConfig(options.env, options.cwd);
-  const isOverridden = (provider: ProviderAddress): boolean => overrideDir(cliConfig, provider) !== undefined;
+  const running = reattachedProviders(options.env);
+  const isOverridden = (provider: ProviderAddress): boolean =>
+    (findReattached(running, provider) ?? overrideDir(cliConfig, provider)) !== undefined;
   let manifest: Promise<ModuleManifest> | undefined;
   return {
     defaultHost: defaultHostFor(lock.providers.map(({ provider }) => provider), options.stateProviders ?? []),
@@ -109,6 +115,7 @@ export async function openInstallation(options: InstallationOptions): Promise<In
       throwIfErrors(
         lockProblems(lock, config, (provider) => isOverridden(provider) || exempt?.(provider) === true),
       ),
+    reattached: (provider) => findReattached(running, provider),
     executable(provider: ProviderAddress): Promise<string> {
       const dir = overrideDir(cliConfig, provider);
       return dir === undefined

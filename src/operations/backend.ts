@@ -147,12 +147,17 @@ function withSpool(backend: Backend, type: string, workspace: string, folder: st
   });
 }
 
+/** `init` looks at one backend several times, and opening it may prompt the user for a one-time code. */
+const opened = new WeakMap<BackendSettings, Workspaces>();
+
 /** The states of a backend. Those on another machine get a spool in the data folder. */
 export async function openWorkspaces(
-  { name, type, config }: BackendSettings,
+  settings: BackendSettings,
   { dir, dataDir }: Pick<Site, "dir" | "dataDir">,
 ): Promise<Workspaces> {
-  const workspaces = await type.open(config, { dir, dataDir });
+  const { name, type, config } = settings;
+  const workspaces = opened.get(settings) ?? await type.open(config, { dir, dataDir });
+  opened.set(settings, workspaces);
   return {
     onlyDefault: workspaces.onlyDefault,
     list: (): Promise<string[]> => workspaces.list(),

@@ -1,7 +1,7 @@
 import { BUILTIN_PROVIDER, formatProvider, type ProviderAddress } from "../addresses/mod.ts";
 import { type Installation, userCacheDir } from "../install/mod.ts";
 import type { ProviderSource } from "../plan/mod.ts";
-import { builtinFactory, pluginFactory, type ProviderFactory } from "../providers/mod.ts";
+import { builtinFactory, pluginFactory, type ProviderFactory, reattachedFactory } from "../providers/mod.ts";
 import { dataDirOf, type Site } from "./folder.ts";
 import { remoteOutputs } from "./remote_state.ts";
 
@@ -34,6 +34,8 @@ export function providerSource(
         })
       );
     }
+    const running = installation.reattached(address);
+    if (running) return reattachedFactory(running, urgent);
     return onDemand(async () => {
       const executable = await installation.executable(address);
       return pluginFactory({ address, executable, dir: site.dir, cacheDir: userCacheDir(), urgent });

@@ -127,7 +127,8 @@ export function createProviderPool(source: ProviderSource, abort: Abort, gateway
       const key = formatProviderConfig(address);
       const earlier = configured.get(key);
       if (reuse && earlier !== undefined && identical(earlier.config, config)) return await earlier.result;
-      const routable = isRoutable(address.provider) && isWhollyKnown(config);
+      const routable = isRoutable(address.provider) && isWhollyKnown(config) &&
+        !pluginOf(address.provider).factory.reattached;
       return await configureAnew(
         address,
         config,

@@ -5,8 +5,9 @@ export { keepUnknownBlocks, normalizeLegacyObject } from "./contract/legacy.ts";
 export { planProblems } from "./contract/plan_problems.ts";
 export { plannedDataObject, proposedNew } from "./contract/proposed.ts";
 export { ProviderFailure } from "./failure.ts";
-export { pluginFactory } from "./plugin/factory.ts";
+export { pluginFactory, reattachedFactory } from "./plugin/factory.ts";
 export type { PluginOptions } from "./plugin/process.ts";
+export type { ReattachedProvider } from "./plugin/reattach.ts";
 export type * from "./provider.ts";
 
 export const builtinFactory = deferred(() => import("./builtin/factory.ts"), "builtinFactory");

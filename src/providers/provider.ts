@@ -131,4 +131,6 @@ export interface ProviderFactory {
   /** From a cache where there is one, without starting the provider. */
   schema(): Promise<ProviderSchema>;
   start(): Promise<Provider>;
+  /** Set if someone else started the provider, with an environment and credentials that holdfast cannot know. */
+  readonly reattached?: boolean;
 }

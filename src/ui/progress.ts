@@ -74,7 +74,7 @@ export function createProgressView(screen: Screen, style: Style, live: boolean):
         `  ${name}: ${WORDS[step.action].doing.toLowerCase()}, ${formatDuration(nowMs - startedAtMs)}`,
       )
     );
-    return ["", style.cyan(summary.filter(Boolean).join(", ")), ...steps];
+    return [style.cyan(summary.filter(Boolean).join(", ")), ...steps];
   }
 
   function tick(): void {

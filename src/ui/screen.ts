@@ -7,16 +7,28 @@ export interface Sink {
 export interface Screen {
   out(text: string): void;
   err(text: string): void;
-  /** Keeps these lines below all other output until the next call. Only for a terminal. */
+  /** Keeps these lines below the cursor's line until the next call. Only for a terminal. */
   footer(lines: readonly string[]): void;
   /** Resolves when all text has been written or given up. */
   drained(): Promise<void>;
 }
 
 const BUSY_RETRY_MS = 10;
-const ERASE_LINE_ABOVE = "\x1b[1A\x1b[2K";
-const WRAP_OFF = "\x1b[?7l";
-const WRAP_ON = "\x1b[?7h";
+const ERASE_FROM_CURSOR = "\x1b[J";
+/** Moves down a row, and scrolls at the bottom. Unlike a newline, it keeps the column. */
+const INDEX = "\x1bD";
+const [SAVE_CURSOR, RESTORE_CURSOR] = ["\x1b7", "\x1b8"];
+const [WRAP_OFF, WRAP_ON] = ["\x1b[?7l", "\x1b[?7h"];
+
+/**
+ * Draws below the cursor, and puts the cursor back. A child process may write a prompt at the cursor at any
+ * time, so nothing before the cursor is ever drawn on or erased. Unwrapped, each line takes one row.
+ */
+function drawFooter(lines: readonly string[]): string {
+  const makeRoom = `${INDEX.repeat(lines.length)}\x1b[${lines.length}A`;
+  const rows = lines.map((line) => `\r\n${line}`).join("");
+  return `${makeRoom}${SAVE_CURSOR}${WRAP_OFF}${rows}${WRAP_ON}${RESTORE_CURSOR}`;
+}
 
 async function writeAll(sink: Sink, text: string): Promise<void> {
   for (let rest = new TextEncoder().encode(text); rest.length > 0;) {
@@ -33,8 +45,14 @@ async function writeAll(sink: Sink, text: string): Promise<void> {
 /**
  * Writes are asynchronous, so that a reader who stops reading holds up neither signals nor the journal.
  * Text that arrives during one write leaves in the next. A stream that fails is reported once, then left alone.
+ * There is no footer while `isPrompting` says that another program is using the terminal.
  */
-export function createScreen(stdout: Sink, stderr: Sink, onFailure: (cause: unknown) => void): Screen {
+export function createScreen(
+  stdout: Sink,
+  stderr: Sink,
+  onFailure: (cause: unknown) => void,
+  isPrompting: () => boolean = (): boolean => false,
+): Screen {
   const broken = new Set<Sink>();
   let queue: { readonly sink: Sink; text: string }[] = [];
   let writing: Promise<void> | undefined;
@@ -49,10 +67,9 @@ export function createScreen(stdout: Sink, stderr: Sink, onFailure: (cause: unkn
 
   function nextBatch(): typeof queue {
     const batch: typeof queue = [];
-    enqueue(batch, stdout, ERASE_LINE_ABOVE.repeat(shown.length));
+    if (shown.length > 0) enqueue(batch, stdout, ERASE_FROM_CURSOR);
     for (const { sink, text } of queue) enqueue(batch, sink, text);
-    // Unwrapped, each line takes one row whatever its width, so the next batch knows how many to erase.
-    if (wanted.length > 0) enqueue(batch, stdout, `${WRAP_OFF}${wanted.join("\n")}\n${WRAP_ON}`);
+    if (wanted.length > 0) enqueue(batch, stdout, drawFooter(wanted));
     queue = [];
     shown = wanted;
     return batch;
@@ -85,7 +102,7 @@ export function createScreen(stdout: Sink, stderr: Sink, onFailure: (cause: unkn
       wake();
     },
     footer(lines: readonly string[]): void {
-      wanted = lines;
+      wanted = lines.length > 0 && isPrompting() ? [] : lines;
       wake();
     },
     drained: () => writing ?? Promise.resolve(),

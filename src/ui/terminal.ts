@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../diagnostics/mod.ts";
 import type { ApplySummary, Environment, Notice, Proposal } from "../operations/mod.ts";
 import { hasChanges, type Plan, type PlanMode, type Progress } from "../plan/mod.ts";
+import { childIsPrompting } from "../platform/mod.ts";
 import { renderDiagnostics } from "./diagnostics.ts";
 import { renderEffort } from "./effort.ts";
 import { createInitView, type InitProgress } from "./init.ts";
@@ -147,7 +148,7 @@ function createTextTerminal(env: Environment, screen: Screen): View {
 
 /** `onFailure` is called when standard output or standard error can no longer be written. */
 export function createTerminal(env: Environment, onFailure: (cause: unknown) => void): Terminal {
-  const screen = createScreen(Deno.stdout, Deno.stderr, onFailure);
+  const screen = createScreen(Deno.stdout, Deno.stderr, onFailure, childIsPrompting);
   const terminal: Terminal = {
     ...createTextTerminal(env, screen),
     async switchToEvents(): Promise<void> {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { applyProblems, planProblems, ProviderFailure } from "../../src/providers/mod.ts";
 import { connectTo } from "../../src/providers/plugin/connection.ts";
 import { spawnPlugin } from "../../src/providers/plugin/process.ts";
+import { dial, readHandshake } from "../../src/providers/plugin/transport.ts";
 import {
   identical,
   impliedValue,
@@ -213,7 +214,8 @@ testWithTools("stop ends a running operation, which still answers", async () => 
 });
 
 testWithTools("a gRPC error has its status and its text", async () => {
-  await using time = await connectTo(spawnPlugin(realOptions("time")));
+  const process = spawnPlugin(realOptions("time"));
+  await using time = connectTo(process, await dial(process, await readHandshake(process)));
   // A type name of one byte, which is not text.
   await assert.rejects(time.call("ReadResource", Uint8Array.of(0x0a, 1, 0xff)), (thrown) => {
     assert(thrown instanceof ProviderFailure);

@@ -58,7 +58,7 @@ testWithTools("disposal ends even a suspended provider, and removes its private 
   Deno.kill(providerPids()[0]!, "SIGSTOP");
   await time[Symbol.asyncDispose]();
   assert.equal((await failure).crashed, false);
-  assert.deepEqual(descendantsOf(Deno.pid), []);
+  await waitFor(() => descendantsOf(Deno.pid).length === 0);
   assert(!existsSync(dir));
 });
 
@@ -97,12 +97,12 @@ testWithTools("a panic is reported with its cause", async () => {
   });
 });
 
-testWithTools("a provider leads its own process group, and dies when its host is killed", async () => {
+testWithTools("a suspended provider dies when its host is killed", async () => {
   await using folder = await temporaryFolder();
   await using run = host(folder, `await configured("time"); console.log("ready");`);
   await run.waitForOutput("ready");
   const [below, dir] = [descendantsOf(run.pid), socketFolder(run.pid)];
-  Deno.kill(-providerPids(run.pid)[0]!, "SIGSTOP");
+  Deno.kill(providerPids(run.pid)[0]!, "SIGSTOP");
   run.signal("SIGKILL");
   await waitFor(() => below.every((pid) => commandOf(pid) === "") && !existsSync(dir));
 });
@@ -147,7 +147,7 @@ testWithTools("a stateless provider's process is replaced in a long run, without
     assert.match((await applying).diagnostics[0]!.detail!, /context canceled/);
     await waitFor(() => commandOf(first!) === "");
   }
-  assert.deepEqual(descendantsOf(Deno.pid), []);
+  await waitFor(() => descendantsOf(Deno.pid).length === 0);
 });
 
 testWithTools("the socket of a plugin that ignores the private folder is moved into it", async () => {
@@ -168,24 +168,34 @@ testWithTools("calls pass through mutual TLS, and a wrong certificate is refused
   await assert.rejects(factory.start(), /has another certificate/);
 });
 
-testWithTools("a plugin on a loopback port, as on Windows, is reached through mutual TLS", async () => {
-  await using folder = await temporaryFolder();
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  const relayed = listener.accept().then(async (outer) => {
-    const inner = await Deno.connect({ transport: "unix", path: folder.read("socket").trim() });
-    await Promise.allSettled([outer.readable.pipeTo(inner.writable), inner.readable.pipeTo(outer.writable)]);
-  });
-  const executable = script(
-    folder,
-    `'${providerExecutable("random")}' | { IFS='|' read core protocol _ socket rest; echo "$socket" > socket
-     echo "$core|$protocol|tcp|127.0.0.1:${listener.addr.port}|$rest"; cat; }`,
+for (const offersTls of [true, false]) {
+  testWithTools(
+    `a plugin on a loopback port is reached ${offersTls ? "through mutual TLS" : "though it offers no TLS"}`,
+    async () => {
+      await using folder = await temporaryFolder();
+      using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+      const relayed = listener.accept().then(async (outer) => {
+        const inner = await Deno.connect({ transport: "unix", path: folder.read("socket").trim() });
+        await Promise.allSettled([
+          outer.readable.pipeTo(inner.writable),
+          inner.readable.pipeTo(outer.writable),
+        ]);
+      });
+      const executable = script(
+        folder,
+        `${offersTls ? "" : "unset PLUGIN_CLIENT_CERT"}
+     '${providerExecutable("random")}' | { IFS='|' read core protocol _ socket rest; echo "$socket" > socket
+     echo "$rest" > rest; echo "$core|$protocol|tcp|127.0.0.1:${listener.addr.port}|$rest"; cat; }`,
+      );
+      {
+        await using random = await configured("random", { executable, dir: folder.path });
+        assert.equal(plain((await created(random, "random_integer", { min: 4, max: 4 })).value).result, 4);
+        assert.equal(/^grpc\|\w/.test(folder.read("rest")), offersTls);
+      }
+      await relayed;
+    },
   );
-  {
-    await using random = await configured("random", { executable, dir: folder.path, mutualTls: true });
-    assert.equal(plain((await created(random, "random_integer", { min: 4, max: 4 })).value).result, 4);
-  }
-  await relayed;
-});
+}
 
 testWithTools("a provider logs only when TF_LOG asks", async () => {
   await using folder = await temporaryFolder();
@@ -206,14 +216,14 @@ testWithTools("a program that is no usable plugin is refused with what it printe
       /hashicorp\/time exited with status 3(?=[^]*hello)(?=[^]*no libc)/,
     ],
     ["echo '1|4|unix|/nowhere|netrpc'; exec sleep 60", /speaks plugin protocol 4 over netrpc/],
-    ["echo '1|5|tcp|127.0.0.1:9|grpc|'; exec sleep 60", /listens on tcp 127.0.0.1:9/],
+    ["echo '1|5|tcp|127.example.invalid:9|grpc|'; exec sleep 60", /listens on tcp 127.example.invalid:9/],
     [`echo '1|5|unix|${folder.join("plugin")}|grpc|'; exec sleep 60`, /is not a socket/],
   ];
   for (const [body, expected] of cases) {
     await assert.rejects(realFactory("time", { executable: script(folder, body) }).start(), expected);
   }
   await assert.rejects(realFactory("time", { executable: folder.join("absent") }).start(), /holdfast init/);
-  assert.deepEqual(descendantsOf(Deno.pid), []);
+  await waitFor(() => descendantsOf(Deno.pid).length === 0);
 });
 
 testWithTools("a cached schema is used until the executable or the cache changes", async () => {

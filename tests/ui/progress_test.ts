@@ -58,7 +58,7 @@ Deno.test("the footer tells what is done, what is running and when the state was
   view.report({ kind: "finished", step: step("t.a", "create"), elapsedMs: 0 });
   view.saved();
   clock.tick(3_000);
-  assert.deepEqual(seen.footer, ["", "1 of 3 done, 1 running, state saved 3s ago", "  t.b: destroying, 3s"]);
+  assert.deepEqual(seen.footer, ["1 of 3 done, 1 running, state saved 3s ago", "  t.b: destroying, 3s"]);
   view.pause();
   clock.tick(1_000);
   assert.deepEqual(seen.footer, []);

@@ -41,7 +41,7 @@ Deno.test("the footer is erased before other text and drawn again below it", asy
     act();
     await screen.drained();
   }
-  const [footer, erase] = ["\x1b[?7lF\n\x1b[?7h", "\x1b[1A\x1b[2K"];
+  const [footer, erase] = ["\x1bD\x1b[1A\x1b7\x1b[?7l\r\nF\x1b[?7h\x1b8", "\x1b[J"];
   assert.deepEqual(writes, [footer, `${erase}line\n${footer}`, erase]);
 });
 

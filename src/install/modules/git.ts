@@ -1,6 +1,7 @@
 /** Clones with the user's own `git`, so that its credentials, proxies and URL rewrites apply. */
 import { quote } from "../../addresses/mod.ts";
 import { fail, messageOf } from "../../diagnostics/mod.ts";
+import { childOutput } from "../../platform/mod.ts";
 import type { Network } from "../discovery.ts";
 import { displaySource, invalidSource, type Package, packageUrl, takeParameters } from "./source.ts";
 
@@ -65,15 +66,12 @@ export async function cloneRepository(source: Package, dir: string, network: Net
   /** Undefined on success, and otherwise what git said. */
   async function tryGit(...args: string[]): Promise<string | undefined> {
     const { signal } = network;
-    let output: Deno.CommandOutput;
-    try {
-      output = await new Deno.Command("git", { args, env, clearEnv: true, stdin: "null", signal }).output();
-    } catch (thrown) {
-      fail(summary, `git did not start (${messageOf(thrown)}). Install it, and put it on PATH.`);
-    }
+    const output = await childOutput({ program: "git", args, env, graceful: signal }).catch((thrown) =>
+      fail(summary, `git did not start (${messageOf(thrown)}). Install it, and put it on PATH.`)
+    );
     if (signal?.aborted) fail("Interrupted", 'A download was stopped. Run "holdfast init" again.');
     if (output.success) return undefined;
-    return withoutCredentials(new TextDecoder().decode(output.stderr).trim(), url);
+    return withoutCredentials(output.stderr.trim(), url);
   }
   async function git(...args: string[]): Promise<void> {
     const problem = await tryGit(...args);

@@ -1,14 +1,14 @@
 import { logged } from "../../diagnostics/mod.ts";
+import { within } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
-import type { Credentials } from "./certificate.ts";
 import { openChannel } from "./grpc.ts";
 import type { Protocol } from "./messages.ts";
-import { type PluginProcess, within } from "./process.ts";
+import type { PluginProcess } from "./process.ts";
 import { decodeMessage } from "./protobuf.ts";
 import type { RawSchema } from "./schema.ts";
-import { dial } from "./transport.ts";
+import type { Transport } from "./transport.ts";
 
-/** A running plugin that has been reached. Disposing of it ends the process. */
+/** A running plugin that has been reached. Disposing of it ends the process, if holdfast started that. */
 export interface Connection extends AsyncDisposable {
   readonly name: string;
   readonly protocol: Protocol;
@@ -30,12 +30,11 @@ const UNIMPLEMENTED = 12;
 const EXIT_LIMIT_MS = 3000;
 const PRINTED = { text: [2, "bytes"] } as const;
 
-export async function connectTo(
-  process: PluginProcess,
-  credentials?: Credentials,
-): Promise<ProcessConnection> {
+export function connectTo(
+  process: Omit<PluginProcess, "privateDir" | "announcement">,
+  { protocol, socket }: Transport,
+): ProcessConnection {
   const { name } = process;
-  const { protocol, socket } = await dial(process, credentials);
   const channel = openChannel(socket);
   let crash: ProviderFailure | undefined;
   process.ended.then((failure) => {

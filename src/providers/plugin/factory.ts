@@ -3,16 +3,48 @@ import type { ProviderFactory } from "../provider.ts";
 import { pluginProvider } from "./client.ts";
 import type { ProcessConnection } from "./connection.ts";
 import { type PluginOptions, spawnPlugin } from "./process.ts";
+import type { ReattachedProvider } from "./reattach.ts";
 import { isStateless, renewing } from "./renewal.ts";
 // Not on demand: Deno would write its code cache for pbf anew in every run, which costs a sync.
 import { decodeSchema, type PluginSchema } from "./schema.ts";
-import { openSchemaCache } from "./schema_cache.ts";
+import { openSchemaCache, type SchemaCache } from "./schema_cache.ts";
 
 /** How long a process that was started for its schema waits to be used. */
 const SPARE_LIMIT_MS = 30_000;
 
+/** Where a factory's connections and schema come from. */
+interface PluginSource {
+  connect(): Promise<ProcessConnection>;
+  openCache?(): Promise<SchemaCache | undefined>;
+  /** Whether one process may take over from another in a long run. */
+  readonly renewable: boolean;
+}
+
 /** A provider that is a program, speaking plugin protocol 5 or 6. Nothing runs until it is asked for. */
 export function pluginFactory(options: PluginOptions): ProviderFactory {
+  const { cacheDir, executable } = options;
+  let mutualTls = options.mutualTls ?? Deno.build.os === "windows";
+  async function connect(): Promise<ProcessConnection> {
+    const connection = await launch(options, mutualTls);
+    if (connection) return connection;
+    mutualTls = true;
+    return await connect();
+  }
+  return factoryOf({
+    connect,
+    openCache: cacheDir === undefined ? undefined : () => openSchemaCache(cacheDir, executable),
+    renewable: isStateless(options.address),
+  });
+}
+
+/** A provider that already runs. Its developer may have changed it, so its schema is never cached. */
+export function reattachedFactory(provider: ReattachedProvider, urgent?: AbortSignal): ProviderFactory {
+  const connect = async (): Promise<ProcessConnection> =>
+    await (await import("./reattach.ts")).reattach(provider, urgent);
+  return { ...factoryOf({ connect, renewable: false }), reattached: true };
+}
+
+function factoryOf({ connect, openCache, renewable }: PluginSource): ProviderFactory {
   let loading: Promise<PluginSchema> | undefined;
   let spare: { connection: ProcessConnection; timer: ReturnType<typeof setTimeout> } | undefined;
 
@@ -32,12 +64,11 @@ export function pluginFactory(options: PluginOptions): ProviderFactory {
   }
 
   async function loadSchema(): Promise<PluginSchema> {
-    const { cacheDir, executable } = options;
-    const cache = cacheDir === undefined ? undefined : await openSchemaCache(cacheDir, executable);
+    const cache = await openCache?.();
     const cached = await cache?.read();
     if (cached) return decodeSchema(cached);
     await using failing = new AsyncDisposableStack();
-    const connection = failing.use(await launch(options));
+    const connection = failing.use(await connect());
     const raw = await connection.fetchSchema();
     const schema = decodeSchema(raw);
     throwIfErrors(schema.diagnostics);
@@ -60,24 +91,33 @@ export function pluginFactory(options: PluginOptions): ProviderFactory {
       const known = await schema();
       await using failing = new AsyncDisposableStack();
       const asked = takeSpare();
-      const connection = failing.use(asked ?? await launch(options));
+      const connection = failing.use(asked ?? await connect());
       if (!asked && !known.fetchOptional) await connection.fetchSchema();
       failing.move();
-      const renewable = known.fetchOptional && isStateless(options.address);
-      return pluginProvider(renewable ? renewing(connection, () => launch(options)) : connection, known);
+      return pluginProvider(
+        renewable && known.fetchOptional ? renewing(connection, connect) : connection,
+        known,
+      );
     },
   };
 }
 
-async function launch(options: PluginOptions): Promise<ProcessConnection> {
-  const credentials = (options.mutualTls ?? Deno.build.os === "windows")
-    ? await (await import("./certificate.ts")).createCredentials()
-    : undefined;
+/**
+ * Undefined if the plugin has to be started again with `mutualTls`: it asks for TLS, or listens on a port, which
+ * other users can reach. The rest, nearly all, have a private socket and are spared the cost of TLS.
+ */
+async function launch(options: PluginOptions, mutualTls: boolean): Promise<ProcessConnection | undefined> {
+  const credentials = mutualTls ? await (await import("./certificate.ts")).createCredentials() : undefined;
   await using failing = new AsyncDisposableStack();
   const process = failing.use(spawnPlugin(options, credentials?.cert));
   // Loaded only now, so that HTTP/2 loads while the plugin starts, and never in a run without plugins.
-  const { connectTo } = await import("./connection.ts");
-  const connection = await connectTo(process, credentials);
+  const [{ connectTo }, { dial, readHandshake }] = await Promise.all([
+    import("./connection.ts"),
+    import("./transport.ts"),
+  ]);
+  const handshake = await readHandshake(process);
+  if (!mutualTls && ("port" in handshake.endpoint || handshake.certificate)) return undefined;
+  const connection = connectTo(process, await dial(process, handshake, credentials));
   failing.move();
   return connection;
 }

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { formatProvider, type ProviderAddress } from "../../addresses/mod.ts";
 import { coreLog, messageOf } from "../../diagnostics/mod.ts";
+import { type Child, ifPossible, startChild, within } from "../../platform/mod.ts";
 import { processEnvironment } from "../../system/mod.ts";
 import { ProviderFailure } from "../failure.ts";
-import { spawnDetached } from "./detached.ts";
 import { type Environment, pluginEnvironment } from "./environment.ts";
 import { collectOutput, type Output } from "./output.ts";
 
@@ -16,7 +16,7 @@ export interface PluginOptions {
   readonly dir?: string;
   /** Added to the environment of this process. */
   readonly env?: Environment;
-  /** Default: only on Windows, where plugins listen on a port that any local user can connect to. */
+  /** Default: only on Windows, and for a plugin that listens on a port, which any local user can reach. */
   readonly mutualTls?: boolean;
   /** Kills every process of this provider at once. */
   readonly urgent?: AbortSignal;
@@ -40,13 +40,8 @@ const POSIX = Deno.build.os !== "windows";
 const MAX_TEMP_DIR_BYTES = 58;
 /** How long to wait for the last words of a dead process, whose pipes a process that it started may hold. */
 const LAST_WORDS_MS = 500;
-/** Waits for the end of a pipe that only holdfast holds, which comes even when holdfast is killed. */
-const WATCHDOG = 'read _; kill -s KILL -- "$1" "-$1"; rm -rf -- "$2"';
 
-/**
- * On POSIX the provider leads a session of its own, so a terminal's signals reach only holdfast, and ending
- * it ends the programs that it runs. On Windows, Deno's job object ends it when holdfast dies.
- */
+/** Ending the provider ends the programs that it runs. It ignores a terminal's Ctrl-C by itself. */
 export function spawnPlugin(options: PluginOptions, clientCertificate?: string): PluginProcess {
   const name = formatProvider(options.address);
   const stopped = (): ProviderFailure =>
@@ -58,7 +53,6 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
     options,
     pluginEnvironment(options.address.type, env, clientCertificate),
   );
-  const watchdog = startWatchdog(child.pid, privateDir);
   const output = collectOutput(options.address.type, env);
   coreLog().info?.(`started ${name} as process ${child.pid}: ${options.executable}`);
   const announcement = Promise.withResolvers<string | undefined>();
@@ -71,27 +65,22 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
     }),
   ]);
 
-  let killed = false;
-  function kill(): void {
-    if (killed) return;
-    killed = true;
-    options.urgent?.removeEventListener("abort", kill);
-    removeEventListener("unload", kill);
-    ifPossible(() => child.kill("SIGKILL"));
-    if (POSIX) ifPossible(() => Deno.kill(-child.pid, "SIGKILL"));
+  let closing: Promise<void> | undefined;
+  function close(): Promise<void> {
+    removeEventListener("unload", close);
+    closing ??= child.close();
     ifPossible(() => Deno.removeSync(privateDir, { recursive: true }));
-    ifPossible(() => watchdog?.kill("SIGKILL"));
+    return closing;
   }
-  options.urgent?.addEventListener("abort", kill);
-  addEventListener("unload", kill);
+  addEventListener("unload", close);
 
   const ended = child.status.then(async ({ code, signal }) => {
-    const crashed = !killed;
+    // A Ctrl-C ends a provider that is still starting, and has not yet begun to ignore it.
+    const crashed = closing === undefined && !options.urgent?.aborted && signal !== "SIGINT";
     coreLog()[crashed ? "error" : "debug"]?.(
       `process ${child.pid} of ${name} ${crashed ? "crashed" : "ended"}`,
     );
-    kill();
-    await Promise.allSettled([watchdog?.status, watchdog?.stdin.close()]);
+    await close();
     if (crashed) await within(LAST_WORDS_MS, drained);
     announcement.resolve(undefined);
     if (!crashed) return stopped();
@@ -101,54 +90,38 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
     });
   });
 
-  function keepAlive(wanted: boolean): void {
-    for (const process of [child, watchdog]) process?.[wanted ? "ref" : "unref"]();
-  }
-
   return {
     name,
     privateDir,
     output,
     announcement: announcement.promise,
     ended,
-    keepAlive,
+    keepAlive: child.keepAlive,
     async [Symbol.asyncDispose]() {
-      keepAlive(true);
-      kill();
+      await close();
       await ended;
     },
   };
-}
-
-/** What `promise` gives, or undefined if that takes too long. */
-export async function within<T>(limitMs: number, promise: Promise<T>): Promise<T | undefined> {
-  const late = Promise.withResolvers<undefined>();
-  const timer = setTimeout(() => late.resolve(undefined), limitMs);
-  try {
-    return await Promise.race([promise, late.promise]);
-  } finally {
-    clearTimeout(timer);
-  }
 }
 
 function launch(
   name: string,
   options: PluginOptions,
   env: Environment,
-): { child: Deno.ChildProcess; privateDir: string } {
+): { child: Child; privateDir: string } {
   let made: string | undefined;
   try {
     const tooLong = POSIX && new TextEncoder().encode(Deno.env.get("TMPDIR")).length > MAX_TEMP_DIR_BYTES;
     const privateDir = made = resolve(
       Deno.makeTempDirSync({ prefix: "holdfast", dir: tooLong ? "/tmp" : undefined }),
     );
-    const child = spawnDetached(resolve(options.executable), {
+    const child = startChild({
+      program: resolve(options.executable),
       cwd: options.dir,
-      clearEnv: true,
       env: { ...env, PLUGIN_UNIX_SOCKET_DIR: privateDir },
-      stdin: "null",
-      stdout: "piped",
-      stderr: "piped",
+      ignoreHangup: true,
+      scratchDir: privateDir,
+      urgent: options.urgent,
     });
     return { child, privateDir };
   } catch (thrown) {
@@ -160,28 +133,5 @@ function launch(
       "Provider did not start",
       `Running ${name} failed: ${messageOf(thrown)}. ${advice}`,
     );
-  }
-}
-
-/** Undefined where there is no shell: the provider is then ended on every exit but a kill. */
-function startWatchdog(pid: number, privateDir: string): Deno.ChildProcess | undefined {
-  if (!POSIX) return undefined;
-  return ifPossible(() =>
-    spawnDetached("/bin/sh", {
-      args: ["-c", WATCHDOG, "holdfast-watchdog", String(pid), privateDir],
-      cwd: "/",
-      stdin: "piped",
-      stdout: "null",
-      stderr: "null",
-    })
-  );
-}
-
-/** For a step that fails when what it would remove is already gone, or that nothing depends on. */
-function ifPossible<T>(step: () => T): T | undefined {
-  try {
-    return step();
-  } catch {
-    return undefined;
   }
 }

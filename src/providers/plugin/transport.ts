@@ -2,25 +2,35 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
+import { within } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import type { Credentials } from "./certificate.ts";
 import type { Protocol } from "./messages.ts";
-import { type PluginProcess, within } from "./process.ts";
+import type { PluginProcess } from "./process.ts";
 
-type Endpoint = { readonly path: string } | { readonly host: string; readonly port: number };
+export type Endpoint = { readonly path: string } | { readonly host: string; readonly port: number };
+
+/** An open connection to a plugin. */
+export interface Transport {
+  readonly protocol: Protocol;
+  readonly socket: Socket;
+}
+
+/** What a plugin says about how to reach it. */
+export interface Handshake {
+  readonly protocol: Protocol;
+  readonly endpoint: Endpoint;
+  /** In base 64. Undefined if the plugin does not use TLS. */
+  readonly certificate?: string;
+}
 
 const START_LIMIT_MS = 60_000;
+const LOOPBACK = /^(?:(127(?:\.\d{1,3}){3}|localhost)|\[(::1)\]):(\d{1,5})$/;
 
-/**
- * Waits for the plugin's `CORE|PROTOCOL|NETWORK|ADDRESS|RPC|CERTIFICATE` line, and opens the connection that
- * it names. `credentials` are those whose certificate the plugin was started with.
- */
-export async function dial(
-  process: PluginProcess,
-  credentials?: Credentials,
-): Promise<{ protocol: Protocol; socket: Socket }> {
+/** Waits for the plugin's `CORE|PROTOCOL|NETWORK|ADDRESS|RPC|CERTIFICATE` line. */
+export async function readHandshake(process: PluginProcess): Promise<Handshake> {
   const line = await announcementOf(process);
-  const [core, version, network, address = "", rpc = "netrpc", certificate = ""] = line.trim().split("|");
+  const [core, version, network, address = "", rpc = "netrpc", announced] = line.trim().split("|");
   const protocol = Number(version);
   if (core !== "1" || rpc !== "grpc" || (protocol !== 5 && protocol !== 6)) {
     throw refusal(
@@ -29,21 +39,37 @@ export async function dial(
         `another version of it. It printed: ${line}`,
     );
   }
-  const port = network === "tcp" && credentials ? /^127\.0\.0\.1:(\d+)$/.exec(address)?.[1] : undefined;
-  if ((network !== "unix" && port === undefined) || (credentials && certificate === "")) {
+  const certificate = announced?.replace(/=+$/, "") || undefined;
+  if (network === "unix") return { protocol, certificate, endpoint: { path: address } };
+  const [, host, ipv6Host, port] = network === "tcp" && LOOPBACK.exec(address) || [];
+  if (port === undefined) {
     throw refusal(
       process,
-      `listens on ${network} ${address}, where other users could reach it. holdfast needs a Unix socket, ` +
-        "or on Windows a loopback port with mutual TLS. Choose another version of it.",
+      `listens on ${network} ${address}, where other machines could reach it. holdfast needs a Unix socket ` +
+        "or a loopback port. Choose another version of it.",
     );
   }
+  return { protocol, certificate, endpoint: { host: host ?? ipv6Host!, port: Number(port) } };
+}
+
+/** Opens the connection. `credentials` are those whose certificate the plugin was started with. */
+export async function dial(
+  process: PluginProcess,
+  { protocol, endpoint: announced, certificate }: Handshake,
+  credentials?: Credentials,
+): Promise<Transport> {
+  if (Deno.build.os === "windows" && certificate === undefined) {
+    throw refusal(process, "offers no TLS, so other users could reach it. Choose another version of it.");
+  }
   try {
-    const endpoint: Endpoint = port === undefined
-      ? { path: await madePrivate(address, process.privateDir) }
-      : { host: "127.0.0.1", port: Number(port) };
-    const socket = credentials
-      ? await connectSecurely(endpoint, credentials, certificate)
-      : connect(endpoint);
+    const endpoint: Endpoint = "path" in announced
+      ? { path: await madePrivate(announced.path, process.privateDir) }
+      : announced;
+    if (credentials && certificate) {
+      return { protocol, socket: await connectSecurely(endpoint, credentials, certificate) };
+    }
+    const socket = connect(endpoint);
+    if ("port" in endpoint) await once(socket, "connect");
     return { protocol, socket };
   } catch (thrown) {
     throw refusal(process, `cannot be reached: ${messageOf(thrown)}. ${process.output.report()}`);

@@ -1,0 +1,169 @@
+// The one way in which holdfast starts another program.
+//
+// With a controlling terminal, the child stays in holdfast's process group: a process in another session cannot
+// open `/dev/tty`, and one in a background group is stopped when it reads it. The child then gets the terminal's
+// Ctrl-C too, as under Terraform. Without a terminal it leads a session of its own, so that a signal to
+// holdfast's group reaches only holdfast.
+//
+// No child outlives a killed holdfast. On POSIX its watchdog sees to that, and on Windows Deno's job object.
+import { ifPossible, within } from "./best_effort.ts";
+import { type CommandLine, IS_WINDOWS, windowsProgram } from "./command_line.ts";
+import { spawnInNewSession, spawnInOurGroup } from "./spawn.ts";
+import { hasTerminal, runningChildren } from "./terminal.ts";
+import { startWatchdog } from "./watchdog.ts";
+
+export interface ChildOptions extends CommandLine {
+  readonly cwd?: string;
+  /** The whole environment. Default: ours. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Gives the child our standard input and error. Otherwise it has no input, and its errors are piped. */
+  readonly interactive?: boolean;
+  /** Lets the child live on when the terminal closes, so that holdfast can stop it in good order. */
+  readonly ignoreHangup?: boolean;
+  /** A folder that the watchdog removes if holdfast is killed. */
+  readonly scratchDir?: string;
+  /** Asks the child and its descendants to end, with SIGTERM. Windows can only kill them. */
+  readonly graceful?: AbortSignal;
+  /** Kills the child and its descendants. */
+  readonly urgent?: AbortSignal;
+}
+
+/**
+ * Disposal kills a child that still runs or was asked to end, with its descendants. What a child that ended by
+ * itself has left running is left alone from then on.
+ */
+export interface Child extends AsyncDisposable {
+  readonly pid: number;
+  readonly stdout: ReadableStream<Uint8Array<ArrayBuffer>>;
+  /** Empty for an interactive child. */
+  readonly stderr: ReadableStream<Uint8Array<ArrayBuffer>>;
+  readonly status: Promise<Deno.CommandStatus>;
+  /** Kills the child and its descendants, except for daemons, such as an agent that holds the user's keys. */
+  close(): Promise<void>;
+  /** Whether the child keeps this process from exiting. */
+  keepAlive(wanted: boolean): void;
+}
+
+/** A Ctrl-C reaches a child and holdfast together, but the child's death may be noticed this much sooner. */
+const INTERRUPT_LAG_MS = 100;
+/** After this time the child is killed directly, and the rest is left to the watchdog. */
+const WATCHDOG_LIMIT_MS = 1000;
+
+async function killTreeOnWindows(pid: number): Promise<void> {
+  const args = ["/T", "/F", "/PID", String(pid)];
+  await ifPossible(() =>
+    new Deno.Command(windowsProgram("taskkill"), { args, stdin: "null", stdout: "null", stderr: "null" })
+      .spawn().status
+  );
+}
+
+/** Throws if the program cannot be started: `Deno.errors.NotFound` if it does not exist. */
+export function startChild(options: ChildOptions): Child {
+  const { program, interactive = false, graceful, urgent } = options;
+  const onTerminal = hasTerminal();
+  // The watchdog starts first, so that there is no moment in which a kill would leave the child behind.
+  const watchdog = IS_WINDOWS ? undefined : startWatchdog(options.scratchDir);
+  const settings: Deno.CommandOptions = {
+    args: [...options.args ?? []],
+    windowsRawArguments: options.windowsRawArguments ?? false,
+    cwd: options.cwd,
+    clearEnv: options.env !== undefined,
+    env: { ...options.env, ...watchdog?.marker },
+    stdin: interactive ? "inherit" : "null",
+    stdout: "piped",
+    stderr: interactive ? "inherit" : "piped",
+  };
+  let process: Deno.ChildProcess;
+  try {
+    process = onTerminal
+      ? spawnInOurGroup(program, settings, options.ignoreHangup ?? false)
+      : spawnInNewSession(program, settings);
+  } catch (thrown) {
+    watchdog?.dismiss();
+    throw thrown;
+  }
+  const { pid } = process;
+  watchdog?.watch(pid);
+  runningChildren.set(pid, { interactive });
+
+  let exited = false;
+  /** Set once it is decided what becomes of the child's processes. */
+  let ending: Promise<void> | undefined;
+  const askedToEnd = Promise.withResolvers<void>();
+
+  function signalDirectly(signal: Deno.Signal): void {
+    if (!exited) ifPossible(() => process.kill(signal));
+    if (!IS_WINDOWS && !onTerminal) ifPossible(() => Deno.kill(-pid, signal));
+  }
+
+  /** Every run ends this way, so it does not wait for the process table to be read. */
+  async function killAllButDaemons(): Promise<void> {
+    signalDirectly("SIGKILL");
+    // Without a terminal, that signal has reached the child's whole process group.
+    await (onTerminal ? watchdog?.killLeftovers() : watchdog?.dismiss());
+  }
+
+  async function killAll(): Promise<void> {
+    if (watchdog) await within(WATCHDOG_LIMIT_MS, watchdog.kill());
+    // Once a process of Windows has exited, its id may be another's.
+    else if (IS_WINDOWS && !exited) await killTreeOnWindows(pid);
+    signalDirectly("SIGKILL");
+  }
+
+  function kill(): void {
+    ending ??= killAll();
+  }
+
+  function terminate(): void {
+    askedToEnd.resolve();
+    if (IS_WINDOWS) kill();
+    else if (watchdog === undefined) signalDirectly("SIGTERM");
+    else if (ending === undefined) watchdog.terminate().catch(() => signalDirectly("SIGTERM"));
+  }
+
+  graceful?.addEventListener("abort", terminate);
+  urgent?.addEventListener("abort", kill);
+  if (urgent?.aborted) kill();
+  else if (graceful?.aborted) terminate();
+
+  const status = process.status.then(async (status) => {
+    exited = true;
+    runningChildren.delete(pid);
+    // The caller must know of the Ctrl-C by the time that it learns of the failure which that caused.
+    if (onTerminal && graceful && !status.success) await within(INTERRUPT_LAG_MS, askedToEnd.promise);
+    return status;
+  });
+
+  async function finish(end: () => Promise<void> | undefined): Promise<void> {
+    graceful?.removeEventListener("abort", terminate);
+    urgent?.removeEventListener("abort", kill);
+    process.ref();
+    await Promise.all([ending ??= end() ?? Promise.resolve(), status]);
+  }
+
+  return {
+    pid,
+    stdout: process.stdout,
+    stderr: interactive ? ReadableStream.from([]) : process.stderr,
+    status,
+    close: () => finish(killAllButDaemons),
+    keepAlive(wanted: boolean): void {
+      process[wanted ? "ref" : "unref"]();
+      watchdog?.keepAlive(wanted);
+    },
+    [Symbol.asyncDispose]: () => finish(() => exited && !graceful?.aborted ? watchdog?.dismiss() : killAll()),
+  };
+}
+
+/** Runs a program to its end, and gives what it printed. */
+export async function childOutput(
+  options: ChildOptions,
+): Promise<Deno.CommandStatus & { readonly stdout: string; readonly stderr: string }> {
+  await using child = startChild(options);
+  const texts = Promise.all([new Response(child.stdout).text(), new Response(child.stderr).text()]);
+  const status = await child.status;
+  // Descendants that ignore the request to end would hold the pipes open.
+  if (options.graceful?.aborted) await child[Symbol.asyncDispose]();
+  const [stdout, stderr] = await texts;
+  return { ...status, stdout, stderr };
+}

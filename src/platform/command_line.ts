@@ -1,0 +1,23 @@
+import { join } from "node:path";
+
+export const IS_WINDOWS: boolean = Deno.build.os === "windows";
+
+export interface CommandLine {
+  readonly program: string;
+  readonly args?: readonly string[];
+  /** On Windows, passes the arguments without quoting them. */
+  readonly windowsRawArguments?: boolean;
+}
+
+/** A program of Windows by its whole path, since a bare name is looked for in the working folder first. */
+export function windowsProgram(name: string): string {
+  return join(Deno.env.get("SystemRoot") ?? "C:\\Windows", "System32", `${name}.exe`);
+}
+
+/** Has the system's shell run `command`. */
+export function shellCommand(command: string): CommandLine {
+  // cmd has quoting rules of its own. With /S it drops the outer quotes, and takes the rest as it stands.
+  return IS_WINDOWS
+    ? { program: windowsProgram("cmd"), args: ["/S", "/C", `"${command}"`], windowsRawArguments: true }
+    : { program: "/bin/sh", args: ["-c", command] };
+}

@@ -1,0 +1,34 @@
+// Deno forks this whole process to change anything about a child between `fork` and `exec`, which takes some
+// 6 ms and more as the heap grows. On Linux, `setsid` and `nohup` make the change instead, and then become the
+// program, under the same process id.
+import { isAbsolute } from "node:path";
+import { ifPossible } from "./best_effort.ts";
+import { IS_WINDOWS } from "./command_line.ts";
+
+function isExecutable(path: string): boolean {
+  const info = ifPossible(() => Deno.statSync(path));
+  return info !== undefined && info.isFile && ((info.mode ?? 0) & 0o111) !== 0;
+}
+
+/** Undefined for a program that may not start, since only a direct start throws the error. */
+function through(launcher: string, program: string, options: Deno.CommandOptions): Deno.Command | undefined {
+  return Deno.build.os === "linux" && isAbsolute(program) && isExecutable(launcher) && isExecutable(program)
+    ? new Deno.Command(launcher, { ...options, args: [program, ...options.args ?? []] })
+    : undefined;
+}
+
+/** On POSIX the program leads a new session and process group, though not in its first moment. */
+export function spawnInNewSession(program: string, options: Deno.CommandOptions): Deno.ChildProcess {
+  const command = through("/usr/bin/setsid", program, options);
+  return (command ?? new Deno.Command(program, { ...options, detached: !IS_WINDOWS })).spawn();
+}
+
+/** The program stays in our process group. On Linux it can be made to ignore SIGHUP. */
+export function spawnInOurGroup(
+  program: string,
+  options: Deno.CommandOptions,
+  ignoreHangup: boolean,
+): Deno.ChildProcess {
+  const command = ignoreHangup ? through("/usr/bin/nohup", program, options) : undefined;
+  return (command ?? new Deno.Command(program, options)).spawn();
+}
