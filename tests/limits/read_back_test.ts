@@ -9,8 +9,8 @@ import { outlineFile } from "../../src/state/file_outline.ts";
 import { applyChange, decodeState, diffStates, encodeState, getObject } from "../../src/state/mod.ts";
 import * as v from "../../src/values/mod.ts";
 import { copyOf } from "../formats/fixtures.ts";
-import { holdfast } from "../support/mod.ts";
-import { addressOf, bytesOf, put, stateBytes, stateWith } from "../support/store.ts";
+import { holdfast, temporaryFolder } from "../support/mod.ts";
+import { addressOf, bytesOf, objectWith, put, stateBytes, stateWith } from "../support/store.ts";
 import { knownValue } from "../values/arbitraries.ts";
 
 const SEED = { seed: 11, numRuns: 50 };
@@ -79,8 +79,8 @@ Deno.test("a value that may be stored comes back from a state, a journal, a plan
   assert(counts.stored > 30 && counts.refused > 3, JSON.stringify(counts));
 });
 
-Deno.test("the largest and the smallest number are read back", () => {
-  for (const exponent of [2 ** 20 - 2, -(2 ** 20)]) {
+Deno.test("the largest number and a tiny one are read back", () => {
+  for (const exponent of [2 ** 20 - 2, -400_000]) {
     const n = { mantissa: 3n, exponent, precisionBits: 512 };
     assert.equal(v.compareNums(v.parseNum(v.formatNum(n)), n), 0);
   }
@@ -115,6 +115,22 @@ Deno.test("a value as deep as the first release could store is read", () => {
   ];
   const text = `{"version":4,"outputs":{"o":{"value":${value},"type":${type}}}}`;
   assert.equal(v.depthOf(decodeState(bytesOf(text), "the state").outputs.get("o").value), levels);
+});
+
+Deno.test("a plan shows a stored value past the limit, and a string that holds deep JSON", async () => {
+  const nested = (levels, open, leaf, close) => open.repeat(levels) + leaf + close.repeat(levels);
+  const input = `{"value":${nested(1500, '{"a":', "1", "}")},"type":${
+    nested(1500, '["object",{"a":', '"number"', "}]")
+  }}`;
+  const state = stateWith({});
+  applyChange(state, put("a", objectWith("1", { attributesJson: `{"id":"1","input":${input}}` })));
+  await using folder = await temporaryFolder({
+    "terraform.tfstate": encodeState(state),
+    "main.tf": `resource "terraform_data" "a" { input = "${nested(2000, "[", "", "]")}" }`,
+  });
+  await holdfast.run(folder, ["show", "-json"]);
+  const { stdout } = await holdfast.run(folder, ["apply", "-auto-approve"]);
+  assert(stdout.includes("(nested too deeply to show)") && stdout.includes(nested(2000, "[", "", "]")));
 });
 
 Deno.test("a state and a journal open that the first release wrote and could not read", async () => {

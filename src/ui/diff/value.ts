@@ -1,10 +1,12 @@
 import { quote } from "../../addresses/mod.ts";
 import {
   type BlockSchema,
+  depthOf,
   formatNum,
   impliedValue,
   isMapping,
   isSequence,
+  MAX_VALUE_DEPTH,
   parseJson,
   SENSITIVE,
   type Value,
@@ -17,13 +19,18 @@ import { below, enclose, hiddenRows, type Place, replacementNote, row } from "./
 /** Shown even when unchanged, since they tell a reader which object this is. */
 const IDENTIFYING: ReadonlySet<string> = new Set(["id", "name", "tags"]);
 const MAX_JSON_DEPTH = 64;
+/** A string with JSON that is nested deeper is shown as a string. */
+const MAX_DECODED_DEPTH = 512;
+/** Only a state of an earlier release or of Terraform goes deeper, and drawing that would overflow the stack. */
+const MAX_SHOWN_DEPTH = MAX_VALUE_DEPTH + 32;
 
 type Shape = "scalar" | "lines" | "json" | "sequence" | "mapping";
 
 function decodedJson(value: Value | undefined): Value | undefined {
   if (value?.kind !== "string" || !/^\s*[[{]/.test(value.value)) return undefined;
   try {
-    return impliedValue(parseJson(value.value));
+    const decoded = impliedValue(parseJson(value.value));
+    return depthOf(decoded) <= MAX_DECODED_DEPTH ? decoded : undefined;
   } catch {
     return undefined;
   }
@@ -197,6 +204,7 @@ export function renderValue(pair: Pair<Value>, place: Place, suffix: string = ""
   const { before, after } = pair;
   const value = after ?? before;
   if (!value) return "null" + suffix;
+  if (place.depth > MAX_SHOWN_DEPTH) return "(nested too deeply to show)" + suffix + note;
   const shape = shapeOf(value, place);
   if (
     before && after && editOf(pair) === "update" && (shape === "scalar" || shape !== shapeOf(before, place))

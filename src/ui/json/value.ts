@@ -28,7 +28,10 @@ export function unlessEmpty<T extends Json[] | JsonObject>(json: T): T | undefin
 }
 
 function members({ entries }: MappingValue, render: (item: Value) => Json | undefined): JsonObject {
-  return objectOf(entries.entries().map(([key, item]) => [key, render(item)]));
+  // A loop takes less stack for each level than an iterator would.
+  const rendered: [string, Json | undefined][] = [];
+  for (const key of entries.keys()) rendered.push([key, render(entries.get(key)!)]);
+  return objectOf(rendered);
 }
 
 /** What is unknown is left out of an object, and is null in a list, which keeps the others' positions. */
