@@ -1,10 +1,9 @@
-import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { ReadableStream as NodeStream } from "node:stream/web";
 import type { Abort } from "../abort/mod.ts";
 import { type Child, shellCommand, startChild, within } from "../platform/mod.ts";
-import { processEnvironment } from "../system/mod.ts";
+import { pathFrom, processEnvironment } from "../system/mod.ts";
 
 export interface Command {
   readonly command: string;
@@ -27,7 +26,7 @@ export function argumentsOf({ interpreter, command }: Command): string[] {
 async function start(command: Command, { graceful, urgent }: Abort): Promise<Child> {
   const [program = "", ...args] = argumentsOf(command);
   const commandLine = command.interpreter.length === 0 ? shellCommand(command.command) : { program, args };
-  const cwd = resolve(command.dir, command.workingDir ?? ".");
+  const cwd = pathFrom(command.dir, command.workingDir ?? ".");
   // For a missing folder, the error would blame the program.
   if (!(await Deno.stat(cwd).catch(() => undefined))?.isDirectory) {
     throw new Error(`its working_dir, ${cwd}, is not a folder`);

@@ -39,13 +39,20 @@ async function linkedStack(main: string) {
 }
 
 for (const tool of [holdfast, terraform, tofu]) {
-  testWithTools(`${tool.name} resolves modules, functions and flags through links`, async () => {
+  testWithTools(`${tool.name} resolves modules, functions, flags and working_dir through links`, async () => {
     await using stack = await linkedStack(`
       terraform {
         backend "local" { path = "app/../state" }
       }
       variable "v" {}
       module "app" { source = "./app" }
+      resource "terraform_data" "run" {
+        provisioner "local-exec" {
+          interpreter = ["sh", "-c"]
+          command     = "pwd -P >ran"
+          working_dir = "app/.."
+        }
+      }
       module "far" { source = "./far" }
       module "dots" { source = "./app/../db" }
       module "package" { source = "TOP/real/lib//app" }
@@ -73,6 +80,7 @@ for (const tool of [holdfast, terraform, tofu]) {
       files: ["real", "live", "entry"],
       set: ["main.tf"],
     });
+    assert.equal(stack.read("real/lib/ran"), `${stack.join("real/lib")}\n`);
     assert.match(stack.read("real/data/modules/modules.json"), /"Source":"..\/db","Dir":"..\/lib\/db"/);
   });
 
