@@ -4,13 +4,14 @@ import {
   DiagnosticError,
   error,
   formatRange,
+  type SourceFile,
   throwIfErrors,
   warning,
 } from "../diagnostics/mod.ts";
-import { type Attribute, parseExpression } from "../hcl/mod.ts";
+import { type Attribute, type Body, parseExpression, parseFile, parseJsonFile } from "../hcl/mod.ts";
 import { stringValue, type Value } from "../values/mod.ts";
 import { constantValue } from "./constants.ts";
-import { diskReader, parseByName } from "./files.ts";
+import { diskReader } from "./files.ts";
 import type { Module, Variable } from "./model.ts";
 
 /** A `-var` or `-var-file` option. */
@@ -70,6 +71,13 @@ function fileText(file: { readonly path: string }, dir: string): Promise<string>
   return namedFiles.get(file)!;
 }
 
+/** A pipe or a temporary file has no telling name. No file in native syntax can start with a brace. */
+function parseVariablesFile(file: SourceFile): Body {
+  return file.name.endsWith(".json") || file.text.trimStart().startsWith("{")
+    ? parseJsonFile(file)
+    : parseFile(file);
+}
+
 async function readVariablesFile(
   file: { readonly path: string },
   { dir, module }: VariableOptions,
@@ -89,7 +97,11 @@ async function readVariablesFile(
   const hasSecrets = [...module.variables.values()].some((variable) =>
     isSecret(variable) && text.includes(variable.name)
   );
-  const attributes = discreetly(hasSecrets, into, () => parseByName({ name: path, text }).justAttributes());
+  const attributes = discreetly(
+    hasSecrets,
+    into,
+    () => parseVariablesFile({ name: path, text }).justAttributes(),
+  );
   for (const [name, attribute] of attributes ?? []) given.set(name, { from: "file", attribute, hasSecrets });
 }
 

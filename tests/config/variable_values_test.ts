@@ -79,3 +79,14 @@ Deno.test("no diagnostic about a variable's value holds a sensitive value", asyn
     assert.doesNotMatch(JSON.stringify(diagnostics), /hunter2/);
   }
 });
+
+Deno.test("a variables file is JSON if it starts with a brace, whatever its name", async () => {
+  const { values } = await collect(
+    `variable "a" {};variable "b" {};variable "c" {}
+    -- terraform.tfvars --;  {"a": "\${1}"}
+    -- piped --{"b": 2}
+    -- native --c = { k = 3 }`,
+    { args: ["@piped", "@native"] },
+  );
+  assert.deepEqual(values, { a: "${1}", b: 2, c: { k: 3 } });
+});
