@@ -1,18 +1,23 @@
 import { formatInstance, formatLocalResource } from "../../addresses/mod.ts";
-import { collect, fail } from "../../diagnostics/mod.ts";
+import { collect, fail, textOf, warning } from "../../diagnostics/mod.ts";
 import { asNative, type Expression, type Traversal, type TraversalStep } from "../../hcl/mod.ts";
 import { applySteps, parseReference } from "../../lang/mod.ts";
-import { unmarkDeep, type Value } from "../../values/mod.ts";
+import { type Type, unmarkDeep, type Value } from "../../values/mod.ts";
 import { unchanged } from "../diff.ts";
-import { idIn } from "../structure/node.ts";
-import { isKeyed, keyOf } from "../structure/reference_target.ts";
-import { resourceNode } from "../structure/structure.ts";
+import type { ResourceNode } from "../structure/node.ts";
+import { keyOf, referenceTargets } from "../structure/reference_target.ts";
 import { type Instance, instanceAddress } from "../walk/instance.ts";
+import type { ModuleInstance } from "../walk/module_instance.ts";
 import { evaluateAt } from "../walk/scope.ts";
+import { warn } from "../walk/walk.ts";
 import { altersExisting, type Planning } from "./planning.ts";
 
 function invalid(detail: string, expression: Expression): never {
   return fail("Invalid replace_triggered_by expression", detail, expression.range);
+}
+
+function isPlainKey(key: Expression): boolean {
+  return key.kind === "attribute" && key.source.kind === "variable";
 }
 
 /** The expression as a traversal, with keys such as `count.index` evaluated. */
@@ -27,32 +32,93 @@ async function traversalOf(
     invalid("It must name a resource.", expression);
   }
   const { root, steps } = await traversalOf(planning, instance, expression.source);
+  if (expression.kind === "index" && expression.key.kind !== "literal" && !isPlainKey(expression.key)) {
+    invalid("A key must be a constant, count.index or each.key, with nothing around it.", expression.key);
+  }
   const step: TraversalStep = expression.kind === "attribute"
     ? { kind: "attribute", name: expression.name, range }
     : { kind: "index", key: await evaluateAt(planning.walk, instance, expression.key), range };
   return { root, steps: [...steps, step], range };
 }
 
+/** Why `step` can find nothing in a value of this type, if it cannot. An expression would be more lenient. */
+function misfit(type: Type, step: TraversalStep): string | undefined {
+  if (step.kind === "attribute") {
+    if (type.kind === "map") return `A map's key counts only in brackets: write ["${step.name}"].`;
+    return type.kind === "object" && !type.attributes.has(step.name)
+      ? `There is no attribute "${step.name}".`
+      : undefined;
+  }
+  if (type.kind === "object") return "An object's attribute counts only after a dot.";
+  if (type.kind === "map") return step.key.kind === "string" ? undefined : "A map's key must be in quotes.";
+  if (type.kind === "set") return "A set has no keys: name the whole set.";
+  const isSequence = type.kind === "list" || type.kind === "tuple";
+  return isSequence && step.key.kind !== "number" ? "A list's index must be a number." : undefined;
+}
+
+/** What `steps` lead to in an object, as Terraform and OpenTofu follow them; or a hint if they are written wrongly. */
+function lookUp(object: Value, steps: readonly TraversalStep[]): { value?: Value; hint?: string } {
+  let value = unmarkDeep(object);
+  for (const step of steps) {
+    const hint = misfit(value.type, step);
+    if (hint !== undefined || value.type.kind === "dynamic") return { hint };
+    const next = collect([], () => applySteps(value, [step]));
+    if (next === undefined) return {};
+    value = next;
+  }
+  return { value };
+}
+
+/** Whether the plan has an entry for some instance of a block, or `-target` is why it has none. */
+function hasPlannedInstance(planning: Planning, source: ResourceNode, module: ModuleInstance): boolean {
+  if (planning.changedBlocks.get(source.id)?.has(module.name)) return true;
+  const { iterations } = module.resources.get(formatLocalResource(source.resource))?.expansion ?? {};
+  return iterations === undefined || iterations.keys().some((key) => {
+    const address = instanceAddress(source, module, key);
+    return planning.changes.has(formatInstance(address)) || !planning.includes(address);
+  });
+}
+
+function nothingToFollow(name: string, { resource }: ResourceNode, expression: Expression): never {
+  return invalid(
+    resource.mode === "managed"
+      ? `There is no instance ${name}. Name one that exists, or make what you follow the input of a terraform_data resource.`
+      : `${name} is not a managed resource. Make its value the input of a terraform_data resource, and name that.`,
+    expression,
+  );
+}
+
 async function fires(planning: Planning, instance: Instance, expression: Expression): Promise<boolean> {
+  const { walk } = planning;
   const { module } = instance;
   const reference = parseReference(await traversalOf(planning, instance, asNative(expression) ?? expression));
-  const id = reference.kind === "resource" ? idIn(module.config, formatLocalResource(reference)) : "";
-  const source = resourceNode(planning.walk.structure, id) ?? invalid("It must name a resource.", expression);
+  const [source] = referenceTargets(walk.structure.nodes, module.config, reference);
+  if (source?.kind !== "resource") invalid("It must name a resource.", expression);
+  if (source === instance.node) invalid("A resource cannot follow its own changes.", expression);
   const [first, ...afterKey] = reference.rest;
-  if (first === undefined) return planning.changedBlocks.get(id)?.get(module.name) ?? false;
-
-  const keyed = isKeyed(source.resource);
-  const address = instanceAddress(source, module, keyed ? keyOf(first) : undefined);
-  const change = planning.changes.get(formatInstance(address));
-  if (change === undefined && planning.includes(address)) {
-    invalid(`There is no ${formatInstance(address)}.`, expression);
+  if (first === undefined) {
+    if (!hasPlannedInstance(planning, source, module)) nothingToFollow(source.id, source, expression);
+    return planning.changedBlocks.get(source.id)?.get(module.name) ?? false;
   }
-  if (change === undefined || !altersExisting(change)) return false;
-  const steps = keyed ? afterKey : reference.rest;
-  if (steps.length === 0) return true;
-  const at = (object: Value): Value | undefined => collect([], () => applySteps(unmarkDeep(object), steps));
-  const [before, after] = [at(change.before), at(change.after)];
-  return before && after ? !unchanged(before, after) : before !== after;
+
+  const address = instanceAddress(source, module, first.kind === "index" ? keyOf(first) : undefined);
+  const change = planning.changes.get(formatInstance(address));
+  if (change === undefined) {
+    return planning.includes(address) && nothingToFollow(formatInstance(address), source, expression);
+  }
+  const steps = first.kind === "index" ? afterKey : reference.rest;
+  if (steps.length === 0) return altersExisting(change);
+  const [{ value: before }, { value: after, hint }] = [
+    lookUp(change.before, steps),
+    lookUp(change.after, steps),
+  ];
+  if (hint !== undefined && before === undefined) {
+    const detail = `As in Terraform and OpenTofu, ${
+      textOf(expression.range)
+    } finds nothing, so it replaces nothing. ${hint}`;
+    warn(walk, warning("This replace_triggered_by has no effect", detail, expression.range));
+  }
+  return altersExisting(change) && (before && after ? !unchanged(before, after) : before !== after);
 }
 
 /** Whether something that `replace_triggered_by` names is planned to change. */
