@@ -2,6 +2,7 @@ import { formatConfigResource, formatInstance, targetContains } from "../address
 import { fail, warning } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable, subgraph } from "../graph/mod.ts";
 import {
+  awaitedInstance,
   conditionCount,
   type Node,
   objectName,
@@ -86,6 +87,17 @@ function isRetired(plan: Plan, change: ResourceChange): boolean {
     (getObject(plan.priorState, change.address)?.createBeforeDestroy ?? false);
 }
 
+/** An instance that names another instance of its resource waits for it, and for its provisioners. */
+function awaitNamedInstances(graph: Graph<Task>): void {
+  const writeTasks = [...graph.keys()].filter((task) => task.kind === "write");
+  const byAddress = new Map(writeTasks.map((task) => [formatInstance(task.change.address), task]));
+  for (const task of writeTasks) {
+    const awaited = awaitedInstance(task.node);
+    const first = awaited && byAddress.get(formatInstance({ ...task.change.address, key: awaited.key }));
+    if (first !== undefined && first !== task) addEdge(graph, task, first);
+  }
+}
+
 /** The data sources of `check` blocks look at the result of the apply, so they are read after all of it. */
 function readChecksLast(graph: Graph<Task>, members: readonly Member[]): void {
   const reads = [...graph.keys()].filter((task) =>
@@ -142,6 +154,7 @@ export function applyGraph(run: Run): Graph<Task> {
     members.push({ task, role: retired ? "retire" : "destroy", change, dependencies: own });
     if (write !== undefined) addEdge(graph, retired ? task : write, retired ? write : task);
   }
+  awaitNamedInstances(graph);
   orderDestroys(graph, members);
   const needed = withinTargets(run, graph);
   readChecksLast(needed, members.filter(({ task }) => needed.has(task)));

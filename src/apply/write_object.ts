@@ -161,6 +161,8 @@ async function send(run: Run, write: Write, begin: Begin): Promise<Ending> {
   const provisioners = creationProvisioners(write);
   if (provisioners.length === 0) return done;
   await ending.stored;
+  // A provisioner may name its own instance by address. Other blocks still wait for the whole resource.
+  publish(instance, object.value);
   try {
     await provision(run, handle, step, { ...instance, self: object.value }, provisioners);
   } catch (thrown) {

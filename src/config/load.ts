@@ -17,7 +17,7 @@ import { type Folder, LoadRefused, readFolder, type Reading } from "./folder.ts"
 import type { Config, Module, ModuleCall } from "./model.ts";
 import { isLocalSource, settleCall } from "./module_source.ts";
 import { checkPassedProviders, checkProviderReferences, settleProxies } from "./provider_rules.ts";
-import { checkImportProviders, checkInputs, checkRemoved } from "./tree_rules.ts";
+import { checkImportProviders, checkInputs } from "./tree_rules.ts";
 
 const MAX_MODULE_DEPTH = 64;
 const MAX_MODULE_CALLS = 100_000;
@@ -192,7 +192,6 @@ async function loadTree(folder: Folder, { scope, ...place }: Place, load: Load):
     checkInputs(config, diagnostics);
     checkPassedProviders(config, folder, options.defaultHost, diagnostics);
     checkProviderReferences(config, diagnostics);
-    checkRemoved(config, diagnostics);
     checkImportProviders(config, diagnostics);
   }
   return config;

@@ -11,4 +11,4 @@ export { loadRetryRules } from "./retry_rules.ts";
 export * from "./tree.ts";
 export * from "./variable_values.ts";
 export * from "./version.ts";
-export { silencesDeprecations } from "./tree_rules.ts";
+export { checkDuplicateImports, checkRemoved, silencesDeprecations } from "./tree_rules.ts";

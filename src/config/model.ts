@@ -64,6 +64,8 @@ export interface Provisioner {
   readonly when: "create" | "destroy";
   readonly onFailure: "fail" | "continue";
   readonly body: Body;
+  /** Its own `connection` block, whose arguments win over those of the resource's. */
+  readonly connection?: Body;
   readonly range: SourceRange;
 }
 
@@ -85,6 +87,8 @@ export interface Resource {
   readonly preconditions: readonly Condition[];
   readonly postconditions: readonly Condition[];
   readonly provisioners: readonly Provisioner[];
+  /** The `connection` block that its provisioners share. `local-exec` ignores it, but its references count. */
+  readonly connection?: Body;
   /** The name of the `check` block that holds this data source. */
   readonly check?: string;
   readonly range: SourceRange;

@@ -34,6 +34,11 @@ export function readOutput(blocks: Layers, isRoot: boolean, into: Diagnostic[]):
     const detail = "The root module's outputs are stored in the state. Remove ephemeral, or the output.";
     into.push(error("Ephemeral output in the root module", detail, range));
   }
+  if (isRoot && output.deprecated === "") {
+    into.push(
+      error("Invalid deprecated argument", "Say what to use instead, or remove the argument.", range),
+    );
+  }
   const expression = content.attributes.get("value")?.expression;
   return expression && { ...output, expression };
 }

@@ -43,7 +43,7 @@ function checkDestroyReferences(body: Body, into: Diagnostic[]): void {
   }
 }
 
-/** The provisioners of a `resource` or `removed` block. local-exec has no use for a `connection`. */
+/** The provisioners of a `resource` or `removed` block. */
 export function readProvisioners(owner: BodyContent, into: Diagnostic[]): Provisioner[] {
   const shared = onlyBlock(owner, "connection", into);
   const provisioners = blocksOf(owner, "provisioner").flatMap((block) => {
@@ -62,7 +62,7 @@ export function readProvisioners(owner: BodyContent, into: Diagnostic[]): Provis
     const connection = onlyBlock(split.meta, "connection", into);
     if (when === "destroy") checkDestroyReferences(split.rest, into);
     if (when === "destroy" && connection) checkDestroyReferences(connection.body, into);
-    return [{ when, onFailure, body: split.rest, range }];
+    return [{ when, onFailure, body: split.rest, connection: connection?.body, range }];
   });
   if (shared && provisioners.some(({ when }) => when === "destroy")) {
     checkDestroyReferences(shared.body, into);

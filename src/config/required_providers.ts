@@ -21,7 +21,7 @@ export function impliedProvider(localName: string, defaultHost: DefaultHost): Pr
   return { host: defaultHost("hashicorp", localName), namespace: "hashicorp", type: localName };
 }
 
-function checkLocalName(name: string, range: SourceRange, into: Diagnostic[]): void {
+export function checkLocalName(name: string, range: SourceRange, into: Diagnostic[]): void {
   if (/^[\p{L}\d]+(?:-[\p{L}\d]+)*$/u.test(name) && name === name.toLowerCase()) return;
   const rule = "A provider's local name has lower-case letters and digits, with single dashes between them.";
   into.push(error("Invalid provider local name", `${rule} Rename ${JSON.stringify(name)}.`, range));
@@ -70,6 +70,21 @@ function readSource(
   return provider;
 }
 
+function checkBuiltin(
+  { host, namespace, type }: ProviderAddress,
+  versions: readonly string[],
+  range: SourceRange,
+  into: Diagnostic[],
+): void {
+  if (host !== BUILTIN_PROVIDER.host || namespace !== BUILTIN_PROVIDER.namespace) return;
+  const summary = "Invalid dependency on a built-in provider";
+  if (type !== BUILTIN_PROVIDER.type) {
+    into.push(error(summary, `The only one is "${BUILTIN_PROVIDER.type}". Correct the source.`, range));
+  } else if (versions.length > 0) {
+    into.push(error(summary, "It has no versions. Remove the constraint.", range));
+  }
+}
+
 function readAliases(name: string, list: Expression | undefined, into: Diagnostic[]): ProviderReference[] {
   return (list ? listItems(list, "configuration_aliases", into) : []).flatMap((item) => {
     const reference = providerReference(item, into);
@@ -94,9 +109,12 @@ export function providerTable(
     const source = fields.get("source");
     const aliases = readAliases(name, fields.get("configuration_aliases"), into);
     expected.push(...aliases);
+    const provider = (source && readSource(source, defaultHost, into)) ?? impliedProvider(name, defaultHost);
+    const versions = readVersions(fields.get("version"), into);
+    checkBuiltin(provider, versions, range, into);
     requirements.set(name, {
-      provider: (source && readSource(source, defaultHost, into)) ?? impliedProvider(name, defaultHost),
-      versions: readVersions(fields.get("version"), into),
+      provider,
+      versions,
       configurationAliases: aliases.flatMap(({ alias }) => alias ?? []),
       range,
     });

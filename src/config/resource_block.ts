@@ -1,7 +1,7 @@
 import type { ResourceMode } from "../addresses/mod.ts";
 import type { Diagnostic } from "../diagnostics/mod.ts";
 import type { BodySchema } from "../hcl/mod.ts";
-import { type Layers, refuseReserved, splitMeta } from "./bodies.ts";
+import { blocksOf, type Layers, refuseReserved, splitMeta } from "./bodies.ts";
 import { checkName } from "./constants.ts";
 import { LIFECYCLE_SCHEMA, readLifecycle } from "./lifecycle_block.ts";
 import { readDependsOn, readLifecycles, readRepetition } from "./meta_arguments.ts";
@@ -47,6 +47,7 @@ export function readResource(
     dependsOn: readDependsOn(layers, into),
     ...readLifecycle(lifecycles, mode, into),
     provisioners: readProvisioners(meta, into),
+    connection: blocksOf(meta, "connection")[0]?.body,
     range,
   };
 }

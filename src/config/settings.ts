@@ -8,10 +8,11 @@ import {
   type BodySchema,
 } from "../hcl/mod.ts";
 import { blocksOf, duplicate, onlyBlock, readBody } from "./bodies.ts";
-import { constantString } from "./constants.ts";
+import { constantString, constantValue } from "./constants.ts";
 import { isOverrideFile } from "./files.ts";
 import { judgeRequiredVersion } from "./language_version.ts";
 import type { BackendBlock } from "./model.ts";
+import { checkLocalName } from "./required_providers.ts";
 import { unsupported } from "./unsupported.ts";
 
 const SCHEMA: BodySchema = {
@@ -120,6 +121,11 @@ export function readSettings(blocks: readonly Block[], isRoot: boolean, into: Di
   const providerMeta = new Map<string, Body>();
   for (const block of blocksOf(all, "provider_meta")) {
     const { labels: [name = ""], body, range } = block;
+    checkLocalName(name, range, into);
+    // Nested blocks need the provider's schema, and are checked when the body is decoded for a call.
+    for (const { expression } of collect([], () => body.justAttributes())?.values() ?? []) {
+      collect(into, () => constantValue(expression));
+    }
     const first = providerMeta.get(name);
     if (first && !inOverride(block)) {
       into.push(duplicate("provider_meta block", first.range, range, "Merge the two."));

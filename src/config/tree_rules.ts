@@ -1,6 +1,6 @@
 import { formatLocalResource, formatTarget } from "../addresses/mod.ts";
-import { type Diagnostic, error, formatRange, warning } from "../diagnostics/mod.ts";
-import type { Config } from "./model.ts";
+import { type Diagnostic, error, formatRange, textOf, warning } from "../diagnostics/mod.ts";
+import type { Config, Import } from "./model.ts";
 import { providerKey } from "./references.ts";
 import { descend } from "./tree.ts";
 
@@ -49,6 +49,28 @@ export function checkRemoved(config: Config, into: Diagnostic[]): void {
       formatRange(declared.range)
     }. Delete one of the two blocks.`;
     into.push(error(`The removed ${from.kind} still exists`, detail, range));
+  }
+}
+
+/** The address that an import names, if all of its keys are written out. */
+function constantImportTarget({ to }: Import): string | undefined {
+  const steps = [...to.module, { name: `${to.type}.${to.name}`, key: to.key }];
+  if (steps.some(({ key }) => key !== undefined && key.kind !== "literal")) return undefined;
+  return steps.map(({ name, key }) => key ? `${name}[${textOf(key.range)}]` : name).join(".");
+}
+
+/** Finds the duplicates that show without evaluation. A plan finds the rest. */
+export function checkDuplicateImports({ module }: Config, into: Diagnostic[]): void {
+  const seen = new Map<string, Import>();
+  for (const block of module.imports) {
+    const target = block.forEach === undefined ? constantImportTarget(block) : undefined;
+    if (target === undefined) continue;
+    const first = seen.get(target);
+    if (first === undefined) seen.set(target, block);
+    else {
+      const detail = `The block at ${formatRange(first.range)} imports to the same address. Remove one.`;
+      into.push(error("Duplicate import", detail, block.range));
+    }
   }
 }
 

@@ -11,6 +11,7 @@ import { cloneState, diffStates, type Operation, type State, storedObjects } fro
 import type { Value } from "../values/mod.ts";
 import type { Engine } from "./engine.ts";
 import { type Plan, type PlanMode, type ResourceChange } from "./model.ts";
+import { checkDestroyGuards } from "./planning/destroy_guards.ts";
 import { selectForDestroy } from "./planning/destroy_selection.ts";
 import { reviewDoubts } from "./planning/doubts.ts";
 import { isConfigured } from "./planning/leftovers.ts";
@@ -19,6 +20,7 @@ import { applyMoves, destinationOf, movedButDeclared } from "./planning/moves.ts
 import { knownOutputs, outputChanges } from "./planning/outputs.ts";
 import { walkPlan } from "./planning/plan_walk.ts";
 import { type Planning, startPlanning } from "./planning/planning.ts";
+import { checkRefactoringBlocks } from "./planning/refactoring_rules.ts";
 import { select } from "./selection.ts";
 import type { Node } from "./structure/node.ts";
 import { validate } from "./validate.ts";
@@ -101,7 +103,7 @@ function sorted(changes: ReadonlyMap<string, ResourceChange>): ResourceChange[] 
 }
 
 function isRootInput(node: Node): boolean {
-  return (node.kind === "variable" || node.kind === "validation") && node.config.parent === undefined;
+  return node.kind === "variable" && node.config.parent === undefined;
 }
 
 /** Validates the configuration, refreshes a copy of the state, and decides what must change. */
@@ -131,6 +133,7 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
     replace: new Set(options.replace.map(formatInstance)),
     includes: mode === "destroy" ? selectForDestroy(state, targets, excludes) : selection.includes,
   });
+  checkRefactoringBlocks(planning, targets);
   throwIfErrors(movesLeftOut(planning, options));
   const partial = targets.length + excludes.length > 0;
   if (partial) {
@@ -138,6 +141,7 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
     warn(walk, warning("Resource targeting is in effect", detail));
   }
 
+  if (mode === "destroy") await checkDestroyGuards(planning, selection);
   await walkPlan(planning, mode === "destroy" ? [...selection.nodes].filter(isRootInput) : selection.nodes);
   await endWalk(walk);
   throwIfErrors([...movedButDeclared(walk, rules), ...importsWithoutInstance(planning)]);

@@ -17,6 +17,7 @@ export { removedBlockFor } from "./removed.ts";
 export { select, type Selection } from "./selection.ts";
 export { type Bookkeeping, decodeObject, encodeObject, privateOf, visibleValue } from "./stored_object.ts";
 export type { Node, ProviderNode, ResourceNode } from "./structure/node.ts";
+export { awaitedInstance } from "./structure/self_references.ts";
 export { resourceNode, storedProviderNode } from "./structure/structure.ts";
 export { checkResults, conditionCount } from "./walk/check_log.ts";
 export { connect, connectBinding, type Connection } from "./walk/connection.ts";

@@ -1,13 +1,17 @@
 import { formatLocalResource } from "../addresses/mod.ts";
-import type { Resource } from "../config/mod.ts";
-import { collect, fail } from "../diagnostics/mod.ts";
+import { checkDuplicateImports, type Provisioner } from "../config/mod.ts";
+import { collect, type Diagnostic, fail, throwIfErrors } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
-import { decodeBody } from "../lang/mod.ts";
+import type { Body } from "../hcl/mod.ts";
+import { decodeBody, type Scope } from "../lang/mod.ts";
+import { deferred } from "../lazy/mod.ts";
 import { EPHEMERAL, impliedType, unknownValue, withMarks } from "../values/mod.ts";
+import { CONNECTION_SCHEMA } from "./connection_schema.ts";
 import type { Engine } from "./engine.ts";
 import { LOCAL_EXEC_SCHEMA } from "./local_exec_schema.ts";
 import { validateProviderConfig } from "./provider_pool.ts";
 import type { Node, ProviderNode, ResourceNode } from "./structure/node.ts";
+import { checkAttributePath } from "./structure/reference_rules.ts";
 import { isKeyed } from "./structure/reference_target.ts";
 import { providerConfig, providerSubject } from "./walk/connection.ts";
 import { anyIteration, expand } from "./walk/expansion.ts";
@@ -18,17 +22,21 @@ import { accept } from "./walk/replies.ts";
 import { inScope } from "./walk/scope.ts";
 import { attempt, endWalk, forAll, inSlot, startWalk, type Walk } from "./walk/walk.ts";
 
-function checkIgnoredNames({ ignoreChanges, type }: Resource, { block }: ResourceNode["schema"]): void {
-  for (const [first] of ignoreChanges === "all" ? [] : ignoreChanges) {
-    if (first?.kind !== "attribute" || block.attributes.has(first.name) || block.blocks.has(first.name)) {
-      continue;
-    }
-    fail(
-      "Unsupported attribute",
-      `ignore_changes names "${first.name}", which ${type} does not have.`,
-      first.range,
-    );
-  }
+const validateImport = deferred(() => import("./planning/imports.ts"), "validateImport");
+
+/** `local-exec` reads no `connection`, but Terraform and OpenTofu refuse a wrong one. */
+function checkProvisioner(
+  { body, connection: own }: Provisioner,
+  shared: Body | undefined,
+  scope: Scope,
+): void {
+  decodeBody(body, LOCAL_EXEC_SCHEMA, scope);
+  const nearest = own ?? shared;
+  if (nearest === undefined) return;
+  decodeBody(nearest, CONNECTION_SCHEMA, scope);
+  const outermost = shared ?? nearest;
+  if (outermost.partialContent({ attributes: ["host"] }).attributes.has("host")) return;
+  fail("Missing required argument", 'A connection block needs the argument "host".', outermost.range);
 }
 
 async function validateResource(walk: Walk, node: ResourceNode, module: ModuleInstance): Promise<void> {
@@ -40,14 +48,20 @@ async function validateResource(walk: Walk, node: ResourceNode, module: ModuleIn
   const whole = isKeyed(resource) ? withMarks(unknownValue(), marks) : self;
   module.resources.set(formatLocalResource(resource), { expansion, members: new Map(), whole });
 
-  checkIgnoredNames(resource, node.schema);
+  for (const path of resource.ignoreChanges === "all" ? [] : resource.ignoreChanges) {
+    checkAttributePath(node, path);
+  }
   const config = await instanceConfig(walk, instance);
   const provider = await walk.engine.providers.any(resource.provider);
   accept(walk, instance, await provider.validateResource(resource.mode, resource.type, config), config);
   await checkPreconditions(walk, instance);
   await checkPostconditions(walk, instance, self);
-  for (const { body } of resource.provisioners) {
-    await inScope(walk, { ...instance, self }, (scope) => decodeBody(body, LOCAL_EXEC_SCHEMA, scope));
+  for (const provisioner of resource.provisioners) {
+    await inScope(
+      walk,
+      { ...instance, self },
+      (scope) => checkProvisioner(provisioner, resource.connection, scope),
+    );
   }
 }
 
@@ -68,6 +82,9 @@ async function validateProvider(walk: Walk, node: ProviderNode, module: ModuleIn
 
 /** Checks a configuration for any values of its variables, without a state and without configuring a provider. */
 export async function validate(engine: Engine): Promise<void> {
+  const duplicates: Diagnostic[] = [];
+  checkDuplicateImports(engine.config, duplicates);
+  throwIfErrors(duplicates);
   const walk = await startWalk(engine, { phase: "validate", variables: new Map() });
   const { graph } = walk.structure;
   const inUse = new Set(
@@ -76,7 +93,9 @@ export async function validate(engine: Engine): Promise<void> {
   const visit = async (node: Node, module: ModuleInstance): Promise<void> => {
     if (node.kind === "resource") await inSlot(walk, () => validateResource(walk, node, module));
     else if (node.kind === "provider" && inUse.has(node)) await validateProvider(walk, node, module);
-    else await evaluateNode(walk, node, module);
+    else if (node.kind === "import") await validateImport(walk, node.block);
+    // A check may look at what only an apply makes, such as a file.
+    else if (node.kind !== "check") await evaluateNode(walk, node, module);
   };
   await schedule(
     graph,

@@ -146,10 +146,6 @@ export const BAD: [string, ...string[]][] = [
   ["moved {;from = module.a;to = a_b.c;}", "Invalid moved block"],
   ['moved {;from = "a_b.c";to = a_b.d[var.x];}', "Invalid address", "Invalid address"],
   ["removed {;from = a_b.c[0];lifecycle { destroy = false };}", "Invalid removed block"],
-  [
-    `${B}removed {;from = terraform_data.b;lifecycle { destroy = false };}`,
-    "The removed resource still exists",
-  ],
   ["import { to = a_b.c }", "Invalid import block"],
   ['import {;to = data.a_b.c;id = "x";}', "Invalid import address"],
   [`${B}import {;to = terraform_data.b;id = "x";provider = null;}`, "Invalid provider in an import block"],

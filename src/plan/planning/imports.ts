@@ -13,6 +13,7 @@ import {
   objectType,
   STRING,
   stringValue,
+  unknownValue,
   type Value,
 } from "../../values/mod.ts";
 import { NO_BOOKKEEPING } from "../stored_object.ts";
@@ -33,7 +34,8 @@ async function plainValue(
   what: string,
 ): Promise<Value> {
   const value = await evaluateAt(walk, { module: walk.root, iteration }, expression);
-  if (value.kind !== "null" && isWhollyKnown(value) && deepMarks(value) === 0) return value;
+  const usable = walk.phase === "validate" || (isWhollyKnown(value) && deepMarks(value) === 0);
+  if (value.kind !== "null" && usable) return value;
   const detail =
     `The ${what} of an import must be known while planning, and not null, sensitive or ephemeral.`;
   return fail(`Invalid import ${what}`, detail, expression.range);
@@ -42,6 +44,9 @@ async function plainValue(
 async function iterationsOf(walk: Walk, { forEach }: Import): Promise<Iteration[]> {
   if (forEach === undefined) return [ONLY_ITERATION];
   const value = await evaluateAt(walk, { module: walk.root }, forEach);
+  if (walk.phase === "validate" && (value.marks !== 0 || !isWhollyKnown(value))) {
+    return [{ key: undefined, eachKey: unknownValue(), eachValue: unknownValue() }];
+  }
   if (value.marks === 0 && isMapping(value)) {
     return [...value.entries].map(([key, eachValue]) => ({ key, eachKey: stringValue(key), eachValue }));
   }
@@ -90,6 +95,15 @@ async function requestAt(walk: Walk, block: Import, iteration: Iteration): Promi
     converted(await plainValue(walk, iteration, block.id, "id"), STRING, "Invalid import id", block.id.range);
   if (id?.kind !== "string" || id.value === "") fail("Invalid import id", "The id must not be empty.", range);
   return { address, range, by: { id: id.value } };
+}
+
+/** Finds the mistakes in an `import` block that do not depend on variables or on the state. */
+export async function validateImport(walk: Walk, block: Import): Promise<void> {
+  const { id, identity } = block;
+  for (const iteration of await iterationsOf(walk, block)) {
+    if (identity) await plainValue(walk, iteration, identity, "identity");
+    if (id) converted(await plainValue(walk, iteration, id, "id"), STRING, "Invalid import id", id.range);
+  }
 }
 
 /** Evaluates an `import` block into the plan's requests. */

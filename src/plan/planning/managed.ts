@@ -1,15 +1,18 @@
+import { formatInstance } from "../../addresses/mod.ts";
 import type { Resource } from "../../config/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
 import { getObject } from "../../state/mod.ts";
 import { impliedType, unknownValue, type Value } from "../../values/mod.ts";
 import { noObject, type Proposal, proposals, propose, sameSensitivity, unchanged } from "../diff.ts";
 import type { ActionReason, ResourceChange } from "../model.ts";
+import { awaitedInstance } from "../structure/self_references.ts";
 import {
   checkPostconditions,
   checkPreconditions,
   type Handle,
   handleOf,
   type Instance,
+  instanceAddress,
   instanceConfig,
   publish,
 } from "../walk/instance.ts";
@@ -87,6 +90,21 @@ function asConfigured(
   return { ...prior, dependencies, createBeforeDestroy: createBeforeDestroy.has(node) };
 }
 
+/** A new object whose provisioner reads an instance that will not exist could only end up tainted. */
+function requireAwaitedInstance({ includes, state }: Planning, { node, module, name }: Instance): void {
+  const awaited = awaitedInstance(node);
+  if (awaited === undefined || node.resource.provisioners.length === 0) return;
+  const address = instanceAddress(node, module, awaited.key);
+  if (includes(address) || getObject(state, address) !== undefined) return;
+  fail(
+    "Resource instance excluded by targeting",
+    `A provisioner of ${name} reads ${
+      formatInstance(address)
+    }, which does not exist yet. Include it in the plan.`,
+    awaited.range,
+  );
+}
+
 /** Decides what must happen to a configured instance. */
 export async function planInstance(planning: Planning, instance: Instance): Promise<void> {
   const { walk } = planning;
@@ -101,6 +119,7 @@ export async function planInstance(planning: Planning, instance: Instance): Prom
   const config = await instanceConfig(walk, instance);
   await validateConfig(walk, handle, config);
   const { proposal, ...decision } = await decide(planning, instance, handle, config, prior);
+  if (decision.action.includes("create")) requireAwaitedInstance(planning, instance);
   const isNoOp = decision.action === "no-op";
   storePrior(planning, handle, prior && asConfigured(planning, instance, prior, isNoOp));
 

@@ -1,17 +1,12 @@
-import { formatLocalResource } from "../../addresses/mod.ts";
-import { type Import, silencesDeprecations } from "../../config/mod.ts";
+import { silencesDeprecations } from "../../config/mod.ts";
 import { collect, type Diagnostic, error, warning } from "../../diagnostics/mod.ts";
 import { addEdge, addNode, cycles, type Graph } from "../../graph/mod.ts";
 import { parseReference, type Reference } from "../../lang/mod.ts";
 import type { ProviderSchema } from "../../providers/mod.ts";
-import { callId, idIn, moduleId, type Node } from "./node.ts";
+import { callId, idIn, importTargetId, moduleId, type Node } from "./node.ts";
 import { type Mentions, mentionsOf } from "./node_references.ts";
+import { checkReference } from "./reference_rules.ts";
 import { referenceTargets } from "./reference_target.ts";
-
-/** The id of the resource that an import block names. */
-function importTargetId({ to }: Import): string {
-  return idIn({ path: to.module.map((step) => step.name) }, formatLocalResource({ ...to, mode: "managed" }));
-}
 
 function checkName(node: Node): string | undefined {
   return node.kind === "check" ? node.check.name : node.kind === "resource" ? node.resource.check : undefined;
@@ -41,29 +36,32 @@ function complaint(node: Node, target: Node, reference: Reference): Diagnostic |
 function* referenced(
   nodes: ReadonlyMap<string, Node>,
   node: Node,
-  { config, traversals, maySelfRefer }: Mentions,
+  mentions: Mentions,
   problems: Diagnostic[],
 ): Iterable<Node> {
+  const { config, traversals, part } = mentions;
+  // These only order blocks. A trigger is checked when an instance is planned, and the other is never read.
+  const mistakes = part === "replace_triggered_by" || part === "unused connection" ? [] : problems;
   for (const traversal of traversals) {
-    const reference = collect(problems, () => parseReference(traversal));
-    if (reference === undefined) continue;
-    for (const target of collect(problems, () => referenceTargets(nodes, config, reference)) ?? []) {
+    const reference = collect(mistakes, () => parseReference(traversal));
+    const targets = reference && collect(mistakes, () => referenceTargets(nodes, config, reference));
+    if (reference === undefined || targets === undefined) continue;
+    collect(mistakes, () => checkReference(node, mentions, reference, targets));
+    for (const target of targets) {
       const problem = complaint(node, target, reference);
       if (problem !== undefined) problems.push(problem);
       if (node.kind === "validation" && target.kind === "validation") {
         yield nodes.get(idIn(config, `var.${target.variable.name}`))!;
-      } else if (target !== node || !maySelfRefer) yield target;
+        continue;
+      }
+      // What a resource's instances say about each other is judged once they are known: `self_references.ts`.
+      if (target !== node || part === "value") yield target;
     }
   }
 }
 
 /** The edges that follow from where a block stands, whatever its expressions say. */
-function connectByPlace(
-  graph: Graph<Node>,
-  nodes: ReadonlyMap<string, Node>,
-  node: Node,
-  problems: Diagnostic[],
-): void {
+function connectByPlace(graph: Graph<Node>, nodes: ReadonlyMap<string, Node>, node: Node): void {
   const { config } = node;
   if (config.parent !== undefined && config.call !== undefined) {
     addEdge(graph, node, nodes.get(callId(config.parent, config.call.name))!);
@@ -79,12 +77,9 @@ function connectByPlace(
     }
   }
   if (node.kind === "import") {
-    const id = importTargetId(node.block);
-    const target = nodes.get(id);
+    // Without a target the configuration is valid, and only a plan refuses it.
+    const target = nodes.get(importTargetId(node.block));
     if (target !== undefined) addEdge(graph, target, node);
-    else {problems.push(
-        error("Import target is not declared", `Write a resource block for ${id} first.`, node.range),
-      );}
   }
 }
 
@@ -110,7 +105,7 @@ export function connectNodes(
   const graph: Graph<Node> = new Map();
   for (const node of nodes.values()) addNode(graph, node);
   for (const node of nodes.values()) {
-    connectByPlace(graph, nodes, node, problems);
+    connectByPlace(graph, nodes, node);
     for (const mentions of collect(problems, () => mentionsOf(node, schemas)) ?? []) {
       for (const target of referenced(nodes, node, mentions, problems)) addEdge(graph, node, target);
     }

@@ -1,4 +1,4 @@
-import type { ProviderConfigAddress } from "../../addresses/mod.ts";
+import { formatLocalResource, type ProviderConfigAddress } from "../../addresses/mod.ts";
 import type {
   Check,
   Config,
@@ -25,7 +25,7 @@ interface Declared {
 export interface ProviderNode extends Declared {
   readonly kind: "provider";
   readonly address: ProviderConfigAddress;
-  /** Absent for the empty configuration that stands in for a missing default block. */
+  /** Absent for the empty configuration that stands in for a missing default block or, in validation, for an alias that a caller must pass. */
   readonly block?: ProviderBlock;
 }
 
@@ -76,6 +76,11 @@ export function callId(config: Config, call: string): string {
 
 export function validationId(config: Config, variable: string): string {
   return idIn(config, `var.${variable} (validation)`);
+}
+
+/** The id of the resource that an import block names. */
+export function importTargetId({ to }: Import): string {
+  return idIn({ path: to.module.map((step) => step.name) }, formatLocalResource({ ...to, mode: "managed" }));
 }
 
 export function moduleId(config: Config): string {

@@ -1,17 +1,34 @@
 import { providerIdentity } from "../../addresses/mod.ts";
-import type { Condition, Config } from "../../config/mod.ts";
-import { type Expression, type Traversal, traversalsOf } from "../../hcl/mod.ts";
+import type { Condition, Config, Repetition } from "../../config/mod.ts";
+import { collect } from "../../diagnostics/mod.ts";
+import { type Body, type Expression, type Traversal, traversalsOf } from "../../hcl/mod.ts";
 import { bodyExpressions } from "../../lang/mod.ts";
 import type { ProviderSchema } from "../../providers/mod.ts";
+import { CONNECTION_SCHEMA } from "../connection_schema.ts";
 import { LOCAL_EXEC_SCHEMA } from "../local_exec_schema.ts";
 import type { Node, ResourceNode } from "./node.ts";
+
+/** The part of a block that a reference is written in. `reference_rules.ts` says what each part may name. */
+export type BlockPart =
+  | "value"
+  | "depends_on"
+  /** The arguments and nested blocks that a resource's provider defines. */
+  | "arguments"
+  | "precondition"
+  | "postcondition"
+  /** With the `connection` blocks that provisioners use. */
+  | "provisioner"
+  /** A `connection` block that no provisioner uses. */
+  | "unused connection"
+  | "replace_triggered_by";
 
 /** Traversals, with the module whose names they use. */
 export interface Mentions {
   readonly config: Config;
+  readonly part: BlockPart;
   readonly traversals: readonly Traversal[];
-  /** They come from conditions and provisioners, which may mention their own block. */
-  readonly maySelfRefer?: boolean;
+  /** Says whether `count` or `each` has a value there. */
+  readonly repetition?: Repetition["kind"];
 }
 
 function inExpressions(...expressions: (Expression | undefined)[]): Traversal[] {
@@ -22,62 +39,90 @@ function inConditions(conditions: readonly Condition[]): Traversal[] {
   return conditions.flatMap((each) => inExpressions(each.condition, each.errorMessage));
 }
 
-function resourceMentions({ config, resource, schema, binding }: ResourceNode): Mentions[] {
-  const own = [
-    ...bodyExpressions(resource.body, schema.block).traversals,
-    ...inExpressions(resource.repetition?.expression, ...resource.replaceTriggeredBy),
-    ...inConditions(resource.preconditions),
-    ...resource.dependsOn,
-  ];
-  const afterwards = [
-    ...inConditions(resource.postconditions),
-    ...resource.provisioners.flatMap(({ body }) => bodyExpressions(body, LOCAL_EXEC_SCHEMA).traversals),
-  ];
+/** Mistakes in the block are left to validation, which knows whether a provisioner uses it. */
+function inConnection(body: Body | undefined): Traversal[] {
+  const schema = { attributes: [...CONNECTION_SCHEMA.attributes.keys()] };
+  const attributes = body && collect([], () => body.partialContent(schema).attributes);
+  return [...attributes?.values() ?? []].flatMap(({ expression }) => traversalsOf(expression));
+}
+
+export function resourceMentions({ config, resource, schema, binding: { key } }: ResourceNode): Mentions[] {
+  const repetition = resource.repetition?.kind;
+  const inInstance = (part: BlockPart, traversals: readonly Traversal[]): Mentions => (
+    { config, part, traversals, repetition }
+  );
+  const { provisioners } = resource;
+  const shared = inConnection(resource.connection);
   return [
-    { config, traversals: own },
-    { config, traversals: afterwards, maySelfRefer: true },
-    { config: binding.key?.passedTo?.parent ?? config, traversals: inExpressions(binding.key?.expression) },
+    { config, part: "value", traversals: inExpressions(resource.repetition?.expression) },
+    { config, part: "depends_on", traversals: resource.dependsOn },
+    inInstance("arguments", bodyExpressions(resource.body, schema.block).traversals),
+    inInstance("replace_triggered_by", inExpressions(...resource.replaceTriggeredBy)),
+    inInstance("precondition", inConditions(resource.preconditions)),
+    inInstance("postcondition", inConditions(resource.postconditions)),
+    inInstance(provisioners.length > 0 ? "provisioner" : "unused connection", shared),
+    ...provisioners.map(({ body, connection }) =>
+      inInstance("provisioner", [
+        ...bodyExpressions(body, LOCAL_EXEC_SCHEMA).traversals,
+        ...inConnection(connection),
+      ])
+    ),
+    {
+      config: key?.passedTo?.parent ?? config,
+      part: "value",
+      traversals: inExpressions(key?.expression),
+      repetition: key?.passedTo ? key.passedTo.call?.repetition?.kind : repetition,
+    },
   ];
 }
 
 /** All that a node's expressions refer to. */
 export function mentionsOf(node: Node, schemas: ReadonlyMap<string, ProviderSchema>): Mentions[] {
   const { config } = node;
-  const here = (...groups: (readonly Traversal[])[]): Mentions[] => [{ config, traversals: groups.flat() }];
+  const values = (traversals: readonly Traversal[], repetition?: Repetition["kind"]): Mentions => (
+    { config, part: "value", traversals, repetition }
+  );
+  const dependsOn = (traversals: readonly Traversal[]): Mentions => ({
+    config,
+    part: "depends_on",
+    traversals,
+  });
   switch (node.kind) {
     case "resource":
       return resourceMentions(node);
-    case "variable":
-      if (config.parent === undefined) return [];
-      return [{
-        config: config.parent,
-        traversals: inExpressions(config.call?.inputs.get(node.variable.name)),
-      }];
+    case "variable": {
+      const { parent, call } = config;
+      if (parent === undefined) return [];
+      const input = inExpressions(call?.inputs.get(node.variable.name));
+      return [{ ...values(input, call?.repetition?.kind), config: parent }];
+    }
     case "validation":
-      return here(inConditions(node.variable.validations));
+      return [values(inConditions(node.variable.validations))];
     case "local":
-      return here(inExpressions(node.local.expression));
+      return [values(inExpressions(node.local.expression))];
     case "output":
-      return here(
-        inExpressions(node.output.expression),
-        inConditions(node.output.preconditions),
-        node.output.dependsOn,
-      );
+      return [
+        values(inExpressions(node.output.expression)),
+        values(inConditions(node.output.preconditions)),
+        dependsOn(node.output.dependsOn),
+      ];
     case "call":
-      return here(inExpressions(node.call.repetition?.expression), node.call.dependsOn);
+      return [values(inExpressions(node.call.repetition?.expression)), dependsOn(node.call.dependsOn)];
     case "check":
-      return here(inConditions(node.check.assertions));
+      return [values(inConditions(node.check.assertions))];
     case "import": {
       const { id, identity, forEach, to } = node.block;
-      return here(inExpressions(id, identity, forEach, to.key, ...to.module.map((step) => step.key)));
+      const perInstance = inExpressions(id, identity, to.key, ...to.module.map((step) => step.key));
+      return [values(inExpressions(forEach)), values(perInstance, forEach && "for_each")];
     }
     case "provider": {
       const schema = schemas.get(providerIdentity(node.address.provider));
       if (node.block === undefined || schema === undefined) return [];
-      return here(
-        bodyExpressions(node.block.body, schema.provider).traversals,
-        inExpressions(node.block.forEach),
-      );
+      const { body, forEach } = node.block;
+      return [
+        values(bodyExpressions(body, schema.provider).traversals, forEach && "for_each"),
+        values(inExpressions(forEach)),
+      ];
     }
     case "module":
       return [];

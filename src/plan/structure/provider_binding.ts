@@ -10,8 +10,13 @@ export function providerKey(module: readonly string[], provider: ProviderAddress
   return `${module.join(".")} ${providerIdentity(provider)} ${alias ?? ""}`;
 }
 
-export function providerNode(config: Config, provider: ProviderAddress, block?: ProviderBlock): ProviderNode {
-  const address = { module: config.path, provider, alias: block?.alias };
+export function providerNode(
+  config: Config,
+  provider: ProviderAddress,
+  block?: ProviderBlock,
+  alias: string | undefined = block?.alias,
+): ProviderNode {
+  const address = { module: config.path, provider, alias };
   return { kind: "provider", id: formatProviderConfig(address), config, range: block?.range, address, block };
 }
 
@@ -30,7 +35,8 @@ function names(
 
 /**
  * Finds the block that configures a resource: in its own module, else as the caller passes it, else the
- * caller's default. A missing default of the root module is added to `nodes`, empty.
+ * caller's default. A missing default of the root module is added to `nodes`, empty. So is an alias that the
+ * root module expects from a caller, which lets a reusable module be validated by itself.
  */
 export function bindProvider(nodes: ProviderNodes, from: Config, resource: Resource): ProviderBinding {
   const { provider, providerReference: written } = resource;
@@ -41,16 +47,16 @@ export function bindProvider(nodes: ProviderNodes, from: Config, resource: Resou
     const node = nodes.get(id);
     if (node !== undefined) return checked({ node, key }, written);
     const passed = config.call?.providers?.find(({ inChild }) => names(config, inChild, provider, alias));
-    if (passed === undefined && alias !== undefined) {
+    if (passed === undefined && alias !== undefined && config.parent !== undefined) {
       return fail(
         "Provider configuration not present",
-        `There is no configuration "${written.localName}.${alias}". Add a provider block with that alias` +
-          `${config.parent ? ", or pass one in the providers argument of the module call" : ""}.`,
+        `There is no configuration "${written.localName}.${alias}". Add a provider block with that alias, ` +
+          "or pass one in the providers argument of the module call.",
         written.range,
       );
     }
     if (config.parent === undefined) {
-      nodes.set(id, providerNode(config, provider));
+      nodes.set(id, providerNode(config, provider, undefined, alias));
       continue;
     }
     if (passed?.inParent.key) key = { expression: passed.inParent.key, passedTo: config };

@@ -4,7 +4,7 @@ import { fail } from "../../diagnostics/mod.ts";
 import type { TraversalStep } from "../../hcl/mod.ts";
 import type { Reference } from "../../lang/mod.ts";
 import { numToJs, type PathStep } from "../../values/mod.ts";
-import { callId, idIn, type Node, type ResourceNode, validationId } from "./node.ts";
+import { callId, idIn, type Node, validationId } from "./node.ts";
 
 /** Whether a block's value is a collection of instances. */
 export function isKeyed(block: Pick<ModuleCall, "repetition">): boolean {
@@ -33,27 +33,6 @@ function undeclared(what: string, written: string, config: Config, reference: Re
   );
 }
 
-/** Mistakes that no value could put right are errors even where the expression is never evaluated. */
-function checkAttribute({ resource, schema }: ResourceNode, reference: Reference): void {
-  const name = formatLocalResource(resource);
-  const [first, second] = reference.rest;
-  if (resource.repetition?.kind === "count" && first?.kind === "attribute") {
-    fail(
-      "Missing resource instance key",
-      `${name} has count, so name one instance first, as in ${name}[0].${first.name}, or all with ${name}[*].`,
-      reference.range,
-    );
-  }
-  const step = isKeyed(resource) ? second : first;
-  if (step?.kind !== "attribute") return;
-  if (schema.block.attributes.has(step.name) || schema.block.blocks.has(step.name)) return;
-  fail(
-    "Unsupported attribute",
-    `${resource.type} has no argument, block or attribute "${step.name}".`,
-    step.range,
-  );
-}
-
 /** The nodes that give a reference its value. Throws if it names something that is not declared. */
 export function referenceTargets(
   nodes: ReadonlyMap<string, Node>,
@@ -74,7 +53,6 @@ export function referenceTargets(
       const name = formatLocalResource(reference);
       const node = nodes.get(idIn(config, name));
       if (node?.kind !== "resource") return undeclared("resource", name, config, reference);
-      checkAttribute(node, reference);
       return [node];
     }
     case "module": {

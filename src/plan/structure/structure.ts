@@ -4,7 +4,7 @@ import {
   type ProviderConfigAddress,
 } from "../../addresses/mod.ts";
 import { walkConfig } from "../../config/mod.ts";
-import { type Diagnostic, fail, throwIfErrors } from "../../diagnostics/mod.ts";
+import { type Diagnostic, error, fail, throwIfErrors } from "../../diagnostics/mod.ts";
 import { components, type Graph } from "../../graph/mod.ts";
 import type { ProviderSchema } from "../../providers/mod.ts";
 import type { Engine } from "../engine.ts";
@@ -68,6 +68,21 @@ export function structureOf(engine: Engine): Promise<Structure> {
   let structure = structures.get(engine);
   if (structure === undefined) structures.set(engine, structure = build(engine));
   return structure;
+}
+
+/** Only validation can do without the configurations that the root module lists in `configuration_aliases`. */
+export function requireProviderBlocks({ providers }: Structure): void {
+  const missing = [...providers.values()].filter(({ block, address }) =>
+    !block && address.alias !== undefined
+  );
+  throwIfErrors(
+    missing.map(({ id }) =>
+      error(
+        "Provider configuration not present",
+        `Nothing configures ${id}. Add a provider block with that alias.`,
+      )
+    ),
+  );
 }
 
 export function resourceNode(structure: Structure, id: string): ResourceNode | undefined {

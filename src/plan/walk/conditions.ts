@@ -43,7 +43,7 @@ async function judge(
   }
   const message = await evaluateAt(walk, place, errorMessage);
   const text = converted(message, STRING, "Invalid error message", errorMessage.range);
-  if (result.kind !== "bool" || walk.phase === "validate") return false;
+  if (result.kind !== "bool" || (walk.phase === "validate" && text.kind === "unknown")) return false;
   if (result.value) return true;
   const problem = storageProblem(text, STRING, MAX_MESSAGE_BYTES);
   return problem ? `The error message is not shown, since ${problem}.` : messageText(text);
@@ -60,6 +60,8 @@ export async function enforce(
   for (const condition of conditions) {
     try {
       const verdict = await judge(walk, place, condition);
+      // A resource may have no instances, so what its conditions say counts only in a plan.
+      if (walk.phase === "validate" && node.kind === "resource") continue;
       if (typeof verdict === "boolean") {
         logCondition(walk.checks, node, address, verdict ? "pass" : "unknown");
       } else {

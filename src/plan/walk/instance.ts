@@ -21,6 +21,7 @@ import {
 import type { Step, StepAction } from "../progress.ts";
 import type { ProviderNode, ResourceNode } from "../structure/node.ts";
 import { keyOf } from "../structure/reference_target.ts";
+import { checkSelfReferences } from "../structure/self_references.ts";
 import { resourceNode } from "../structure/structure.ts";
 import { logBlock } from "./check_log.ts";
 import { enforce } from "./conditions.ts";
@@ -57,6 +58,7 @@ export async function expandResource(
   module: ModuleInstance,
 ): Promise<Instances<Value>> {
   const expansion = await expand(walk, module, node.resource.repetition);
+  if (expansion.iterations !== undefined && !walk.observing) checkSelfReferences(node, expansion.iterations);
   const instances: Instances<Value> = { expansion, members: new Map() };
   module.resources.set(formatLocalResource(node.resource), instances);
   logBlock(walk.checks, node);
@@ -85,7 +87,14 @@ export function publish({ node, module, iteration }: Instance, value: Value): vo
 
 function providerMeta(node: ResourceNode | undefined, { schema }: Connection): Value | undefined {
   const body = node?.config.module.providerMeta.get(node.resource.providerReference.localName);
-  return body && schema.providerMeta && decodeBody(body, schema.providerMeta, constantScope());
+  if (body === undefined) return undefined;
+  const block = schema.providerMeta ??
+    fail(
+      "Unsupported provider_meta block",
+      "The installed provider takes none. Remove the block.",
+      body.range,
+    );
+  return decodeBody(body, block, constantScope());
 }
 
 export async function handleOf(walk: Walk, instance: Instance): Promise<Handle> {

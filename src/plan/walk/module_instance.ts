@@ -46,6 +46,8 @@ export interface ModuleInstance {
   /** The iteration of the call that made it. */
   readonly iteration: Iteration;
   readonly variables: Map<string, Value>;
+  /** Only while validating, when `variables` are unknown: what the caller gave them. */
+  readonly inputs: Map<string, Value>;
   readonly locals: Map<string, Value>;
   readonly outputs: Map<string, Value>;
   /** By `formatLocalResource`. */
@@ -70,6 +72,7 @@ export function createModuleInstance(
     parent,
     iteration,
     variables: new Map(),
+    inputs: new Map(),
     locals: new Map(),
     outputs: new Map(),
     resources: new Map(),

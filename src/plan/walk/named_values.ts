@@ -48,9 +48,17 @@ async function variableValue(walk: Walk, module: ModuleInstance, variable: Varia
   const given = module.parent === undefined ? walk.variables.get(variable.name) : expression &&
     await evaluateAt(walk, { module: module.parent, iteration: module.iteration }, expression);
   if (walk.phase !== "validate") return accepted(variable, given, range);
-  if (given !== undefined) accepted(variable, given, range);
+  if (module.parent !== undefined) {
+    module.inputs.set(variable.name, withMarks(accepted(variable, given, range), declaredMarks(variable)));
+  }
   // A module must be valid for any input, not only for this caller's.
   return unknownValue(variable.constraint && withoutOptional(variable.constraint.type));
+}
+
+/** While validating, a variable's own rules see what the caller gave it. Everything else sees an unknown value. */
+function withInput(module: ModuleInstance, name: string): ModuleInstance {
+  const input = module.inputs.get(name);
+  return input === undefined ? module : { ...module, variables: new Map(module.variables).set(name, input) };
 }
 
 async function outputValue(walk: Walk, module: ModuleInstance, output: Output): Promise<Value> {
@@ -105,7 +113,7 @@ export async function evaluateNode(walk: Walk, node: Node, module: ModuleInstanc
     case "validation": {
       const address = addressIn(module, `var.${node.variable.name}`);
       const conditions = node.variable.validations;
-      return await enforce(walk, { module }, {
+      return await enforce(walk, { module: withInput(module, node.variable.name) }, {
         node,
         address,
         conditions,
@@ -120,10 +128,10 @@ export async function evaluateNode(walk: Walk, node: Node, module: ModuleInstanc
       const address = addressIn(module, `output.${output.name}`);
       const summary = "Module output value precondition failed";
       await enforce(walk, { module }, { node, address, conditions: output.preconditions, summary });
-      module.outputs.set(
-        output.name,
-        withMarks(await outputValue(walk, module, output), declaredMarks(output)),
-      );
+      const value = withMarks(await outputValue(walk, module, output), declaredMarks(output));
+      // As in Terraform, validation sees only the declared type: a caller without instances may never read the value.
+      const declared = unknownValue(output.constraint && withoutOptional(output.constraint.type));
+      module.outputs.set(output.name, walk.phase === "validate" ? declared : value);
       return;
     }
     case "check": {

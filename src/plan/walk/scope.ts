@@ -1,12 +1,21 @@
 import { formatLocalResource } from "../../addresses/mod.ts";
 import type { Module } from "../../config/mod.ts";
-import { fail } from "../../diagnostics/mod.ts";
 import type { Expression, Traversal } from "../../hcl/mod.ts";
-import { evaluate, parseReference, type Reference, type Resolved, type Scope } from "../../lang/mod.ts";
+import {
+  applySteps,
+  evaluate,
+  parseReference,
+  type Reference,
+  type Resolved,
+  type Scope,
+} from "../../lang/mod.ts";
 import {
   boolValue,
+  DYNAMIC,
   EPHEMERAL,
   hasDynamic,
+  listType,
+  mapType,
   objectType,
   objectValue,
   stringValue,
@@ -16,6 +25,7 @@ import {
   withMarks,
   withoutOptional,
 } from "../../values/mod.ts";
+import { refuseContextReference } from "../structure/reference_rules.ts";
 import { isKeyed, keyOf, selectedOutput } from "../structure/reference_target.ts";
 import { type Iteration, type ModuleInstance, wholeValue } from "./module_instance.ts";
 import { providerFunction } from "./provider_functions.ts";
@@ -59,6 +69,12 @@ function resolveModule(module: ModuleInstance, reference: Reference & { name: st
   const instances = module.calls.get(reference.name);
   const { consumed, rest } = reference;
   if (child?.call === undefined || instances === undefined) return { value: unknownValue(), consumed };
+  if (instances.expansion.iterations === undefined && isKeyed(child.call) && rest.length > 0) {
+    // The instances are unknown but the names of their outputs are not, so a wrong name is found in validation.
+    const instance = objectType([...child.module.outputs.keys()].map((name) => [name, DYNAMIC] as const));
+    const collection = instances.expansion.kind === "count" ? listType : mapType;
+    applySteps(unknownValue(collection(instance)), rest);
+  }
   const output = selectedOutput(child, rest);
   if (output === undefined) {
     return { value: wholeValue(instances, outputsOf, instanceType(child.module)), consumed };
@@ -92,14 +108,6 @@ function contextValue(walk: Walk, place: Place, name: string): Value | undefined
   }
 }
 
-const CONTEXT_RULES = {
-  count: "count has one attribute, index, and only in a block with a count argument.",
-  each: "each has the attributes key and value, and only in a block with a for_each argument.",
-  path: "path has the attributes module, root and cwd.",
-  terraform: "terraform has the attributes workspace and applying.",
-  self: "Only postconditions and provisioners can use self.",
-} as const;
-
 function subjectValue(walk: Walk, place: Place, reference: Exclude<Reference, { kind: "module" }>): Value {
   const { module } = place;
   switch (reference.kind) {
@@ -112,12 +120,10 @@ function subjectValue(walk: Walk, place: Place, reference: Exclude<Reference, { 
       return instances === undefined ? unknownValue() : wholeValue(instances, (value) => value);
     }
     case "self":
-      return place.self ?? fail("Invalid reference to self", CONTEXT_RULES.self, reference.range);
-    default: {
-      const name = `${reference.kind}.${reference.name}`;
-      return contextValue(walk, place, name) ??
-        fail(`Invalid reference to ${name}`, CONTEXT_RULES[reference.kind], reference.range);
-    }
+      return place.self ?? refuseContextReference(reference);
+    default:
+      return contextValue(walk, place, `${reference.kind}.${reference.name}`) ??
+        refuseContextReference(reference);
   }
 }
 

@@ -5,7 +5,7 @@ import { type FunctionEnvironment, type LanguageFunction, loadFunctions } from "
 import type { Entry } from "../../state/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { Engine } from "../engine.ts";
-import { type Structure, structureOf } from "../structure/structure.ts";
+import { requireProviderBlocks, type Structure, structureOf } from "../structure/structure.ts";
 import type { CheckLog } from "./check_log.ts";
 import type { Connection } from "./connection.ts";
 import { createModuleInstance, type ModuleInstance } from "./module_instance.ts";
@@ -50,6 +50,7 @@ export async function startWalk(engine: Engine, options: WalkOptions): Promise<W
     structureOf(engine),
     loadFunctions(engine.functionNames, environment),
   ]);
+  if (options.phase !== "validate") requireProviderBlocks(structure);
   const root = createModuleInstance(engine.config);
   return {
     ...options,

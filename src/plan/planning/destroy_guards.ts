@@ -1,0 +1,39 @@
+/**
+ * People guard against a destroy with a variable's validation, or with an expression that fails. That works because
+ * Terraform and OpenTofu make a whole normal plan before a destroy. holdfast plans only what the guards depend on.
+ */
+import { formatConfigResource } from "../../addresses/mod.ts";
+import { reachable } from "../../graph/mod.ts";
+import { cloneState } from "../../state/mod.ts";
+import type { Selection } from "../selection.ts";
+import type { Node } from "../structure/node.ts";
+import type { Structure } from "../structure/structure.ts";
+import { endWalk, startWalk } from "../walk/walk.ts";
+import { walkPlan } from "./plan_walk.ts";
+import { type Planning, startPlanning } from "./planning.ts";
+
+/** Every validation, and the values that cost no call to a provider. */
+function isGuard({ dependencies }: Structure, node: Node): boolean {
+  if (node.kind === "validation") return true;
+  const isValue = node.kind === "variable" || node.kind === "local" || node.kind === "output";
+  return isValue && !dependencies.get(node)?.length;
+}
+
+/** Throws if a guard in `selection` fails. As in Terraform, `-refresh=false` and an empty state skip the guards. */
+export async function checkDestroyGuards(destroy: Planning, selection: Selection): Promise<void> {
+  const { walk: { engine, structure, variables, planTimestamp }, state, refresh, origins } = destroy;
+  if (!refresh || state.resources.size + state.outputs.size === 0) return;
+  const needed = reachable(structure.graph, [...selection.nodes].filter((node) => isGuard(structure, node)));
+  const ids = new Set(needed.values().map(({ id }) => id));
+  const walk = await startWalk(engine, { phase: "plan", variables, planTimestamp, observing: true });
+  const planning = startPlanning({
+    walk,
+    mode: "normal",
+    refresh,
+    origins,
+    state: cloneState(state),
+    includes: (address) => ids.has(formatConfigResource(address)) && selection.includes(address),
+  });
+  await walkPlan(planning, needed);
+  await endWalk(walk);
+}
