@@ -32,6 +32,8 @@ export const command: Command = defineCommand({
         `\nSaved the plan to: ${printable(out)}\nTo apply exactly this, run: holdfast apply ${quote(out)}\n`,
       );
     }
-    return args.flags["detailed-exitcode"] && hasChanges(plan) ? 2 : 0;
+    // A refresh shows the moves that it stores, but they are no drift, which is what its status reports.
+    const drift = plan.drift.filter(({ action }) => action !== "no-op");
+    return args.flags["detailed-exitcode"] && hasChanges({ ...plan, drift }) ? 2 : 0;
   },
 });
