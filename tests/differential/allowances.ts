@@ -33,6 +33,25 @@ export function isLeftAsStored(subject: string, ours: Facts, stored: Facts): boo
     ours.get(subject) === stored.get(subject);
 }
 
+/** The peers drop data sources from the state as a destroy goes. holdfast drops them once it has succeeded. */
+export function isDataKept(subject: string, ours: Facts, theirs: Facts): boolean {
+  return /^state (\S+\.)?data\./.test(subject) && ours.get("exit apply") === "1" && !theirs.has(subject);
+}
+
+/**
+ * Under -target, Terraform's apply also stores a create_before_destroy that comes from outside the targets, though
+ * its plan did not use it. That shows where OpenTofu has applied nothing, since the targets have no change.
+ */
+export function isFlagFromOutside(
+  subject: string,
+  flags: readonly string[],
+  ours: Facts,
+  theirs: Facts,
+): boolean {
+  return flags.some((flag) => flag.startsWith("-target")) && subject.endsWith(" create_before_destroy") &&
+    ours.get(subject) === "null" && !theirs.has(subject);
+}
+
 /**
  * What the peers' applies leave out and their next refresh fills in: an inherited create_before_destroy, and the
  * results of conditions that only the plan evaluated. holdfast stores both at once, so the refreshed state decides.
@@ -49,10 +68,24 @@ export function isFlaggedEarly(subject: string, ours: Facts): boolean {
     /create|update/.test(ours.get(`plan ${address} actions`) ?? "");
 }
 
+/** The flag means nothing on a deposed object, which always goes last. The peers leave it off an imported one. */
+export function isFlagOfDeposed(subject: string, ours: Facts, theirs: Facts): boolean {
+  return /^state .*\(deposed .* create_before_destroy$/.test(subject) && ours.get(subject) === "true" &&
+    theirs.get(subject) === "null";
+}
+
 function marksAll(ours: unknown, theirs: unknown): boolean {
   if (ours === true || !theirs) return true;
   return theirs !== true &&
     Object.entries(theirs).every(([key, inner]) => marksAll(Object(ours)[key], inner));
+}
+
+/** Whether the marks `theirs` are `ours`, and on some arguments those of `extra`. All three are JSON. */
+function addsOnly(theirs?: string, ours?: string, extra?: string): boolean {
+  if (theirs === undefined || ours === undefined || extra === undefined) return false;
+  const [all, own, added] = [theirs, ours, extra].map((text) => JSON.parse(text));
+  return marksAll(all, own) &&
+    Object.keys(all).every((name) => marksAll(own[name], all[name]) || marksAll(added[name], all[name]));
 }
 
 /**
@@ -69,10 +102,44 @@ export function withoutLostMarks(
     subject.endsWith(" after_sensitive") && ours.has(subject) && theirs.has(subject) &&
     marksAll(JSON.parse(ours.get(subject)!), JSON.parse(theirs.get(subject)!))
   );
-  const happens = stricter.some((subject) => {
+  const isReplacedIgnoring = (subject: string) => {
     const address = subject.split(" ")[1]!;
     const block = configuration.split(`" "${blockOf(address).split(".").at(-1)}" {`)[1]?.split("\n}")[0];
     return block?.includes("ignore_changes") && ours.get(`plan ${address} actions`)?.includes(",");
-  });
-  return happens ? subjects.filter((subject) => !stricter.includes(subject)) : subjects;
+  };
+  const happens = stricter.some(isReplacedIgnoring);
+  // For the same reason they hide a new value that is no secret, if the old one was.
+  const isStale = (subject: string) =>
+    subject.endsWith(" after_sensitive") && isReplacedIgnoring(subject) &&
+    addsOnly(
+      theirs.get(subject),
+      ours.get(subject),
+      ours.get(subject.replace(/after(?=_sensitive$)/, "before")),
+    );
+  return subjects.filter((subject) => !(happens && stricter.includes(subject)) && !isStale(subject));
+}
+
+/** Two habits that OpenTofu has and Terraform has not, for where Terraform refuses the plan or lacks -exclude. */
+export function isOpenTofuAlone(
+  subject: string,
+  flags: readonly string[],
+  ours: Facts,
+  theirs: Facts,
+): boolean {
+  // Its refresh can exit with 2 while it prints "No changes". The plans themselves are still compared.
+  if (subject === "exit plan") {
+    return flags.includes("-refresh-only") && ours.get(subject) === "0" && theirs.get(subject) === "2";
+  }
+  // It marks the old value of an argument that becomes sensitive.
+  const [, change] = /^(plan .*) before_sensitive$/.exec(subject) ?? [];
+  return change !== undefined &&
+    addsOnly(theirs.get(subject), ours.get(subject), ours.get(`${change} after_sensitive`));
+}
+
+/** Of two destroys in different providers that each depend on the other, the peers put either first, by chance. */
+export function isOrderedByChance(first: string, then: string, dependencies: ReadonlySet<string>): boolean {
+  const [a, b] = [blockOf(first), blockOf(then)];
+  return [first, then].every((node) => node.endsWith("(destroy)")) &&
+    a.split(".").at(-2) !== b.split(".").at(-2) &&
+    dependencies.has(`${a} ${b}`) && dependencies.has(`${b} ${a}`);
 }

@@ -2,9 +2,14 @@
 import { type Cli, type Folder, holdfast, temporaryFolder, terraform, tofu } from "../support/mod.ts";
 import {
   awaitsRefresh,
+  isDataKept,
   isEvaluationError,
+  isFlagFromOutside,
   isFlaggedEarly,
+  isFlagOfDeposed,
   isLeftAsStored,
+  isOpenTofuAlone,
+  isOrderedByChance,
   isOwnLimit,
   withoutEvaluation,
   withoutLostMarks,
@@ -67,6 +72,7 @@ function orderDifferences(ours: Observation, theirs: Observation, before?: strin
   const pairs = pairsIn(before).union(pairsIn(theirs.state));
   return brokenOrders(theirs.graph!, logs, (first, then) => {
     const [a, b] = [blockOf(first), blockOf(then)];
+    if (isOrderedByChance(first, then, pairs)) return false;
     return first.split(" ")[0] === then.split(" ")[0] || pairs.has(`${a} ${b}`) || pairs.has(`${b} ${a}`);
   });
 }
@@ -123,9 +129,15 @@ export async function compareStep(step: Step, before: string | undefined): Promi
     .filter((subject) => ours.facts.get(subject) !== theirs.facts.get(subject));
   if (!theirs.applied && ours.applied && isOwnLimit(theirs.output, destroying)) subjects = [];
   subjects = withoutLostMarks(subjects, ours.facts, theirs.facts, textOf(step));
+  subjects = subjects.filter((subject) =>
+    !isFlagOfDeposed(subject, ours.facts, theirs.facts) &&
+    !isFlagFromOutside(subject, step.flags, ours.facts, theirs.facts)
+  );
   if (destroying) {
     const stored = stateFacts(before, before, textOf(step));
-    subjects = subjects.filter((subject) => !isLeftAsStored(subject, ours.facts, stored));
+    subjects = subjects.filter((subject) =>
+      !isLeftAsStored(subject, ours.facts, stored) && !isDataKept(subject, ours.facts, theirs.facts)
+    );
   }
   const isEarly = (subject: string) => awaitsRefresh(subject, theirs.facts.get(subject));
   if (theirs.applied && !destroying && subjects.some(isEarly)) {
@@ -136,18 +148,12 @@ export async function compareStep(step: Step, before: string | undefined): Promi
     );
   }
   let second: Observation | undefined;
-  const common = step.flags.filter((flag) => !flag.startsWith("-exclude"));
-  if (subjects.length > 0) {
+  if (subjects.length > 0 && !step.flags.some((flag) => flag.startsWith("-exclude"))) {
     await using folder = await temporaryFolder();
-    const seen = await observe(terraform, folder, { ...step, flags: common }, before);
-    // Terraform has no -exclude. Without it, it can still say what is sensitive in a change that both tools plan.
-    if (common.length === step.flags.length) second = seen;
-    else {
-      subjects = subjects.filter((subject) =>
-        !/^plan .* (before|after)_sensitive$/.test(subject) || !ours.facts.has(subject) ||
-        !theirs.facts.has(subject) || ours.facts.get(subject) !== seen.facts.get(subject)
-      );
-    }
+    second = await observe(terraform, folder, step, before);
+  }
+  if (!second?.applied) {
+    subjects = subjects.filter((subject) => !isOpenTofuAlone(subject, step.flags, ours.facts, theirs.facts));
   }
   if (second === undefined && theirs.facts.get("exit apply") === CRASHED) {
     subjects = subjects.filter((subject) => /^(plan|drift|exit plan)/.test(subject));
