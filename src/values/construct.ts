@@ -94,7 +94,7 @@ function asElement(item: Value, element: Type): Value {
 function summarize(
   type: Type,
   members: Iterable<Value>,
-): Pick<SequenceValue, "within" | "depth" | "descendants"> {
+): Required<Pick<SequenceValue, "within" | "depth" | "descendants">> {
   let within = 0;
   let deepest = 0;
   let descendants = 0;

@@ -36,12 +36,12 @@ export function depthOfType(type: Type): number {
 
 /** The levels of containers in `value`. A null or an unknown has those of its type, which is walked too. */
 export function depthOf(value: Value): number {
-  return "depth" in value ? value.depth : depthOfType(value.type);
+  return ("depth" in value ? value.depth : undefined) ?? depthOfType(value.type);
 }
 
 /** How many values are inside `value`, on all levels. */
 export function elementsIn(value: Value): number {
-  return "descendants" in value ? value.descendants : 0;
+  return ("descendants" in value ? value.descendants : undefined) ?? 0;
 }
 
 /** Throws a `LimitError` if a value of `count` elements must not be built. */

@@ -52,10 +52,13 @@ export const HOLDS_UNKNOWN = 4;
 interface Container extends Typed {
   /** The marks of all that is inside, and `HOLDS_UNKNOWN`, so that asking for them takes no walk. */
   readonly within: number;
-  /** The levels of containers, with this one. Like `descendants`, it lets a limit be checked without a walk. */
-  readonly depth: number;
+  /**
+   * The levels of containers, with this one. Like `descendants`, it lets a limit be checked without a walk. A value
+   * that a library user's own provider has built may lack both.
+   */
+  readonly depth?: number;
   /** How many values are inside, on all levels. */
-  readonly descendants: number;
+  readonly descendants?: number;
 }
 
 /** A set's items are distinct, in the peers' order and unmarked: their marks are on the set. */
