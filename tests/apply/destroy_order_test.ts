@@ -126,3 +126,10 @@ Deno.test("-target leaves the old objects of a dependency that nothing needs gon
   assert.match(output, /1 added, 1 changed, 0 destroyed/);
   assert.match(await folder.apply(), /0 added, 0 changed, 2 destroyed/);
 });
+
+Deno.test("in a destroy, a block's new references hold for no instance with another kind of key", async () => {
+  await using folder = await scene();
+  await folder.apply(resource("a") + resource("b", "count = 1", fails("destroy")));
+  const next = resource("a") + resource("b", `for_each = toset(["k"])`, after("a"), fails("destroy"));
+  assert.match(await folder.apply(next, ["-destroy"], FAILURE), /\.a: Destruction complete/);
+});

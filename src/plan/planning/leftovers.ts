@@ -9,7 +9,7 @@ import { unmarkDeep } from "../../values/mod.ts";
 import { noObject } from "../diff.ts";
 import type { ActionReason, ResourceChange } from "../model.ts";
 import { removedBlockFor } from "../removed.ts";
-import type { ProviderNode } from "../structure/node.ts";
+import type { ProviderNode, ResourceNode } from "../structure/node.ts";
 import { resourceNode } from "../structure/structure.ts";
 import { type Handle, storedHandle } from "../walk/instance.ts";
 import { findModule } from "../walk/module_instance.ts";
@@ -51,6 +51,13 @@ function reasonFor({ walk, origins }: Planning, address: InstanceAddress): Actio
   return "delete_because_wrong_repetition";
 }
 
+/** An instance with another kind of key than its block gives is surplus, whatever the block's arguments are. */
+function fitsRepetition({ resource }: ResourceNode, { key }: InstanceAddress): boolean {
+  const kind = resource.repetition?.kind;
+  if (kind === "count") return typeof key === "number";
+  return kind === "for_each" ? typeof key === "string" : key === undefined;
+}
+
 /** Lets a provider that asks for it object to the destroy. Returns the private data for the apply. */
 async function consult(walk: Walk, handle: Handle, { object }: Prior): Promise<Uint8Array | undefined> {
   if (!handle.connection.schema.plansDestroy) return object.private;
@@ -83,7 +90,8 @@ export async function planLeftover(
   if (deposed === undefined) refuseIfProtected(node?.resource, handle.name);
   // A destroy evaluates no instance, so here it learns the references that a refresh would store.
   const learns = mode === "destroy" && planning.refresh && deposed === undefined;
-  const configured = learns && node && walk.structure.dependencies.get(node) || [];
+  const configured =
+    learns && node && fitsRepetition(node, address) && walk.structure.dependencies.get(node) || [];
   const change: ResourceChange = {
     address,
     deposed,
