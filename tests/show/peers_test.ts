@@ -42,12 +42,12 @@ async function shownJson(cli: Cli, folder, args, options) {
 /** Both plan from the same state. holdfast applies its saved plan, and both show the state that results. */
 async function compare(context, peer: Cli, folder, steps: readonly Step[], options = {}) {
   const common = peer === tofu ? withoutDialect : (json) => json;
-  const assertSame = async (ours, theirs, ignored = {}) => {
+  const assertSame = async (ours, theirs) => {
     const [actual, expected] = await Promise.all([
       shownJson(holdfast, folder, ours, options),
       shownJson(peer, folder, theirs, options),
     ]);
-    assert.deepEqual({ ...common(actual), ...ignored }, { ...common(expected), ...ignored });
+    assert.deepEqual(common(actual), common(expected));
   };
   for (const { name, files = {}, flags, apply } of steps) {
     folder.write(files);
@@ -55,9 +55,7 @@ async function compare(context, peer: Cli, folder, steps: readonly Step[], optio
       holdfast.run(folder, ["plan", "-lock=false", "-out=ours", ...flags], options),
       peer.run(folder, ["plan", "-lock=false", "-out=theirs", ...flags], options),
     ]);
-    // holdfast validates the root variables in a destroy too, and says so.
-    const ignored = flags.includes("-destroy") ? { checks: undefined } : {};
-    await context.step(`${name}: the plan`, () => assertSame(["ours"], ["theirs"], ignored));
+    await context.step(`${name}: the plan`, () => assertSame(["ours"], ["theirs"]));
     if (!apply) continue;
     await holdfast.run(folder, ["apply", "ours"], options);
     await context.step(`${name}: the state`, () => assertSame([], []));
