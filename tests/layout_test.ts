@@ -9,7 +9,7 @@ const ROWS = [
   ["diagnostics", "addresses", "lazy", "tls"],
   ["values", "wording"],
   ["hcl", "graph", "abort", "retry", "coalesce", "aws"],
-  ["lang", "state"],
+  ["lang", "state", "storage"],
   ["config", "providers", "backends", "gateway"],
   ["install", "plan", "persist"],
   ["apply"],
@@ -18,6 +18,10 @@ const ROWS = [
   ["commands"],
 ];
 const ENTRY_POINTS = ["mod.ts", "cli.ts"];
+/** Each store has a `mod.ts` of its own, so that a run loads only the client library that it uses. */
+const STORE_MOD = /^src\/storage\/\w+\/mod\.ts$/;
+/** The digests and the file system lie in backends/, and are all that storage/ may take from there. */
+const LENT_TO_STORAGE = /^src\/backends\/(digests|local\/(durable_files|file_system|system_files))\.ts$/;
 
 /** Static, type-only, bare and dynamic imports of a relative path, re-exports, and workers. */
 const RELATIVE_IMPORT = /(?:\bfrom\s*|\bimport\s*\(?\s*|\bnew URL\(\s*)["'`](\.\.?\/[^"'`]*)["'`]/g;
@@ -40,9 +44,10 @@ function violations(path: string, source: string): string[] {
     const target = posix.join(posix.dirname(path), specifier!);
     const folder = folderOf(target);
     if (folder === folderOf(path) || (folder === undefined && target === "package.json")) continue;
+    if (folderOf(path) === "storage" && LENT_TO_STORAGE.test(target)) continue;
     if (rowOf(target) === -1 || rowOf(target) >= rowOf(path)) {
       found.push(`${path} imports ${target}, which is not in a row above it`);
-    } else if (target !== `src/${folder}/mod.ts`) {
+    } else if (target !== `src/${folder}/mod.ts` && !STORE_MOD.test(target)) {
       found.push(`${path} imports ${target} past its mod.ts`);
     }
   }
@@ -77,6 +82,8 @@ Deno.test("the rule catches each kind of forbidden import", () => {
     ["src/plan/a.ts", `const a = await import("../apply/mod.ts");`, /not in a row above/],
     ["src/plan/a.ts", `type A = import("../values/type.ts").Type;`, /past its mod\.ts/],
     ["src/plan/a.ts", `import { a } from "../lang/functions/mod.ts";`, /past its mod\.ts/],
+    ["src/backends/a.ts", `import { a } from "../storage/pg/pool.ts";`, /past its mod\.ts/],
+    ["src/storage/a.ts", `import { a } from "../backends/mod.ts";`, /not in a row above/],
     ["cli.ts", `import { a } from "./src/commands/apply.ts";`, /past its mod\.ts/],
     ["src/plan/a.ts", `const a = await import(name);`, /computed path/],
     ["src/helpers/a.ts", "", /no folder of the layout/],

@@ -1,4 +1,5 @@
-import type { Arguments, Environment } from "./arguments.ts";
+import type { Environment } from "../system/mod.ts";
+import type { Arguments } from "../values/mod.ts";
 
 export interface RoleSettings {
   readonly arn: string;

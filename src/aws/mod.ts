@@ -1,5 +1,5 @@
 /** Who to be on AWS and how to reach it, for the s3 backend and the gateway. The SDK is loaded on first use. */
-export { Arguments, type Environment } from "./arguments.ts";
+export { Arguments } from "../values/mod.ts";
 export {
   type AssumedRole,
   assumedRole,

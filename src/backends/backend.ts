@@ -2,19 +2,24 @@ import type { Diagnostic } from "../diagnostics/mod.ts";
 import type { BlockSchema, Value } from "../values/mod.ts";
 import type { LockInfo } from "./lock_info.ts";
 
+export const DEFAULT_WORKSPACE: string = "default";
+
 /** The state, lock and journal of one workspace. It stores bytes and need not understand them. */
 export interface Backend {
   /** Where the state is, for messages. It holds no secret. */
   readonly location: string;
   /**
-   * Tells this state from every other one that a folder may be pointed at, where `location` does not: two S3
-   * stores may have buckets of the same name. The names of local files are derived from it.
+   * Tells this state from every other one that a folder may be pointed at, which `location` may not: two stores
+   * can have buckets of the same name. The names of local files are derived from it. It defaults to `location`.
    */
   readonly identity?: string;
   readonly pacing: Pacing;
   /** Where results wait on the local disk while a remote store is down. */
-  readonly spool?: SpoolPlace;
-  /** A file that a run keeps locked while it writes without a state lock, so that its folder can tell it is alive. */
+  readonly spool?: SpoolLocation;
+  /**
+   * A file that a run keeps locked while it writes without a state lock, so that its folder can tell it is
+   * alive.
+   */
   readonly livenessPath?: string;
   /** Throws if the state can only be read, such as one in a pipe. Called before a run that may write. */
   requireWritable?(): void;
@@ -27,17 +32,17 @@ export interface Backend {
 }
 
 /** Where on the local disk results are kept while the store does not take them. */
-export interface SpoolPlace {
+export interface SpoolLocation {
   readonly folder: string;
-  /** How the names of this state's files begin. */
+  /** The start of the names of this state's spool files. */
   readonly prefix: string;
-  /** How release 0.1 began those names, if differently. Such a file may belong to the state of another store. */
+  /** The prefix that release 0.1 used, if it differs. Such a file may belong to the state of another store. */
   readonly legacyPrefix?: string;
 }
 
 /** How often a store wants to be written. */
 export interface Pacing {
-  /** From the first unsaved change to its snapshot. */
+  /** The time from the first unsaved change to its snapshot. */
   readonly snapshotDelayMs: number;
   /** The largest part of the time that snapshots may take, above 0 and up to 1. */
   readonly snapshotTimeShare: number;
@@ -49,7 +54,7 @@ export interface StoredJournal {
   /** All that was written since `startJournal`, in order. Its end may be torn. */
   readonly bytes: Uint8Array;
   readonly location: string;
-  /** For a journal that is no file: what a person does if the line after the first `goodLines` is damaged. */
+  /** Instructions to repair a journal that is not a file, if the line after the first `goodLines` is damaged. */
   mending?(goodLines: number): string;
 }
 
@@ -57,7 +62,10 @@ export interface Stored {
   /** Undefined if there is no state. A state that exists and has no bytes is given as it is. */
   readonly state?: Uint8Array;
   readonly journal?: StoredJournal;
-  /** A local file from before the store had room for a journal. Whoever has stored its content removes it. */
+  /**
+   * A local journal from a time when the store could not keep one. Recovery replays and removes it like a
+   * spool.
+   */
   readonly formerJournal?: StoredJournal;
   /** Where a person finds an earlier state, if one is known to exist. */
   readonly backupLocation?: string;
@@ -77,15 +85,18 @@ export interface OpenRequest {
 
 /**
  * Every write is durable when it resolves, and conditional: it rejects if the lock was lost or another
- * writer got in between. A backend retries passing faults itself, so a rejection stops the run.
+ * writer got in between. A backend retries transient errors itself, so a rejection stops the run.
  *
  * One `writeState` and one `appendJournal` may be in flight together; all other calls come one at a time.
  * Disposing releases the lock, and later writes reject.
  */
 export interface StateWriter extends AsyncDisposable {
-  /** Whether it really excludes other runs. A store may have no lock to give. By default, whether one was requested. */
+  /**
+   * Whether it really excludes other runs, since a store may have no lock. By default, whether one was
+   * requested.
+   */
   readonly locked?: boolean;
-  /** Fires, with a text as its reason, once the lock is known to be lost. */
+  /** Fires, with a message as its reason, once the lock is known to be lost. */
   readonly lost: AbortSignal;
   read(): Promise<Stored>;
   /**
@@ -123,10 +134,11 @@ export interface Workspaces {
 export interface BackendType {
   readonly schema: BlockSchema;
   /** `config` is an object of the schema's type. */
-  open(config: Value, place: BackendPlace): Promise<Workspaces>;
+  open(config: Value, folders: BackendFolders): Promise<Workspaces>;
 }
 
-export interface BackendPlace {
+/** The local folders that a backend may use. */
+export interface BackendFolders {
   /** Where relative paths start. */
   readonly dir: string;
   /** The folder's `.terraform`, for what the store cannot hold. */

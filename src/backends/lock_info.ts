@@ -1,4 +1,4 @@
-/** Who holds a lock. The names are those of the JSON that the peers write and read. */
+/** Who holds a lock. The names are those of the JSON that Terraform and OpenTofu write and read. */
 export interface LockInfo {
   readonly ID: string;
   readonly Operation: string;

@@ -1,11 +1,11 @@
-import { join } from "node:path";
 import { quote } from "../addresses/mod.ts";
 import {
   type Backend,
   type BackendType,
   loadBackendType,
   localBackend,
-  sha256,
+  withLivenessFile,
+  withSpool,
   type Workspaces,
 } from "../backends/mod.ts";
 import { earlyScope } from "../config/mod.ts";
@@ -127,24 +127,6 @@ export async function initialisedBackend(site: Site): Promise<BackendSettings> {
     `The backend block ${reason} since this folder was initialised. Run "holdfast init".`,
     site.root.module.backend?.range,
   );
-}
-
-/** The start of the names of a state's files in the data folder. */
-function filePrefix(identity: string): string {
-  return `terraform.tfstate.${sha256(identity).slice(0, 16)}.`;
-}
-
-export function withLivenessFile(backend: Backend, dataDir: string): Backend {
-  const livenessPath = join(dataDir, `${filePrefix(backend.identity ?? backend.location)}running`);
-  return Object.assign(backend, { livenessPath });
-}
-
-function withSpool(backend: Backend, type: string, workspace: string, folder: string): Backend {
-  const prefixOf = (identity: string): string => filePrefix(`${type} ${workspace} ${identity}`);
-  const legacyPrefix = backend.identity === undefined ? undefined : prefixOf(backend.location);
-  return Object.assign(backend, {
-    spool: { folder, prefix: prefixOf(backend.identity ?? backend.location), legacyPrefix },
-  });
 }
 
 /** `init` looks at one backend several times, and opening it may prompt the user for a one-time code. */

@@ -1,4 +1,4 @@
-import { type Backend, localBackend } from "../backends/mod.ts";
+import { type Backend, localBackend, withLivenessFile } from "../backends/mod.ts";
 import { loadBackendRoot } from "../config/mod.ts";
 import { throwIfErrors } from "../diagnostics/mod.ts";
 import {
@@ -7,7 +7,6 @@ import {
   openBackend,
   recordedBackend,
   type StateFiles,
-  withLivenessFile,
 } from "./backend.ts";
 import { readBackendRecord } from "./backend_record.ts";
 import { dataDirOf, type FolderOptions, refuseEncryption, selectedWorkspace } from "./folder.ts";

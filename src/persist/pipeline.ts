@@ -1,5 +1,5 @@
 import type { Abort } from "../abort/mod.ts";
-import type { FileSystem, Pacing, SpoolPlace, StateWriter } from "../backends/mod.ts";
+import type { FileSystem, Pacing, SpoolLocation, StateWriter } from "../backends/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../diagnostics/mod.ts";
 import type { Entry, StateEvent } from "../state/mod.ts";
 import { listed } from "../wording/mod.ts";
@@ -16,7 +16,7 @@ export interface PipelineOptions {
   readonly writer: StateWriter;
   readonly ledger: Ledger;
   readonly pacing: Pacing;
-  readonly spool: SpoolPlace | undefined;
+  readonly spool: SpoolLocation | undefined;
   readonly abort: Abort;
   /** Where errored.tfstate goes. */
   readonly dir: string;

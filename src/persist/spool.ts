@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { type Backend, type FileSystem, type SpoolPlace, writeAtomically } from "../backends/mod.ts";
+import { type Backend, type FileSystem, type SpoolLocation, writeAtomically } from "../backends/mod.ts";
 import { type Diagnostic, fail, messageOf, warning } from "../diagnostics/mod.ts";
 import type { Entry, StateChange } from "../state/mod.ts";
 import { encodeJournal, type JournalRecord } from "./journal_format.ts";
@@ -77,7 +77,7 @@ function recordsOf(outcomes: Iterable<Outcome>): JournalRecord[] {
 
 /** One run's spool. It touches the disk only from `keep` until nothing is waiting any more. */
 export class Spool {
-  readonly #place: SpoolPlace;
+  readonly #place: SpoolLocation;
   readonly #files: FileSystem;
   readonly #ledger: Ledger;
   readonly #onWarning: (diagnostic: Diagnostic) => void;
@@ -91,7 +91,7 @@ export class Spool {
   #writing: Promise<void> = Promise.resolve();
 
   constructor(
-    place: SpoolPlace,
+    place: SpoolLocation,
     files: FileSystem,
     ledger: Ledger,
     onWarning: (diagnostic: Diagnostic) => void,

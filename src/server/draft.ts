@@ -1,6 +1,6 @@
 import { sha256 } from "../backends/mod.ts";
+import type { ObjectStore } from "../storage/mod.ts";
 import { type BlobId, encodeDocument, type Head, type History } from "./documents.ts";
-import type { Key, Store } from "./stores/store.ts";
 import { View } from "./view.ts";
 
 /** What stays the same when a change is tried again on a newer head. */
@@ -16,7 +16,7 @@ export class Draft extends View {
   readonly #attempt: Attempt;
   #history: History | undefined;
 
-  constructor(store: Store, prefix: Key, head: Head, attempt: Attempt) {
+  constructor(store: ObjectStore, prefix: string, head: Head, attempt: Attempt) {
     super(store, prefix, head);
     this.#attempt = attempt;
   }

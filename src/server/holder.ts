@@ -27,7 +27,7 @@ export function whoHolds({ lock }: Head): string | undefined {
   return lock && claimOf(lock).info.Who || undefined;
 }
 
-/** The peers read the holder from the body. */
+/** Terraform and OpenTofu read the holder from the body. */
 export function refuseHeld(lock: Lock): never {
   refuse(423, lock.description);
 }

@@ -1,13 +1,13 @@
 import { sha256 } from "../backends/mod.ts";
 import { recordsOfWrite, trackOperations } from "../persist/mod.ts";
 import { decodeEntry, encodeEntry, type Operation } from "../state/mod.ts";
+import { mapConcurrently } from "../storage/mod.ts";
 import { type BlobId, type Chunk, decodeDocument, encodeDocument } from "./documents.ts";
 import type { EndedRun, OpenJournal, Part, Run } from "./documents.ts";
 import type { Draft } from "./draft.ts";
 import { whoHolds } from "./holder.ts";
 import type { RunSummary } from "./overview.ts";
 import { refuse } from "./refusal.ts";
-import { readEach } from "./states.ts";
 import { FROM_BACKUP, type View } from "./view.ts";
 
 const MAX_TAIL_LENGTH = 32_768;
@@ -31,7 +31,7 @@ export async function journalBytes(view: View): Promise<Uint8Array | undefined> 
   if (!journal) return undefined;
   const wayBack =
     `${FROM_BACKUP} Or give up the work since the last snapshot: send DELETE to ADDRESS/-/journal.`;
-  const chunks = await readEach(journal.chunks, (chunk) => partsOf(view, chunk, wayBack));
+  const chunks = await mapConcurrently(journal.chunks, (chunk) => partsOf(view, chunk, wayBack));
   return Buffer.concat([...chunks.flat(), ...journal.tail].map(bytesOfPart));
 }
 

@@ -1,9 +1,9 @@
 import { sleep } from "../abort/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
+import type { ObjectStore } from "../storage/mod.ts";
 import { createApp } from "./app.ts";
 import { isLoopback } from "./guard.ts";
 import { States } from "./states.ts";
-import type { Store } from "./stores/store.ts";
 
 export const DEFAULT_KEEP = 1000;
 export const DEFAULT_MAX_BODY_MB = 128;
@@ -13,7 +13,7 @@ const DRAIN_MS = 8000;
 
 export interface ServerOptions {
   /** It stays the caller's to dispose. */
-  readonly store: Store;
+  readonly store: ObjectStore;
   /** By default 127.0.0.1. */
   readonly hostname?: string;
   /** By default any free one. */

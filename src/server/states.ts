@@ -9,50 +9,40 @@
 import { sleep } from "../abort/mod.ts";
 import { sha256 } from "../backends/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
+import { mapConcurrently, type ObjectStore } from "../storage/mod.ts";
 import { type BlobId, decodeDocument, encodeDocument, type Head } from "./documents.ts";
 import { type Attempt, Draft } from "./draft.ts";
 import { refuse } from "./refusal.ts";
-import type { Key, Store } from "./stores/store.ts";
 import { MissingBlob, View } from "./view.ts";
 
 const HEADS = "heads/";
 const MAX_TRIES = 50;
 const MAX_PAUSE_MS = 50;
-const READS_AT_ONCE = 16;
 
 export interface StatesOptions {
   readonly keep: number;
   log(line: string): void;
 }
 
-/** In order, and a few at a time. */
-export async function readEach<T, R>(items: readonly T[], read: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  for (let at = 0; at < items.length; at += READS_AT_ONCE) {
-    results.push(...await Promise.all(items.slice(at, at + READS_AT_ONCE).map(read)));
-  }
-  return results;
-}
-
 /** A name is never part of a key, so no name can leave the store or clash with another on any file system. */
-function keysOf(name: string): { readonly head: Key; readonly blobs: Key } {
+function keysOf(name: string): { readonly head: string; readonly blobs: string } {
   const digest = sha256(name);
   return { head: HEADS + digest, blobs: `blobs/${digest}/` };
 }
 
 export class States {
-  readonly #store: Store;
+  readonly #store: ObjectStore;
   readonly #options: StatesOptions;
   /** The end of each state's line of changes. It only spares this server from racing against itself. */
   readonly #turns: Map<string, Promise<unknown>> = new Map();
 
-  constructor(store: Store, options: StatesOptions) {
+  constructor(store: ObjectStore, options: StatesOptions) {
     this.#store = store;
     this.#options = options;
   }
 
   async heads(): Promise<Head[]> {
-    const heads = await readEach(await this.#store.list(HEADS), async (key) => {
+    const heads = await mapConcurrently(await this.#store.list(HEADS), async ({ key }) => {
       const item = await this.#store.get(key);
       return item ? [decodeDocument<Head>(item.bytes, key)] : [];
     });
@@ -121,9 +111,9 @@ export class States {
   }
 
   /** What a failure leaves, the next epoch collects. */
-  async #collect(prefix: Key, epoch: number, needed: ReadonlySet<BlobId>): Promise<void> {
+  async #collect(prefix: string, epoch: number, needed: ReadonlySet<BlobId>): Promise<void> {
     try {
-      const unused = (await this.#store.list(prefix)).filter((key) => {
+      const unused = (await this.#store.list(prefix)).map(({ key }) => key).filter((key) => {
         const id = key.slice(prefix.length);
         return Number.parseInt(id) < epoch && !needed.has(id);
       });

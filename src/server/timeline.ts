@@ -1,9 +1,9 @@
 import { formatInstance } from "../addresses/mod.ts";
 import { recordsOfWrite } from "../persist/mod.ts";
+import { mapConcurrently } from "../storage/mod.ts";
 import type { BlobId, Part, Run } from "./documents.ts";
 import { bytesOfPart, partsOf } from "./journal.ts";
 import type { RunEvent } from "./overview.ts";
-import { readEach } from "./states.ts";
 import type { View } from "./view.ts";
 
 const MAX_CACHED_CHUNKS = 2048;
@@ -40,7 +40,7 @@ export class Timelines {
   }
 
   async events(view: View, run: Run, tail: readonly Part[]): Promise<RunEvent[]> {
-    const chunks = await readEach(run.chunks, (chunk) => this.#marksIn(view, chunk));
+    const chunks = await mapConcurrently(run.chunks, (chunk) => this.#marksIn(view, chunk));
     const marks = [...chunks.flat(), ...tail.flatMap(marksOf)];
     const ends = new Map(marks.filter((mark) => mark.kind === "end").map((end) => [end.id, end]));
     return marks.flatMap((mark): RunEvent | [] => {

@@ -1,7 +1,7 @@
 import { sha256 } from "../backends/mod.ts";
+import type { ObjectStore } from "../storage/mod.ts";
 import { type BlobId, decodeDocument, type Head, type History } from "./documents.ts";
 import { refuse } from "./refusal.ts";
-import type { Key, Store } from "./stores/store.ts";
 
 export const FROM_BACKUP: string = "Put it back from a backup.";
 
@@ -11,11 +11,11 @@ export class MissingBlob extends Error {}
 /** One state as of one head. */
 export class View {
   readonly head: Head;
-  protected readonly store: Store;
+  protected readonly store: ObjectStore;
   /** What the keys of this state's blobs begin with. */
-  protected readonly prefix: Key;
+  protected readonly prefix: string;
 
-  constructor(store: Store, prefix: Key, head: Head) {
+  constructor(store: ObjectStore, prefix: string, head: Head) {
     this.store = store;
     this.prefix = prefix;
     this.head = head;

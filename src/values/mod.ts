@@ -1,4 +1,5 @@
 /** Typed values, which may be unknown, sensitive or ephemeral; their conversion; their JSON and MessagePack forms. */
+export { Arguments, type Refuse } from "./arguments.ts";
 export {
   boolValue,
   listValue,

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { parseConnectionString } from "../../src/backends/pg/connection_string.ts";
-import { describeServer } from "../../src/backends/pg/server.ts";
+import { parseConnectionString } from "../../src/storage/pg/connection_string.ts";
+import { describeServer } from "../../src/storage/pg/server.ts";
 import { pgBackendType } from "../../src/backends/pg/workspaces.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { startPostgres, temporaryFolder, testWithTools } from "../support/mod.ts";

@@ -244,7 +244,7 @@ Deno.test("a journal of which the store has lost a part can be given up, as the 
     await using writer = await scene.other().open(openRequest());
     await writer.startJournal(bytesOf("long\n".repeat(10_000)));
   }
-  await scene.store.delete(await scene.store.list("blobs/"));
+  await scene.store.delete((await scene.store.list("blobs/")).map(({ key }) => key));
   assert.match(await failureOf(openFor(scene.other())), /backup.*send DELETE to ADDRESS\/-\/journal\./);
   assert.equal(
     await (await fetch(`${scene.secondUrl}/state/network/-/journal`, { method: "DELETE" })).text(),

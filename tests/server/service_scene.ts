@@ -4,14 +4,14 @@ import { encodeRecord } from "../../src/persist/journal_format.ts";
 import { type ServerOptions, startServer } from "../../src/server/server.ts";
 import { States } from "../../src/server/states.ts";
 import { storedOverview } from "../../src/server/stored_overview.ts";
-import type { Item, Store } from "../../src/server/stores/store.ts";
 import { decodeState, type Entry } from "../../src/state/mod.ts";
+import type { ObjectStore, StoredObject } from "../../src/storage/mod.ts";
 import { bytesOf, idsIn } from "../support/store.ts";
 
 export function memoryStore() {
-  const items = new Map<string, Item>();
+  const items = new Map<string, StoredObject>();
   const hooks = { before(_call: string, _key: string): unknown {} };
-  const store: Store = {
+  const store: Omit<ObjectStore, "deleteOne"> = {
     location: "memory",
     async get(key) {
       await hooks.before("get", key);
@@ -27,7 +27,8 @@ export function memoryStore() {
     },
     async list(prefix) {
       await hooks.before("list", prefix);
-      return [...items.keys()].filter((key) => key.startsWith(prefix)).sort();
+      return [...items.keys()].filter((key) => key.startsWith(prefix)).sort()
+        .map((key) => ({ key, size: items.get(key)!.bytes.length, modifiedMs: 0 }));
     },
     async delete(keys) {
       await hooks.before("delete", keys[0]!);

@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
-import { openStore } from "../../src/server/stores/open.ts";
-import type { Store } from "../../src/server/stores/store.ts";
+import { openStore } from "../../src/server/store.ts";
+import type { ObjectStore } from "../../src/storage/mod.ts";
 import { testWithTools } from "../support/mod.ts";
 import { bytesOf, textOf } from "../support/store.ts";
-import { STORE_KINDS, storeMaker } from "./stores.ts";
+import { contentOf, keysIn, STORE_KINDS, storeMaker } from "./stores.ts";
 
 const freshStore = storeMaker();
 
 for (const kind of [...STORE_KINDS, "minio"] as const) {
   /** `other` is the store as a second server has it. A folder has only one. */
-  const test = (behaviour: string, body: (store: Store, other: Store) => Promise<void>) =>
+  const test = (behaviour: string, body: (store: ObjectStore, other: ObjectStore) => Promise<void>) =>
     (kind === "folder" ? Deno.test : testWithTools)(`${kind}: ${behaviour}`, async () => {
       await using fresh = await freshStore(kind);
       await using stack = new AsyncDisposableStack();
@@ -23,14 +23,26 @@ for (const kind of [...STORE_KINDS, "minio"] as const) {
     const first = (await store.put("a/b", bytesOf("one"), null))!;
     assert.equal(await other.put("a/b", bytesOf("two"), null), undefined);
     assert.equal(await other.put("a/b", bytesOf("one"), null), undefined, "equal bytes are another write");
-    assert.deepEqual(await other.get("a/b"), { bytes: bytesOf("one"), tag: first });
+    assert.deepEqual(await contentOf(other, "a/b"), { bytes: bytesOf("one"), tag: first });
     const second = (await other.put("a/b", bytesOf("two"), first))!;
     assert.equal(await store.put("a/b", bytesOf("three"), first), undefined);
-    assert.deepEqual(await store.get("a/b"), { bytes: bytesOf("two"), tag: second });
+    assert.deepEqual(await contentOf(store, "a/b"), { bytes: bytesOf("two"), tag: second });
     await other.delete(["a/b", "a/missing", "missing/too"]);
     assert.equal(await store.put("a/b", bytesOf("four"), second), undefined, "a removed key has no tag");
     assert.equal(await store.get("a/b"), undefined);
     assert.ok(await store.put("a/b", bytesOf("five"), null));
+  });
+
+  test("a write needs no condition, a listing has sizes, and a delete can have a condition", async (store) => {
+    const first = (await store.put("a/b", bytesOf("one")))!;
+    const second = (await store.put("a/b", bytesOf("longer")))!;
+    await store.put("a/empty", bytesOf(""));
+    await store.deleteOne("a/b", first);
+    assert.deepEqual((await store.list("a/")).map(({ size }) => size), [6, 0]);
+    await store.deleteOne("a/b", second);
+    await store.deleteOne("a/empty");
+    await store.deleteOne("a/missing");
+    assert.deepEqual(await store.list("a/"), []);
   });
 
   test("any bytes come back as they were", async (store) => {
@@ -46,16 +58,16 @@ for (const kind of [...STORE_KINDS, "minio"] as const) {
   test("keys are listed in order, by whole segments", async (store, other) => {
     const longest = ["x".repeat(100), "y".repeat(100), "z".repeat(100), "w".repeat(97)].join("/");
     const keys = ["a-b/c", "a/0", "a/_", "a/b/c", "a/z", "a_b/c", "aab/c", "con/nul", longest];
-    assert.deepEqual(await store.list(""), []);
+    assert.deepEqual(await keysIn(store, ""), []);
     await Promise.all(keys.toReversed().map((key) => store.put(key, bytesOf(key), null)));
-    assert.deepEqual(await other.list(""), keys);
-    assert.deepEqual(await other.list("a/"), ["a/0", "a/_", "a/b/c", "a/z"]);
-    assert.deepEqual(await other.list("a_b/"), ["a_b/c"]);
-    assert.deepEqual(await other.list("con/"), ["con/nul"]);
-    assert.deepEqual(await other.list("none/"), []);
+    assert.deepEqual(await keysIn(other, ""), keys);
+    assert.deepEqual(await keysIn(other, "a/"), ["a/0", "a/_", "a/b/c", "a/z"]);
+    assert.deepEqual(await keysIn(other, "a_b/"), ["a_b/c"]);
+    assert.deepEqual(await keysIn(other, "con/"), ["con/nul"]);
+    assert.deepEqual(await keysIn(other, "none/"), []);
     await store.delete([]);
     await store.delete(keys.slice(1));
-    assert.deepEqual(await other.list(""), ["a-b/c"]);
+    assert.deepEqual(await keysIn(other, ""), ["a-b/c"]);
   });
 
   test("what is not a key is refused", async (store) => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { openStore } from "../../src/server/stores/open.ts";
+import { openStore } from "../../src/server/store.ts";
 import { s3Error } from "../backends/s3_store.ts";
 import { type ProxiedRequest, startFaultProxy, startTcpProxy, testWithTools } from "../support/mod.ts";
 import { bytesOf, textOf } from "../support/store.ts";
-import { storeMaker } from "./stores.ts";
+import { contentOf, keysIn, storeMaker } from "./stores.ts";
 
 const freshStore = storeMaker();
 const timing = { retryDelayMs: 5 };
@@ -26,7 +26,7 @@ testWithTools(
     const lost = proxy.loseReplyTo(hex("first bytes"));
     const tag = await store.put("a", bytesOf("first bytes"), null);
     await lost;
-    assert.deepEqual(await store.get("a"), { bytes: bytesOf("first bytes"), tag });
+    assert.deepEqual(await contentOf(store, "a"), { bytes: bytesOf("first bytes"), tag });
 
     await using other = await openStore(spec, { env });
     void proxy.loseReplyTo(hex("second bytes")).then(() =>
@@ -68,7 +68,7 @@ testWithTools("s3: lost replies, conflicts, pages, encryption, and buckets that 
 
   const lost = proxy.once(isPut, { kind: "lose-reply" });
   const first = await store.put("a", bytesOf("one"), null);
-  assert.deepEqual(await other.get("a"), { bytes: bytesOf("one"), tag: first });
+  assert.deepEqual(await contentOf(other, "a"), { bytes: bytesOf("one"), tag: first });
   const { headers } = await lost;
   assert.equal(headers["x-amz-server-side-encryption-aws-kms-key-id"], "the-key");
   assert.match(headers.authorization!, /eu-west-1/);
@@ -89,7 +89,7 @@ testWithTools("s3: lost replies, conflicts, pages, encryption, and buckets that 
     <Contents><Key>${prefix}/p/1</Key></Contents></ListBucketResult>`;
   const last = page.replace("true", "false").replace("p/1", "p/2");
   proxy.rule = ({ path }) => ({ kind: "answer", status: 200, body: path.includes("=more") ? last : page });
-  assert.deepEqual(await store.list("p/"), ["p/1", "p/2"]);
+  assert.deepEqual(await keysIn(store, "p/"), ["p/1", "p/2"]);
 
   for (const header of ["if-none-match", "if-match"]) {
     proxy.rule = ({ headers }) => header in headers ? { kind: "answer", status: 200 } : undefined;

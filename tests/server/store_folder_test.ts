@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import type { FileSystem } from "../../src/backends/mod.ts";
-import { openFolder, privateFiles } from "../../src/server/stores/folder.ts";
-import { openStore } from "../../src/server/stores/open.ts";
+import { openFolderStore, privateFiles } from "../../src/storage/folder/store.ts";
+import { openStore } from "../../src/server/store.ts";
 import { temporaryFolder } from "../support/folder.ts";
 import { bytesOf, textOf } from "../support/store.ts";
+import { keysIn } from "./stores.ts";
 
 const tree = (path: string) =>
   readdirSync(path, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll("\\", "/")).sort();
@@ -33,7 +34,7 @@ Deno.test("a second server is refused until the first has gone, and tidies up af
   }
   folder.write({ "a/.c.holdfast-tmp": "half" });
   await using second = await openStore(folder.path);
-  assert.deepEqual(await second.list(""), ["a/b"]);
+  assert.deepEqual(await keysIn(second, ""), ["a/b"]);
   assert.equal(textOf((await second.get("a/b"))!.bytes), "kept");
   assert.deepEqual(tree(folder.join("a")), ["b"]);
 });
@@ -44,7 +45,7 @@ Deno.test("writes and removals in one folder do not trip each other", async () =
   await Promise.all(["a/b/1", "a/b/2", "a/c/3", "a/4"].map(async (key) => {
     for (let round = 0; round < 10; round++) {
       assert.ok(await store.put(key, bytesOf(key), null));
-      assert.ok((await store.list("a/")).includes(key));
+      assert.ok((await keysIn(store, "a/")).includes(key));
       await store.delete([key]);
     }
   }));
@@ -63,7 +64,7 @@ Deno.test("nothing is acknowledged or read before it and the way to it are synce
     syncFolder: (path) =>
       failing ? Promise.reject(new Error("EIO")) : Promise.resolve(void note("sync", path)),
   };
-  await using storage = await openFolder(folder.path, files);
+  await using storage = await openFolderStore(folder.path, files);
   const tag = await storage.put("a/b", bytesOf("one"), null);
   assert.deepEqual(
     calls.splice(0).join().replaceAll("\\", "/"),

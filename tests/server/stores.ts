@@ -1,4 +1,5 @@
 /** Empty stores of each kind. A file's tests share one PostgreSQL, moto or MinIO, started when first needed. */
+import type { ObjectStore } from "../../src/storage/mod.ts";
 import { sharedServer } from "../backends/s3_store.ts";
 import {
   type Postgres,
@@ -17,6 +18,16 @@ export interface FreshStore extends AsyncDisposable {
   /** For `openStore(spec, { env })`, or for `-store=` in a process with `env`. */
   readonly spec: string;
   readonly env: Readonly<Record<string, string>>;
+}
+
+export async function keysIn(store: ObjectStore, prefix: string) {
+  return (await store.list(prefix)).map(({ key }) => key);
+}
+
+/** An object without the metadata that only some stores have. */
+export async function contentOf(store: ObjectStore, key: string) {
+  const { bytes, tag } = (await store.get(key))!;
+  return { bytes, tag };
 }
 
 const NO_PROXY = { HTTP_PROXY: "", http_proxy: "", HTTPS_PROXY: "", https_proxy: "" };

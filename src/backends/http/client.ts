@@ -1,6 +1,6 @@
 import { sleep } from "../../abort/mod.ts";
 import { coreLog, DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
-import { PassingFault } from "../remote/patience.ts";
+import { TransientError } from "../../storage/mod.ts";
 import type { Timing } from "../remote/timing.ts";
 import { md5, sha256 } from "../digests.ts";
 import { basicAuthorization, type Endpoint, type HttpSettings } from "./settings.ts";
@@ -10,8 +10,8 @@ export const PROTOCOL_HEADER = "holdfast-protocol";
 const MAX_REDIRECTS = 5;
 const MAX_QUOTED_LENGTH = 300;
 
-/** A server's request to be left alone for a while. */
-class Busy extends PassingFault {
+/** An overloaded or broken server. `waitMs` is its Retry-After. */
+class ServerBusy extends TransientError {
   waitMs: number = 0;
 }
 
@@ -40,11 +40,11 @@ function unescaped(text: string): string {
 }
 
 /** Requests to one state server, with its credentials. */
-export class Client {
+export class HttpClient {
   readonly settings: HttpSettings;
   readonly timing: Timing;
   readonly location: string;
-  /** Whether the last request met a fault that may pass. */
+  /** Whether the last request failed without a usable answer. */
   failing: boolean = false;
   /** The versions of holdfast's own protocol that the server has announced, in whatever answer. */
   protocols: string | undefined;
@@ -123,14 +123,17 @@ export class Client {
     throw new Error(`the server redirects more than ${MAX_REDIRECTS} times`);
   }
 
-  /** One try. An overloaded or broken server is a `PassingFault`, and any other answer is given as it is. */
+  /**
+   * Sends once. An overloaded or broken server is a `TransientError`, and any other answer is returned as it
+   * is.
+   */
   async send(endpoint: Endpoint, body?: Uint8Array): Promise<Reply> {
     try {
       const reply = await this.#follow(endpoint, body);
       const { status, headers } = reply;
       this.protocols = headers[PROTOCOL_HEADER]?.toString() ?? this.protocols;
       if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {
-        throw Object.assign(new Busy(this.describe(reply)), {
+        throw Object.assign(new ServerBusy(this.describe(reply)), {
           waitMs: Number(headers["retry-after"]) * 1000 || 0,
         });
       }
@@ -142,15 +145,15 @@ export class Client {
     }
   }
 
-  /** Repeats `attempt` as the block's retry settings say. */
+  /** RelockSupport `attempt` as the block's retry settings say. */
   async retrying<T>(attempt: (tried: number) => Promise<T>, stop?: AbortSignal): Promise<T> {
     const { max, minWaitMs, maxWaitMs } = this.settings.retry;
     for (let tried = 0;; tried++) {
       try {
         return await attempt(tried);
       } catch (thrown) {
-        if (!(thrown instanceof PassingFault) || tried >= max) throw thrown;
-        const askedMs = thrown instanceof Busy ? thrown.waitMs : 0;
+        if (!(thrown instanceof TransientError) || tried >= max) throw thrown;
+        const askedMs = thrown instanceof ServerBusy ? thrown.waitMs : 0;
         await sleep(Math.min(maxWaitMs, Math.max(askedMs, minWaitMs * 2 ** Math.min(tried, 30))), stop);
         if (stop?.aborted) throw thrown;
       }

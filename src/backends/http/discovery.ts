@@ -10,10 +10,11 @@
  */
 import { dirname } from "node:path";
 import { coreLog, fail, messageOf } from "../../diagnostics/mod.ts";
+import { TransientError } from "../../storage/mod.ts";
 import { makeFolders, writeAtomically } from "../local/durable_files.ts";
 import { systemFiles } from "../local/system_files.ts";
-import { PassingFault } from "../remote/patience.ts";
-import type { Client } from "./client.ts";
+import { serverMarkerPath } from "../local_files.ts";
+import type { HttpClient } from "./client.ts";
 import { getState } from "./state.ts";
 
 const VERSION = "1";
@@ -25,38 +26,40 @@ export interface Discovered {
   readonly state?: Uint8Array;
 }
 
-function markerOf(base: string): string {
-  return `${base}.served`;
-}
-
-/** A proxy whose servers are all down may answer 404, just as a plain server without a state does. */
-export async function rememberServed(base: string): Promise<void> {
+/** Notes that the server is `holdfast serve`, so that a later 404 from a proxy is not taken for "no state". */
+export async function rememberServed(localJournal: string): Promise<void> {
   try {
-    if (await systemFiles.stat(markerOf(base))) return;
-    await makeFolders(systemFiles, dirname(base));
-    await writeAtomically(systemFiles, markerOf(base), Buffer.from("holdfast-served 1\n"));
+    if (await systemFiles.stat(serverMarkerPath(localJournal))) return;
+    await makeFolders(systemFiles, dirname(localJournal));
+    await writeAtomically(systemFiles, serverMarkerPath(localJournal), Buffer.from("holdfast-served 1\n"));
   } catch (thrown) {
-    coreLog().warn?.(`writing ${markerOf(base)}: ${messageOf(thrown)}`);
+    coreLog().warn?.(`writing ${serverMarkerPath(localJournal)}: ${messageOf(thrown)}`);
   }
 }
 
-async function ask(client: Client, base: string): Promise<Uint8Array | undefined> {
+async function ask(client: HttpClient, localJournal: string): Promise<Uint8Array | undefined> {
   const state = await getState(client).catch((thrown): undefined => {
     if (client.protocols === undefined) throw thrown;
   });
-  if (client.protocols === undefined && await systemFiles.stat(markerOf(base))) {
-    throw new PassingFault(
+  if (client.protocols === undefined && await systemFiles.stat(serverMarkerPath(localJournal))) {
+    throw new TransientError(
       "holdfast serve used to answer there, and this answer lacks its Holdfast-Protocol header. Check the " +
-        `server and any proxy before it. If another kind of server has replaced it, remove ${markerOf(base)}`,
+        `server and any proxy before it. If another kind of server has replaced it, remove ${
+          serverMarkerPath(localJournal)
+        }`,
     );
   }
   return state;
 }
 
-/** `base` is what the names of this state's local files begin with. */
-export async function discover(client: Client, base: string, stop?: AbortSignal): Promise<Discovered> {
+/** Asks the server, unless an earlier answer has already shown that it is `holdfast serve`. */
+export async function discover(
+  client: HttpClient,
+  localJournal: string,
+  stop?: AbortSignal,
+): Promise<Discovered> {
   const state = client.protocols === undefined
-    ? await client.retrying(() => ask(client, base), stop)
+    ? await client.retrying(() => ask(client, localJournal), stop)
     : undefined;
   const { protocols, location } = client;
   if (protocols === undefined) return { served: false, state };

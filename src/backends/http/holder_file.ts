@@ -6,23 +6,22 @@ import { dirname } from "node:path";
 import { makeFolders, removeQuietly } from "../local/durable_files.ts";
 import { systemFiles } from "../local/system_files.ts";
 import type { OpenFile } from "../local/file_system.ts";
-import { sha256 } from "../digests.ts";
+import { holderFilePath } from "../local_files.ts";
 
-function pathOf(base: string, lockId: string): string {
-  return `${base}.${sha256(lockId).slice(0, 32)}.holder`;
-}
-
-/** A copy of the folder, as a CI cache makes one, has the file without its lock, and must prove nothing. */
+/** Ties the file to this host and inode. A copy, such as one from a CI cache, is unlocked but proves nothing. */
 async function contentOf(file: OpenFile): Promise<string> {
   return `holdfast-holder 1 ${Deno.hostname()} ${(await file.stat()).identity}\n`;
 }
 
-/** Alive until the result is disposed. Without such a file the lock is merely never taken over this way. */
-export async function showAlive(base: string, lockId: string): Promise<Disposable | undefined> {
+/** Keeps the file locked until the result is disposed. A failure only means that there is no quick takeover. */
+export async function createHolderFile(
+  localJournal: string,
+  lockId: string,
+): Promise<Disposable | undefined> {
   try {
     using stack = new DisposableStack();
-    await makeFolders(systemFiles, dirname(base));
-    const file = stack.use(await systemFiles.create(pathOf(base, lockId)));
+    await makeFolders(systemFiles, dirname(localJournal));
+    const file = stack.use(await systemFiles.create(holderFilePath(localJournal, lockId)));
     if (!await file.tryLock()) return undefined;
     await file.write(Buffer.from(await contentOf(file)), 0);
     await file.sync();
@@ -32,9 +31,9 @@ export async function showAlive(base: string, lockId: string): Promise<Disposabl
   }
 }
 
-export async function hasEnded(base: string, lockId: string): Promise<boolean> {
+export async function holderHasExited(localJournal: string, lockId: string): Promise<boolean> {
   try {
-    using file = await systemFiles.open(pathOf(base, lockId));
+    using file = await systemFiles.open(holderFilePath(localJournal, lockId));
     if (!file || !await file.tryLock()) return false;
     return new TextDecoder().decode(await file.read((await file.stat()).size)) === await contentOf(file);
   } catch {
@@ -42,7 +41,7 @@ export async function hasEnded(base: string, lockId: string): Promise<boolean> {
   }
 }
 
-/** For when the server no longer has that lock. */
-export function forgetHolder(base: string, lockId: string): Promise<void> {
-  return removeQuietly(systemFiles, pathOf(base, lockId));
+/** Call this once the server no longer has that lock. */
+export function removeHolderFile(localJournal: string, lockId: string): Promise<void> {
+  return removeQuietly(systemFiles, holderFilePath(localJournal, lockId));
 }

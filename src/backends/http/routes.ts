@@ -1,7 +1,7 @@
 /** Requests to the routes that `holdfast serve` has beside Terraform's. docs/server.md describes them. */
+import { TransientError } from "../../storage/mod.ts";
 import type { Stored } from "../backend.ts";
-import { PassingFault } from "../remote/patience.ts";
-import { type Client, displayUrl, PROTOCOL_HEADER } from "./client.ts";
+import { displayUrl, type HttpClient, PROTOCOL_HEADER } from "./client.ts";
 import type { Endpoint } from "./settings.ts";
 import { checkDigest } from "./state.ts";
 import type { Reply } from "./transport.ts";
@@ -11,7 +11,7 @@ export const CONDITION_FAILED = 409;
 export const LOCK_GONE = 410;
 export const LOCKED = 423;
 
-export interface Call {
+export interface RouteRequest {
   readonly method: string;
   readonly route: string;
   /** What is undefined is left out. */
@@ -20,26 +20,26 @@ export interface Call {
 }
 
 /** What the server holds, and the conditions under which it can be replaced. */
-export interface Held {
+export interface ServedState {
   readonly stored: Stored;
   readonly version: number;
   readonly journalId: string;
 }
 
-export function unlockRoute({ settings }: Client): Endpoint {
+export function unlockRoute({ settings }: HttpClient): Endpoint {
   return { method: "UNLOCK", url: settings.address };
 }
 
-export function routeUrl({ settings }: Client, route: string): URL {
+export function routeUrl({ settings }: HttpClient, route: string): URL {
   const url = new URL(settings.address);
   url.pathname = `${url.pathname.replace(/\/$/, "")}/-/${route}`;
   return url;
 }
 
-/** One try. Gives a success or one of the `refusals`. */
+/** Sends once. Returns a reply whose status is 200 or one of `refusals`, and throws for any other. */
 export async function call(
-  client: Client,
-  { method, route, query = {}, body }: Call,
+  client: HttpClient,
+  { method, route, query = {}, body }: RouteRequest,
   refusals: readonly number[] = [],
 ): Promise<Reply> {
   const url = routeUrl(client, route);
@@ -50,7 +50,7 @@ export async function call(
   const understood = reply.status === 200 || refusals.includes(reply.status);
   // A proxy may answer for a server that is down, and its 200 has stored nothing.
   if (!reply.headers[PROTOCOL_HEADER] && (understood || reply.status === 404)) {
-    throw new PassingFault(`${client.describe(reply)}, without the header of holdfast serve`);
+    throw new TransientError(`${client.describe(reply)}, without the header of holdfast serve`);
   }
   if (!understood) throw new Error(client.describe(reply));
   return reply;
@@ -66,8 +66,13 @@ export function versionIn(reply: Reply): number {
   return Number(textIn(reply, "Holdfast-Version", /^\d+$/));
 }
 
-/** The journal is not a file that a person could edit, so the way back goes through the server's routes. */
-function mendingByRoutes(client: Client, stateLength: number, journalId: string, goodLines: number): string {
+/** The journal is not a file that a person could edit, so its repair goes through the server's routes. */
+function mendingByRoutes(
+  client: HttpClient,
+  stateLength: number,
+  journalId: string,
+  goodLines: number,
+): string {
   const curl = (route: string, query: string = ""): string =>
     `curl -f -u ":$TF_HTTP_PASSWORD" '${displayUrl(routeUrl(client, route))}${query}'`;
   const replacing = curl("journal", `?over=${journalId}&journal=${crypto.randomUUID()}`);
@@ -83,13 +88,13 @@ function mendingByRoutes(client: Client, stateLength: number, journalId: string,
     'server answers 423, a killed run still has the lock: run "holdfast recover" first, which frees it.';
 }
 
-export async function getStored(client: Client): Promise<Held> {
+export async function getStored(client: HttpClient): Promise<ServedState> {
   const reply = await call(client, { method: "GET", route: "stored" });
   checkDigest(reply);
   const { body } = reply;
   const length = Number(textIn(reply, "Holdfast-State-Length", /^\d+$/));
   const journalId = textIn(reply, "Holdfast-Journal", /^[a-z\d-]+$/);
-  if (length > body.length) throw new PassingFault(`it sent ${body.length} of the state's ${length} bytes`);
+  if (length > body.length) throw new TransientError(`it sent ${body.length} of the state's ${length} bytes`);
   const journal = {
     bytes: body.subarray(length),
     location: `the journal of ${client.location}`,

@@ -1,12 +1,13 @@
 import { fail } from "../../diagnostics/mod.ts";
+import type { Retry } from "../../storage/mod.ts";
 import type { OpenRequest, StateWriter, Stored } from "../backend.ts";
 import { describeLock, parseLockInfo } from "../lock_info.ts";
 import type { Lease } from "../remote/lease.ts";
 import { readLocalJournal } from "../remote/local_journal.ts";
-import { patiently, type Retry } from "../remote/patience.ts";
+import { retryThroughOutage } from "../remote/outage.ts";
 import { sha256 } from "../digests.ts";
-import { type Client, displayUrl, httpStep } from "./client.ts";
-import { type Call, call, CONDITION_FAILED, getStored, LOCK_GONE, LOCKED } from "./routes.ts";
+import { displayUrl, type HttpClient, httpStep } from "./client.ts";
+import { call, CONDITION_FAILED, getStored, LOCK_GONE, LOCKED, type RouteRequest } from "./routes.ts";
 import { NO_JOURNAL, routeUrl, versionIn } from "./routes.ts";
 import { ServedLock } from "./served_lock.ts";
 import { refuseChangedState } from "./state.ts";
@@ -17,7 +18,7 @@ import type { Reply } from "./transport.ts";
  * safe to repeat, so any server of the same store can answer it.
  */
 export class ServedWriter implements StateWriter {
-  readonly #client: Client;
+  readonly #client: HttpClient;
   readonly #retry: Retry;
   /** Where the journal was while the server was a plain one. */
   readonly #localPath: string;
@@ -30,23 +31,27 @@ export class ServedWriter implements StateWriter {
   #journalBytes: number = 0;
   #total: number | undefined;
   /** Writes that failed may have happened all the same, and must not be taken for another run's. */
-  #unsureStates: Uint8Array[] = [];
-  #unsureJournalIds: string[] = [];
+  #unconfirmedStates: Uint8Array[] = [];
+  #unconfirmedJournalIds: string[] = [];
   #closed: boolean = false;
 
-  private constructor(client: Client, request: OpenRequest, localPath: string) {
+  private constructor(client: HttpClient, request: OpenRequest, localPath: string) {
     this.#client = client;
     this.#localPath = localPath;
-    this.#retry = patiently(client.location, request, client.timing);
+    this.#retry = retryThroughOutage(client.location, request, client.timing);
   }
 
-  static async open(client: Client, request: OpenRequest, localPath: string): Promise<ServedWriter> {
+  static async open(client: HttpClient, request: OpenRequest, localPath: string): Promise<ServedWriter> {
     await using stack = new AsyncDisposableStack();
     const writer = stack.use(new ServedWriter(client, request, localPath));
     writer.#lock = request.lock && new ServedLock(client, request.lock, request, localPath);
     writer.#lease = await writer.#lock?.acquire();
     stack.move();
     return writer;
+  }
+
+  get locked(): boolean {
+    return this.#lease !== undefined;
   }
 
   get lost(): AbortSignal {
@@ -62,7 +67,7 @@ export class ServedWriter implements StateWriter {
   }
 
   /** Undefined if the write's condition failed. */
-  async #write(write: Call): Promise<Reply | undefined> {
+  async #write(write: RouteRequest): Promise<Reply | undefined> {
     const query = { ...write.query, ID: this.#lock?.info.ID };
     const reply = await call(this.#client, { ...write, query }, [CONDITION_FAILED, LOCK_GONE, LOCKED]);
     if (reply.status === CONDITION_FAILED) return undefined;
@@ -95,10 +100,11 @@ export class ServedWriter implements StateWriter {
       this.#write({ method: "PUT", route: "state", query: { version }, body: bytes });
     const putOverOwn = async (): Promise<Reply | undefined> => {
       const { stored: { state }, version } = await getStored(this.#client);
-      const own = state && this.#unsureStates.some((unsure) => Buffer.compare(unsure, state) === 0);
+      const own = state &&
+        this.#unconfirmedStates.some((unconfirmed) => Buffer.compare(unconfirmed, state) === 0);
       return own ? await put(version) : undefined;
     };
-    this.#unsureStates.push(bytes);
+    this.#unconfirmedStates.push(bytes);
     this.#version = await this.#step(
       "writing",
       async () =>
@@ -106,23 +112,23 @@ export class ServedWriter implements StateWriter {
           await put(this.#version) ?? await putOverOwn() ?? refuseChangedState(this.#client.location),
         ),
     );
-    this.#unsureStates = [];
+    this.#unconfirmedStates = [];
   }
 
   expectOperations(total: number): void {
     this.#total = total;
   }
 
-  async #replaceJournal(id: string, write: Omit<Call, "route">): Promise<void> {
-    const candidates = [this.#journalId, ...this.#unsureJournalIds];
-    this.#unsureJournalIds.push(id);
+  async #replaceJournal(id: string, write: Omit<RouteRequest, "route">): Promise<void> {
+    const candidates = [this.#journalId, ...this.#unconfirmedJournalIds];
+    this.#unconfirmedJournalIds.push(id);
     await this.#step("writing the journal of", async () => {
       for (const over of candidates) {
         if (await this.#write({ ...write, route: "journal", query: { ...write.query, over } })) return;
       }
       this.#refuseChangedJournal();
     });
-    this.#unsureJournalIds = [];
+    this.#unconfirmedJournalIds = [];
     this.#journalId = id;
     this.#journalBytes = write.body?.length ?? 0;
   }

@@ -1,5 +1,6 @@
+import type { Environment } from "../../system/mod.ts";
 import { BOOL, mapType, NUMBER, STRING, type Value } from "../../values/mod.ts";
-import { type Arguments, type ArgumentTable, type Environment, readArguments } from "../remote/arguments.ts";
+import { type ArgumentTable, readArguments, type TableArguments } from "../remote/arguments.ts";
 
 export interface Endpoint {
   readonly method: string;
@@ -57,7 +58,7 @@ const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const OWN_HEADERS = ["content-type", "content-md5", "content-length", "transfer-encoding"];
 
 /** The value is never quoted, since it may hold a password. */
-function urlOf(given: Arguments<Name>, name: Name): URL | undefined {
+function urlOf(given: TableArguments<Name>, name: Name): URL | undefined {
   const text = given.text(name);
   if (text === undefined) return undefined;
   const url = URL.parse(text);
@@ -66,12 +67,12 @@ function urlOf(given: Arguments<Name>, name: Name): URL | undefined {
     : given.refuse(name, "must be an http:// or https:// URL, with special characters in percent-encoding");
 }
 
-function methodOf(given: Arguments<Name>, name: Name, fallback: string): string {
+function methodOf(given: TableArguments<Name>, name: Name, fallback: string): string {
   const method = given.text(name) ?? fallback;
   return TOKEN.test(method) ? method : given.refuse(name, `must be an HTTP method, not "${method}"`);
 }
 
-function endpointOf(given: Arguments<Name>, kind: "lock" | "unlock"): Endpoint | undefined {
+function endpointOf(given: TableArguments<Name>, kind: "lock" | "unlock"): Endpoint | undefined {
   const url = urlOf(given, `${kind}_address`);
   return url && { url, method: methodOf(given, `${kind}_method`, kind.toUpperCase()) };
 }
@@ -80,7 +81,7 @@ export function basicAuthorization(user: string, password: string): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
 }
 
-function headersOf(given: Arguments<Name>): Record<string, string> {
+function headersOf(given: TableArguments<Name>): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const [name, value] of Object.entries(given.texts("headers"))) {
     if (!TOKEN.test(name)) given.refuse("headers", "has a name that is not that of an HTTP header");
@@ -96,7 +97,7 @@ function headersOf(given: Arguments<Name>): Record<string, string> {
   return { ...headers, authorization: basicAuthorization(user, given.text("password") ?? "") };
 }
 
-function tlsOf(given: Arguments<Name>): HttpSettings["tls"] {
+function tlsOf(given: TableArguments<Name>): HttpSettings["tls"] {
   const pem = (name: Name): string | undefined => {
     const text = given.text(name);
     return text === undefined || text.includes("-----BEGIN ")

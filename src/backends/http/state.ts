@@ -1,18 +1,20 @@
 import { fail } from "../../diagnostics/mod.ts";
+import { TransientError } from "../../storage/mod.ts";
 import { md5 } from "../digests.ts";
-import { PassingFault } from "../remote/patience.ts";
-import { type Client, succeeded } from "./client.ts";
+import { type HttpClient, succeeded } from "./client.ts";
 import type { Reply } from "./transport.ts";
 
 export function checkDigest({ body, headers }: Reply): void {
   const promised = String(headers["content-md5"]);
   if (/^[\w+/]{22}==$/.test(promised) && promised !== md5(body)) {
-    throw new PassingFault(`the state has the MD5 digest ${md5(body)}, but the server announced ${promised}`);
+    throw new TransientError(
+      `the state has the MD5 digest ${md5(body)}, but the server announced ${promised}`,
+    );
   }
 }
 
 /** Servers say "no state" with 404, 204 or an empty 200. */
-export async function getState(client: Client): Promise<Uint8Array | undefined> {
+export async function getState(client: HttpClient): Promise<Uint8Array | undefined> {
   const reply = await client.send({ method: "GET", url: client.settings.address });
   if (reply.status === 404 || reply.status === 204) return undefined;
   if (reply.status !== 200) throw new Error(client.describe(reply));
@@ -30,7 +32,7 @@ export function refuseChangedState(location: string): never {
 }
 
 export async function postState(
-  client: Client,
+  client: HttpClient,
   bytes: Uint8Array,
   lockId: string | undefined,
 ): Promise<void> {

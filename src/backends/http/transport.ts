@@ -1,7 +1,10 @@
-/** On `node:http`, since `fetch` can neither skip the check of a certificate nor tell a slow upload from silence. */
+/**
+ * On `node:http`, since `fetch` can neither skip the check of a certificate nor tell a slow upload from
+ * silence.
+ */
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { PassingFault } from "../remote/patience.ts";
+import { TransientError } from "../../storage/mod.ts";
 import { isTlsRefusal, trustedAuthorities } from "../../tls/mod.ts";
 import type { Endpoint, HttpSettings } from "./settings.ts";
 
@@ -17,7 +20,7 @@ export interface Reply {
 }
 
 const UPLOAD_PIECE_BYTES = 1 << 16;
-/** As for the peers, a proxy is not asked for this machine's own addresses. */
+/** As in Terraform and OpenTofu, no proxy is used for this machine's own addresses. */
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 async function readBody(incoming: IncomingMessage, onProgress: () => void): Promise<Uint8Array> {
@@ -72,7 +75,7 @@ export async function exchange(
     return await promise;
   } catch (thrown) {
     if (thrown instanceof Error && isTlsRefusal(thrown)) throw thrown;
-    throw new PassingFault(messageOf(thrown) || "no connection", { cause: thrown });
+    throw new TransientError(messageOf(thrown) || "no connection", { cause: thrown });
   } finally {
     ended = true;
     clearTimeout(timer);

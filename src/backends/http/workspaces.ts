@@ -1,32 +1,32 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { processEnvironment } from "../../system/mod.ts";
+import { type Environment, processEnvironment } from "../../system/mod.ts";
 import type { Value } from "../../values/mod.ts";
-import type {
-  Backend,
-  BackendPlace,
-  BackendType,
-  OpenRequest,
-  StateWriter,
-  Stored,
-  Workspaces,
+import {
+  type Backend,
+  type BackendFolders,
+  type BackendType,
+  DEFAULT_WORKSPACE,
+  type OpenRequest,
+  type StateWriter,
+  type Stored,
+  type Workspaces,
 } from "../backend.ts";
+import { localJournalPath } from "../local_files.ts";
 import { describeLock, newLockInfo } from "../lock_info.ts";
-import { type Environment, schemaOf } from "../remote/arguments.ts";
-import { localJournalPath, readLocalJournal, withLocalJournal } from "../remote/local_journal.ts";
+import { schemaOf } from "../remote/arguments.ts";
+import { readLocalJournal, withLocalJournal } from "../remote/local_journal.ts";
 import { REMOTE_PACING, REMOTE_TIMING, type Timing } from "../remote/timing.ts";
-import { Client, httpStep } from "./client.ts";
+import { HttpClient, httpStep } from "./client.ts";
 import { discover, rememberServed } from "./discovery.ts";
 import { sendUnlock } from "./lock.ts";
 import { getStored, unlockRoute } from "./routes.ts";
 import { ServedWriter } from "./served_writer.ts";
 import { ARGUMENTS, httpSettings } from "./settings.ts";
-import { HttpWriter } from "./writer.ts";
+import { PlainWriter } from "./plain_writer.ts";
 
-const DEFAULT_WORKSPACE = "default";
-
-async function forceUnlock(client: Client, id: string, base: string): Promise<void> {
+async function forceUnlock(client: HttpClient, id: string, localJournal: string): Promise<void> {
   // With an unlock_address every server is asked alike, even one that cannot give the state.
-  const served = !client.settings.unlock && (await discover(client, base)).served;
+  const served = !client.settings.unlock && (await discover(client, localJournal)).served;
   const info = { ...newLockInfo("force-unlock"), ID: id };
   const refusal = await client.retrying(() =>
     sendUnlock(client, info, served ? unlockRoute(client) : undefined)
@@ -40,7 +40,7 @@ async function forceUnlock(client: Client, id: string, base: string): Promise<vo
   );
 }
 
-async function read(client: Client, path: string): Promise<Stored> {
+async function read(client: HttpClient, path: string): Promise<Stored> {
   const journal = await readLocalJournal(path);
   const { served, state } = await discover(client, path);
   if (!served) return { state, journal };
@@ -48,21 +48,22 @@ async function read(client: Client, path: string): Promise<Stored> {
   return { ...stored, formerJournal: journal };
 }
 
-async function open(client: Client, request: OpenRequest, path: string): Promise<StateWriter> {
+async function open(client: HttpClient, request: OpenRequest, path: string): Promise<StateWriter> {
   if ((await discover(client, path, request.graceful)).served) {
     await rememberServed(path);
     return await ServedWriter.open(client, request, path);
   }
   const reason = `The server of ${client.location} has no place for a journal.`;
-  const writer = await HttpWriter.open(client, request, path);
+  const writer = await PlainWriter.open(client, request, path);
   return withLocalJournal(writer, { path, reason, onWarning: request.onWarning });
 }
 
-function httpBackend(client: Client, dataDir: string): Backend {
+function httpBackend(client: HttpClient, dataDir: string): Backend {
   const { location } = client;
   const path = localJournalPath(dataDir, location);
   return {
     location,
+    identity: location,
     pacing: REMOTE_PACING,
     read: (): Promise<Stored> => httpStep(`reading ${location}`, () => read(client, path)),
     open: (request: OpenRequest): Promise<StateWriter> =>
@@ -84,7 +85,9 @@ function httpWorkspaces(config: Value, dataDir: string, env: Environment, timing
   return {
     onlyDefault: true,
     backend: (name: string): Backend =>
-      name === DEFAULT_WORKSPACE ? httpBackend(new Client(settings, timing), dataDir) : refuseWorkspace(name),
+      name === DEFAULT_WORKSPACE
+        ? httpBackend(new HttpClient(settings, timing), dataDir)
+        : refuseWorkspace(name),
     list: (): Promise<string[]> => Promise.resolve([DEFAULT_WORKSPACE]),
     delete: (name: string): Promise<void> => Promise.try(() => refuseWorkspace(name)),
   };
@@ -96,7 +99,7 @@ export function httpBackendType(
 ): BackendType {
   return {
     schema: schemaOf(ARGUMENTS),
-    open: (config: Value, place: BackendPlace): Promise<Workspaces> =>
-      Promise.try(() => httpWorkspaces(config, place.dataDir, env, timing)),
+    open: (config: Value, folders: BackendFolders): Promise<Workspaces> =>
+      Promise.try(() => httpWorkspaces(config, folders.dataDir, env, timing)),
   };
 }

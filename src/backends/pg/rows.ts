@@ -1,11 +1,11 @@
 /** The statements that read and write one workspace's rows. Each write can be repeated without harm. */
+import { type PgConnection, timeoutFactorFor } from "../../storage/pg/mod.ts";
 import type { Stored } from "../backend.ts";
 import { sha256 } from "../digests.ts";
-import type { Connection } from "./connection.ts";
-import type { Place } from "./place.ts";
+import type { PgLocation } from "./location.ts";
 
-/** Short texts that change with each write. Empty for what does not exist. */
-export interface Marks {
+/** Short strings that change with each write, for conditions. A string is empty if its rows do not exist. */
+export interface RowVersions {
   readonly state: string;
   readonly journal: string;
 }
@@ -18,38 +18,43 @@ export interface JournalPart {
 }
 
 const CHUNK_LENGTH = 1 << 19;
-/** The size of what a read brings is not known beforehand. */
-const READ_WEIGHT = 40;
-const STATE_MARK = "encode(sha256(convert_to(coalesce(data, ''), 'UTF8')), 'hex')";
+/** A read gets a long timeout, since the size of its result is not known beforehand. */
+const READ_TIMEOUT_FACTOR = 40;
+const STATE_VERSION = "encode(sha256(convert_to(coalesce(data, ''), 'UTF8')), 'hex')";
 
-export function weightOf(bytes: Uint8Array): number {
-  return 1 + bytes.length / (2 * CHUNK_LENGTH);
-}
-
-function liveJournal({ journal }: Place): string {
+function liveJournal({ journal }: PgLocation): string {
   return `FROM ${journal} WHERE name = $1 AND archive = ''`;
 }
 
-/** A pooler in transaction mode would run the statement in a session that does not hold the lock. */
-function inSession({ pid }: Connection): string {
+/**
+ * A guard for writes. A pooler in transaction mode would run the statement in a session that does not hold
+ * the lock.
+ */
+function inSession({ pid }: PgConnection): string {
   return `pg_backend_pid() = ${pid}`;
 }
 
-export function journalMark({ journal, part }: Omit<JournalPart, "bytes">): string {
+export function journalVersion({ journal, part }: Omit<JournalPart, "bytes">): string {
   return `${journal} ${part}`;
 }
 
-function journalMarkQuery(place: Place): string {
-  return `SELECT journal::text || ' ' || part ${liveJournal(place)} ORDER BY journal DESC, part DESC LIMIT 1`;
+function journalVersionQuery(target: PgLocation): string {
+  return `SELECT journal::text || ' ' || part ${
+    liveJournal(target)
+  } ORDER BY journal DESC, part DESC LIMIT 1`;
 }
 
-export async function readMarks(connection: Connection, place: Place, withJournal: boolean): Promise<Marks> {
-  const [marks] = await connection.query<Marks>(
-    `SELECT coalesce((SELECT ${STATE_MARK} FROM ${place.states} WHERE name = $1), '') AS state,
-      coalesce((${withJournal ? journalMarkQuery(place) : "NULL"}), '') AS journal`,
-    [place.workspace],
+export async function readVersions(
+  connection: PgConnection,
+  target: PgLocation,
+  withJournal: boolean,
+): Promise<RowVersions> {
+  const [versions] = await connection.query<RowVersions>(
+    `SELECT coalesce((SELECT ${STATE_VERSION} FROM ${target.states} WHERE name = $1), '') AS state,
+      coalesce((${withJournal ? journalVersionQuery(target) : "NULL"}), '') AS journal`,
+    [target.workspace],
   );
-  return marks!;
+  return versions!;
 }
 
 function mending(goodLines: number): string {
@@ -58,29 +63,29 @@ function mending(goodLines: number): string {
     "and import what the deleted rows name.";
 }
 
-/** One statement, so that the state and the journal are of the same moment. */
+/** Uses one statement, so that the state and the journal come from the same snapshot. */
 export async function readRows(
-  connection: Connection,
-  place: Place,
+  connection: PgConnection,
+  target: PgLocation,
   withJournal: boolean,
-): Promise<{ stored: Stored; marks: Marks }> {
+): Promise<{ stored: Stored; versions: RowVersions }> {
   const journalColumns = withJournal
-    ? `(SELECT string_agg(bytes, '' ORDER BY journal, part) ${liveJournal(place)}) AS bytes,
-      (${journalMarkQuery(place)}) AS mark`
-    : "NULL AS bytes, NULL AS mark";
+    ? `(SELECT string_agg(bytes, '' ORDER BY journal, part) ${liveJournal(target)}) AS bytes,
+      (${journalVersionQuery(target)}) AS version`
+    : "NULL AS bytes, NULL AS version";
   const [row] = await connection.query<
-    { data: string | null; bytes: Uint8Array | null; mark: string | null }
+    { data: string | null; bytes: Uint8Array | null; version: string | null }
   >(
-    `SELECT (SELECT coalesce(data, '') FROM ${place.states} WHERE name = $1) AS data, ${journalColumns}`,
-    [place.workspace],
-    READ_WEIGHT,
+    `SELECT (SELECT coalesce(data, '') FROM ${target.states} WHERE name = $1) AS data, ${journalColumns}`,
+    [target.workspace],
+    READ_TIMEOUT_FACTOR,
   );
-  const { data, bytes, mark } = row!;
+  const { data, bytes, version } = row!;
   const state = data === null ? undefined : new TextEncoder().encode(data);
-  const location = `the rows of "${place.workspace}" in ${place.journal}`;
+  const location = `the rows of "${target.workspace}" in ${target.journal}`;
   return {
     stored: { state, journal: bytes ? { bytes, location, mending } : undefined },
-    marks: { state: state ? sha256(state) : "", journal: mark ?? "" },
+    versions: { state: state ? sha256(state) : "", journal: version ?? "" },
   };
 }
 
@@ -95,12 +100,12 @@ function chunksOf(text: string): string[] {
 }
 
 /**
- * False if the stored state has none of the `expected` marks. All but the last piece of a large state are
- * parked in variables of the session, so that journal writes and renewals pass between them.
+ * Returns false if the stored state has none of the `expected` versions. All but the last piece of a large
+ * state are parked in variables of the session, so that journal writes and renewals pass between them.
  */
 export async function writeState(
-  connection: Connection,
-  place: Place,
+  connection: PgConnection,
+  target: PgLocation,
   bytes: Uint8Array,
   expected: readonly string[],
 ): Promise<boolean> {
@@ -113,80 +118,84 @@ export async function writeState(
     FROM generate_series(0, ${chunks.length - 1}) AS at), '') || $2::text`;
   const written = await connection.query(
     `WITH updated AS (
-      UPDATE ${place.states} SET data = ${data}
+      UPDATE ${target.states} SET data = ${data}
       WHERE name = $1 AND ${
       inSession(connection)
-    } AND ${STATE_MARK} = ANY (string_to_array($3, ' ')) RETURNING id
+    } AND ${STATE_VERSION} = ANY (string_to_array($3, ' ')) RETURNING id
     ), inserted AS (
-      INSERT INTO ${place.states} (name, data) SELECT $1, ${data}
+      INSERT INTO ${target.states} (name, data) SELECT $1, ${data}
       WHERE $4::boolean AND ${
       inSession(connection)
-    } AND NOT EXISTS (SELECT FROM ${place.states} WHERE name = $1)
+    } AND NOT EXISTS (SELECT FROM ${target.states} WHERE name = $1)
       RETURNING id
     ) TABLE updated UNION ALL TABLE inserted`,
-    [place.workspace, last, expected.join(" "), expected.includes("")],
-    weightOf(bytes),
+    [target.workspace, last, expected.join(" "), expected.includes("")],
+    timeoutFactorFor(bytes),
   );
   return written.length > 0;
 }
 
-/** Replaces the journal by `next`, or removes it. False if it has none of the `expected` marks. */
+/** Replaces the journal by `next`, or removes it. Returns false if it has none of the `expected` versions. */
 export async function replaceJournal(
-  connection: Connection,
-  place: Place,
+  connection: PgConnection,
+  target: PgLocation,
   next: JournalPart | undefined,
   expected: readonly string[],
 ): Promise<boolean> {
   const [check] = await connection.query<{ passed: boolean }>(
     `WITH guard AS (
-      SELECT ${inSession(connection)} AND coalesce((${journalMarkQuery(place)}), '') IN (
+      SELECT ${inSession(connection)} AND coalesce((${journalVersionQuery(target)}), '') IN (
         SELECT json_array_elements_text($4::text::json)) AS passed
     ), removed AS (
-      DELETE ${liveJournal(place)} AND journal IS DISTINCT FROM $2::uuid AND (TABLE guard)
+      DELETE ${liveJournal(target)} AND journal IS DISTINCT FROM $2::uuid AND (TABLE guard)
     ), added AS (
-      INSERT INTO ${place.journal} SELECT $1, '', $2::uuid, 0, $3::bytea
+      INSERT INTO ${target.journal} SELECT $1, '', $2::uuid, 0, $3::bytea
       WHERE $2::uuid IS NOT NULL AND (TABLE guard) ON CONFLICT DO NOTHING
     ) TABLE guard`,
-    [place.workspace, next?.journal ?? null, next?.bytes ?? null, JSON.stringify(expected)],
-    next && weightOf(next.bytes),
+    [target.workspace, next?.journal ?? null, next?.bytes ?? null, JSON.stringify(expected)],
+    next && timeoutFactorFor(next.bytes),
   );
   return check!.passed;
 }
 
-/** False if the part before this one is gone. */
+/** Returns false if the part before this one is gone. */
 export async function appendJournal(
-  connection: Connection,
-  place: Place,
+  connection: PgConnection,
+  target: PgLocation,
   next: JournalPart,
 ): Promise<boolean> {
   const [check] = await connection.query<{ passed: boolean }>(
     `WITH guard AS (
       SELECT ${inSession(connection)}
-        AND EXISTS (SELECT ${liveJournal(place)} AND journal = $2::uuid AND part = $3::integer - 1) AS passed
+        AND EXISTS (SELECT ${liveJournal(target)} AND journal = $2::uuid AND part = $3::integer - 1) AS passed
     ), added AS (
-      INSERT INTO ${place.journal} SELECT $1, '', $2::uuid, $3::integer, $4::bytea
+      INSERT INTO ${target.journal} SELECT $1, '', $2::uuid, $3::integer, $4::bytea
       WHERE (TABLE guard) ON CONFLICT DO NOTHING
     ) TABLE guard`,
-    [place.workspace, next.journal, next.part, next.bytes],
-    weightOf(next.bytes),
+    [target.workspace, next.journal, next.part, next.bytes],
+    timeoutFactorFor(next.bytes),
   );
   return check!.passed;
 }
 
 export async function archiveJournal(
-  connection: Connection,
-  place: Place,
+  connection: PgConnection,
+  target: PgLocation,
   runId: string,
   bytes: Uint8Array,
 ): Promise<void> {
   await connection.query(
-    `INSERT INTO ${place.journal} VALUES ($1, $2, $3, 0, $4) ON CONFLICT DO NOTHING`,
-    [place.workspace, runId, sha256(bytes).slice(0, 32), bytes],
-    weightOf(bytes),
+    `INSERT INTO ${target.journal} VALUES ($1, $2, $3, 0, $4) ON CONFLICT DO NOTHING`,
+    [target.workspace, runId, sha256(bytes).slice(0, 32), bytes],
+    timeoutFactorFor(bytes),
   );
 }
 
-export async function deleteRows(connection: Connection, place: Place, withJournal: boolean): Promise<void> {
-  const journal = withJournal ? `WITH journal AS (DELETE FROM ${place.journal} WHERE name = $1) ` : "";
-  await connection.query(`${journal}DELETE FROM ${place.states} WHERE name = $1`, [place.workspace]);
+export async function deleteRows(
+  connection: PgConnection,
+  target: PgLocation,
+  withJournal: boolean,
+): Promise<void> {
+  const journal = withJournal ? `WITH journal AS (DELETE FROM ${target.journal} WHERE name = $1) ` : "";
+  await connection.query(`${journal}DELETE FROM ${target.states} WHERE name = $1`, [target.workspace]);
 }

@@ -24,7 +24,7 @@ export function sessionName(lock: LockInfo, leaseMs: number, renewal: number): s
   return ["holdfast1", id, ...numbers, lock.Operation].join(" ").slice(0, MAX_NAME_BYTES);
 }
 
-/** Another tool's lock has no lease, and gets an id from its session. */
+/** A lock of Terraform or OpenTofu has no lease, and its id is made from the session's process id. */
 export function describeSession(
   session: SessionRow,
   location: string,

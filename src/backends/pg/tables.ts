@@ -1,6 +1,5 @@
+import { createInDatabase, type PgConnection } from "../../storage/pg/mod.ts";
 import { sha256 } from "../digests.ts";
-import { codeOf, type Connection, NOT_PERMITTED } from "./connection.ts";
-import { PassingFault } from "../remote/patience.ts";
 
 export interface TableSettings {
   readonly schema: string;
@@ -30,8 +29,6 @@ export interface FoundTables {
 /** The server cuts longer names short. */
 const MAX_NAME_BYTES = 63;
 const SEQUENCE = "public.global_states_id_seq";
-/** What a statement that creates something gets when another session was faster. */
-const CREATED_MEANWHILE = ["23505", "42P06", "42P07", "42710"];
 
 function quoted(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
@@ -52,7 +49,7 @@ export function tableNames({ schema, table }: TableSettings): TableNames {
   };
 }
 
-export async function findTables(connection: Connection, settings: TableSettings): Promise<FoundTables> {
+export async function findTables(connection: PgConnection, settings: TableSettings): Promise<FoundTables> {
   const [found] = await connection.query<FoundTables>(
     `WITH space AS (SELECT oid FROM pg_namespace WHERE nspname = $1::name),
       related AS (SELECT oid, relname FROM pg_class WHERE relnamespace = (TABLE space))
@@ -69,7 +66,10 @@ export async function findTables(connection: Connection, settings: TableSettings
 }
 
 /** Whoever may read or change the states gets the same right to the journal, and nobody else by default. */
-async function journalStatements(connection: Connection, { states, journal }: TableNames): Promise<string[]> {
+async function journalStatements(
+  connection: PgConnection,
+  { states, journal }: TableNames,
+): Promise<string[]> {
   const grants = await connection.query<{ role: string; writes: boolean }>(
     `SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role,
       bool_or(privilege_type = 'UPDATE') AS writes
@@ -86,31 +86,18 @@ async function journalStatements(connection: Connection, { states, journal }: Ta
   ];
 }
 
-/** All in one transaction. With `tolerated`, a role that may not is no error. */
-export async function create(
-  connection: Connection,
-  statements: readonly string[],
-  tolerated: boolean,
-): Promise<void> {
-  try {
-    if (statements.length > 0) await connection.query(statements.join(";\n"));
-  } catch (thrown) {
-    if (CREATED_MEANWHILE.includes(codeOf(thrown))) {
-      throw new PassingFault("another run is creating the tables");
-    }
-    if (!tolerated || codeOf(thrown) !== NOT_PERMITTED) throw thrown;
-  }
-}
-
-/** Creates what the peers would and the journal's table. Only what is missing, so a narrow role can go on. */
-export async function prepareTables(connection: Connection, settings: TableSettings): Promise<FoundTables> {
+/**
+ * Creates what Terraform would, and the journal's table. It skips what exists, so a restricted role works
+ * too.
+ */
+export async function prepareTables(connection: PgConnection, settings: TableSettings): Promise<FoundTables> {
   const names = tableNames(settings);
   const found = await findTables(connection, settings);
   const needsTable = !found.states && !settings.skipTable;
   const needsIndex = !found.index && !settings.skipIndex;
   const needsJournal = found.journal === "missing" && !settings.skipTable;
   if (found.states && !needsIndex && !needsJournal) return found;
-  await create(connection, [
+  await createInDatabase(connection, [
     ...found.schema || settings.skipSchema ? [] : [`CREATE SCHEMA IF NOT EXISTS ${quoted(settings.schema)}`],
     ...needsTable
       ? [
@@ -123,6 +110,6 @@ export async function prepareTables(connection: Connection, settings: TableSetti
       ? [`CREATE UNIQUE INDEX IF NOT EXISTS ${quoted(settings.index)} ON ${names.states} (name)`]
       : [],
   ], found.states);
-  if (needsJournal) await create(connection, await journalStatements(connection, names), true);
+  if (needsJournal) await createInDatabase(connection, await journalStatements(connection, names), true);
   return await findTables(connection, settings);
 }

@@ -1,31 +1,28 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { processEnvironment } from "../../system/mod.ts";
+import { retryBriefly } from "../../storage/mod.ts";
+import { describeServer, PgConnection, pgStep } from "../../storage/pg/mod.ts";
+import { type Environment, processEnvironment } from "../../system/mod.ts";
 import { BOOL, STRING, type Value } from "../../values/mod.ts";
-import type {
-  Backend,
-  BackendPlace,
-  BackendType,
-  OpenRequest,
-  StateWriter,
-  Stored,
-  Workspaces,
+import {
+  type Backend,
+  type BackendFolders,
+  type BackendType,
+  DEFAULT_WORKSPACE,
+  type OpenRequest,
+  type StateWriter,
+  type Stored,
+  type Workspaces,
 } from "../backend.ts";
-import { step } from "../local/step.ts";
-import { systemFiles } from "../local/system_files.ts";
-import { type ArgumentTable, type Environment, readArguments, schemaOf } from "../remote/arguments.ts";
-import { localJournalPath, readWithLocalJournal } from "../remote/local_journal.ts";
-import { briefly } from "../remote/patience.ts";
+import { localJournalPath } from "../local_files.ts";
+import { type ArgumentTable, readArguments, schemaOf } from "../remote/arguments.ts";
+import { readWithLocalJournal, removeLocalJournal } from "../remote/local_journal.ts";
 import { REMOTE_PACING, REMOTE_TIMING, type Timing } from "../remote/timing.ts";
 import { forceUnlock } from "./advisory_lock.ts";
-import { Connection, pgStep } from "./connection.ts";
-import { BRIEF_RETRIES } from "./hold.ts";
-import type { Place } from "./place.ts";
+import { BRIEF_RETRIES } from "./locked_session.ts";
+import type { PgLocation } from "./location.ts";
 import { deleteRows, readRows } from "./rows.ts";
-import { describeServer } from "./server.ts";
 import { findTables, type FoundTables, tableNames, type TableSettings } from "./tables.ts";
 import { isReadable, openWriter } from "./writer.ts";
-
-const DEFAULT_WORKSPACE = "default";
 
 const ARGUMENTS = {
   conn_str: [STRING, "PG_CONN_STR"],
@@ -38,67 +35,72 @@ const ARGUMENTS = {
 } as const satisfies ArgumentTable<string>;
 
 /** Runs `action` in a session of its own. A table that nobody is going to create is an error, not "no state". */
-function visit<T>(
-  place: Place,
+function withSession<T>(
+  target: PgLocation,
   doing: string,
-  action: (connection: Connection, found: FoundTables) => Promise<T>,
+  action: (connection: PgConnection, found: FoundTables) => Promise<T>,
 ): Promise<T> {
-  const { server, settings, timing } = place;
+  const { server, settings, timing } = target;
   return pgStep(doing, () =>
-    briefly(BRIEF_RETRIES, timing)(async () => {
-      await using connection = await Connection.open(server, timing);
+    retryBriefly(BRIEF_RETRIES, timing)(async () => {
+      await using connection = await PgConnection.open(server, timing);
       const found = await findTables(connection, settings);
       if (!found.states && (settings.skipTable || (settings.skipSchema && !found.schema))) {
         throw new Error(
-          `the table ${place.states} does not exist, and the backend's settings skip its creation`,
+          `the table ${target.states} does not exist, and the backend's settings skip its creation`,
         );
       }
       return await action(connection, found);
     }));
 }
 
-function pgBackend(place: Place): Backend {
-  const { location } = place;
-  const read = async (connection: Connection, found: FoundTables): Promise<Stored> =>
-    found.states ? (await readRows(connection, place, isReadable(found.journal))).stored : {};
+function pgBackend(target: PgLocation): Backend {
+  const { location } = target;
+  const read = async (connection: PgConnection, found: FoundTables): Promise<Stored> =>
+    found.states ? (await readRows(connection, target, isReadable(found.journal))).stored : {};
   return {
     location,
+    identity: location,
     pacing: REMOTE_PACING,
     read: (): Promise<Stored> =>
-      readWithLocalJournal(place.localJournal, () => visit(place, `reading ${location}`, read)),
+      readWithLocalJournal(target.localJournal, () => withSession(target, `reading ${location}`, read)),
     open: (request: OpenRequest): Promise<StateWriter> =>
-      pgStep(`opening ${location}`, () => openWriter(place, request)),
+      pgStep(`opening ${location}`, () => openWriter(target, request)),
     forceUnlock: (id: string): Promise<void> =>
-      visit(place, `unlocking ${location}`, (connection) => forceUnlock(connection, place, id)),
+      withSession(target, `unlocking ${location}`, (connection) => forceUnlock(connection, target, id)),
   };
 }
 
-async function listWorkspaces(place: Place): Promise<string[]> {
-  const rows = await visit(
-    place,
-    `listing the workspaces in ${place.server.location}`,
+async function listWorkspaces(target: PgLocation): Promise<string[]> {
+  const rows = await withSession(
+    target,
+    `listing the workspaces in ${target.server.location}`,
     async (connection, found) =>
-      found.states ? await connection.query<{ name: string | null }>(`SELECT name FROM ${place.states}`) : [],
+      found.states
+        ? await connection.query<{ name: string | null }>(`SELECT name FROM ${target.states}`)
+        : [],
   );
   const names = rows.flatMap(({ name }) => name === null || name === DEFAULT_WORKSPACE ? [] : [name]);
   return [DEFAULT_WORKSPACE, ...names.sort()];
 }
 
-async function deleteWorkspace(place: Place): Promise<void> {
-  if (place.workspace === DEFAULT_WORKSPACE) fail("Cannot delete the default workspace", "It always exists.");
-  await visit(place, `deleting ${place.location}`, async (connection, found) => {
-    if (found.states) await deleteRows(connection, place, found.journal === "write");
+async function deleteWorkspace(target: PgLocation): Promise<void> {
+  if (target.workspace === DEFAULT_WORKSPACE) {
+    fail("Cannot delete the default workspace", "It always exists.");
+  }
+  await withSession(target, `deleting ${target.location}`, async (connection, found) => {
+    if (found.states) await deleteRows(connection, target, found.journal === "write");
   });
-  await step(`removing ${place.localJournal}`, () => systemFiles.remove(place.localJournal));
+  await removeLocalJournal(target.localJournal);
 }
 
 async function pgWorkspaces(
   config: Value,
-  folder: BackendPlace,
+  folders: BackendFolders,
   env: Environment,
   timing: Timing,
 ): Promise<Workspaces> {
-  const { dir, dataDir } = folder;
+  const { dir, dataDir } = folders;
   const given = readArguments("pg", ARGUMENTS, config, env);
   const server = await describeServer(given.text("conn_str") ?? "", env, dir);
   const settings: TableSettings = {
@@ -109,15 +111,15 @@ async function pgWorkspaces(
     skipTable: given.flag("skip_table_creation"),
     skipIndex: given.flag("skip_index_creation"),
   };
-  const placeOf = (workspace: string): Place => {
+  const locate = (workspace: string): PgLocation => {
     const location = `${server.location}/${settings.schema}.${settings.table}/${workspace}`;
     const localJournal = localJournalPath(dataDir, location);
     return { ...tableNames(settings), server, settings, timing, workspace, location, localJournal };
   };
   return {
-    backend: (name: string): Backend => pgBackend(placeOf(name)),
-    list: (): Promise<string[]> => listWorkspaces(placeOf(DEFAULT_WORKSPACE)),
-    delete: (name: string): Promise<void> => deleteWorkspace(placeOf(name)),
+    backend: (name: string): Backend => pgBackend(locate(name)),
+    list: (): Promise<string[]> => listWorkspaces(locate(DEFAULT_WORKSPACE)),
+    delete: (name: string): Promise<void> => deleteWorkspace(locate(name)),
   };
 }
 
@@ -127,7 +129,7 @@ export function pgBackendType(
 ): BackendType {
   return {
     schema: schemaOf(ARGUMENTS),
-    open: (config: Value, folder: BackendPlace): Promise<Workspaces> =>
-      pgWorkspaces(config, folder, env, timing),
+    open: (config: Value, folders: BackendFolders): Promise<Workspaces> =>
+      pgWorkspaces(config, folders, env, timing),
   };
 }

@@ -1,12 +1,12 @@
 import { fail } from "../../diagnostics/mod.ts";
+import { type PgConnection, pgStep } from "../../storage/pg/mod.ts";
 import type { OpenRequest, StateWriter, Stored } from "../backend.ts";
 import { step } from "../local/step.ts";
 import { systemFiles } from "../local/system_files.ts";
 import { withLocalJournal } from "../remote/local_journal.ts";
 import { sha256 } from "../digests.ts";
-import { type Connection, pgStep } from "./connection.ts";
-import { Hold } from "./hold.ts";
-import type { Place } from "./place.ts";
+import { LockedSession } from "./locked_session.ts";
+import type { PgLocation } from "./location.ts";
 import * as rows from "./rows.ts";
 import type { JournalAccess } from "./tables.ts";
 
@@ -15,69 +15,71 @@ export function isReadable(access: JournalAccess): boolean {
 }
 
 class PgWriter implements StateWriter {
-  readonly #place: Place;
-  readonly #hold: Hold;
-  /** What the rows may be. A write that got no answer may or may not have happened. */
-  #expected: Record<keyof rows.Marks, string[]> | undefined;
+  readonly locked: boolean;
+  readonly #target: PgLocation;
+  readonly #session: LockedSession;
+  /** The versions that the rows may have. A write that got no answer may or may not have happened. */
+  #expected: Record<keyof rows.RowVersions, string[]> | undefined;
   #last: Omit<rows.JournalPart, "bytes"> | undefined;
   #access: JournalAccess = "missing";
 
-  constructor(place: Place, request: OpenRequest) {
-    this.#place = place;
-    this.#hold = new Hold(place, request, (connection) => this.#isUntouched(connection));
+  constructor(target: PgLocation, request: OpenRequest) {
+    this.locked = request.lock !== undefined;
+    this.#target = target;
+    this.#session = new LockedSession(target, request, (connection) => this.#isUnchanged(connection));
   }
 
   get lost(): AbortSignal {
-    return this.#hold.lost;
+    return this.#session.lost;
   }
 
   async acquire(): Promise<JournalAccess> {
-    this.#access = (await this.#hold.acquire()).journal;
-    this.#expect(await this.#hold.run((connection) => this.#marks(connection)));
+    this.#access = (await this.#session.acquire()).journal;
+    this.#expect(await this.#session.run((connection) => this.#versions(connection)));
     return this.#access;
   }
 
-  #marks(connection: Connection): Promise<rows.Marks> {
-    return rows.readMarks(connection, this.#place, isReadable(this.#access));
+  #versions(connection: PgConnection): Promise<rows.RowVersions> {
+    return rows.readVersions(connection, this.#target, isReadable(this.#access));
   }
 
-  #expect({ state, journal }: rows.Marks): void {
+  #expect({ state, journal }: rows.RowVersions): void {
     this.#expected = { state: [state], journal: [journal] };
   }
 
-  async #isUntouched(connection: Connection): Promise<boolean> {
-    const { state, journal } = await this.#marks(connection);
+  async #isUnchanged(connection: PgConnection): Promise<boolean> {
+    const { state, journal } = await this.#versions(connection);
     return !this.#expected ||
       (this.#expected.state.includes(state) && this.#expected.journal.includes(journal));
   }
 
-  #run<T>(doing: string, action: (connection: Connection) => Promise<T>): Promise<T> {
-    return pgStep(`${doing} ${this.#place.location}`, () => this.#hold.run(action));
+  #run<T>(doing: string, action: (connection: PgConnection) => Promise<T>): Promise<T> {
+    return pgStep(`${doing} ${this.#target.location}`, () => this.#session.run(action));
   }
 
   async #write(
-    what: keyof rows.Marks,
-    mark: string,
-    write: (connection: Connection, expected: readonly string[]) => Promise<boolean>,
+    what: keyof rows.RowVersions,
+    version: string,
+    write: (connection: PgConnection, expected: readonly string[]) => Promise<boolean>,
   ): Promise<void> {
     const expected = this.#expected!;
-    expected[what].push(mark);
+    expected[what].push(version);
     if (!await this.#run(`writing the ${what} of`, (connection) => write(connection, expected[what]))) {
       fail(
         "Another run changed the state",
-        `The ${what} of ${this.#place.location} is no longer what this run read or wrote, so it was not ` +
+        `The ${what} of ${this.#target.location} is no longer what this run read or wrote, so it was not ` +
           "overwritten. Was a run started with -lock=false? Run a new plan when it has ended.",
       );
     }
-    expected[what] = [mark];
+    expected[what] = [version];
   }
 
   async read(): Promise<Stored> {
-    const { stored, marks } = await this.#run(
+    const { stored, versions } = await this.#run(
       "reading",
-      (connection) => rows.readRows(connection, this.#place, isReadable(this.#access)),
+      (connection) => rows.readRows(connection, this.#target, isReadable(this.#access)),
     );
-    this.#expect(marks);
+    this.#expect(versions);
     return stored;
   }
 
@@ -89,15 +91,15 @@ class PgWriter implements StateWriter {
     return this.#write(
       "state",
       sha256(bytes),
-      (connection, expected) => rows.writeState(connection, this.#place, bytes, expected),
+      (connection, expected) => rows.writeState(connection, this.#target, bytes, expected),
     );
   }
 
   async #replaceJournal(next: rows.JournalPart | undefined): Promise<void> {
     await this.#write(
       "journal",
-      next ? rows.journalMark(next) : "",
-      (connection, expected) => rows.replaceJournal(connection, this.#place, next, expected),
+      next ? rows.journalVersion(next) : "",
+      (connection, expected) => rows.replaceJournal(connection, this.#target, next, expected),
     );
     this.#last = next;
   }
@@ -111,8 +113,8 @@ class PgWriter implements StateWriter {
     const next = { journal: this.#last.journal, part: this.#last.part + 1, bytes };
     await this.#write(
       "journal",
-      rows.journalMark(next),
-      (connection) => rows.appendJournal(connection, this.#place, next),
+      rows.journalVersion(next),
+      (connection) => rows.appendJournal(connection, this.#target, next),
     );
     this.#last = next;
   }
@@ -124,19 +126,22 @@ class PgWriter implements StateWriter {
   async archiveJournal(runId: string, bytes: Uint8Array): Promise<string> {
     await this.#run(
       "archiving a journal of",
-      (connection) => rows.archiveJournal(connection, this.#place, runId, bytes),
+      (connection) => rows.archiveJournal(connection, this.#target, runId, bytes),
     );
-    return `the row of ${this.#place.journal} whose archive is '${runId}'`;
+    return `the row of ${this.#target.journal} whose archive is '${runId}'`;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.#hold[Symbol.asyncDispose]();
+    await this.#session[Symbol.asyncDispose]();
   }
 }
 
-/** Undefined if the journal goes into its table. One that is on the disk stays there until it is settled. */
-async function reasonForLocalJournal(place: Place, access: JournalAccess): Promise<string | undefined> {
-  const { journal, localJournal, settings } = place;
+/**
+ * Undefined if the journal can use its table. A journal that is already on the disk stays there until
+ * recovered.
+ */
+async function reasonForLocalJournal(target: PgLocation, access: JournalAccess): Promise<string | undefined> {
+  const { journal, localJournal, settings } = target;
   if (access === "missing") {
     const cause = settings.skipTable ? "skip_table_creation is set" : "this role may not create it";
     return `The table ${journal} does not exist, and ${cause}.`;
@@ -146,10 +151,10 @@ async function reasonForLocalJournal(place: Place, access: JournalAccess): Promi
   return left && `An earlier run could not use ${journal}, and left its journal on this disk.`;
 }
 
-export async function openWriter(place: Place, request: OpenRequest): Promise<StateWriter> {
+export async function openWriter(target: PgLocation, request: OpenRequest): Promise<StateWriter> {
   await using stack = new AsyncDisposableStack();
-  const writer = stack.use(new PgWriter(place, request));
-  const reason = await reasonForLocalJournal(place, await writer.acquire());
+  const writer = stack.use(new PgWriter(target, request));
+  const reason = await reasonForLocalJournal(target, await writer.acquire());
   const stranded = reason && (await writer.read()).journal;
   if (stranded) {
     fail(
@@ -160,6 +165,6 @@ export async function openWriter(place: Place, request: OpenRequest): Promise<St
   }
   stack.move();
   return reason
-    ? withLocalJournal(writer, { path: place.localJournal, reason, onWarning: request.onWarning })
+    ? withLocalJournal(writer, { path: target.localJournal, reason, onWarning: request.onWarning })
     : writer;
 }

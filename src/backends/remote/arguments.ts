@@ -1,14 +1,12 @@
-import { Arguments as Block, type Environment } from "../../aws/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
-import type { BlockSchema, Type, Value } from "../../values/mod.ts";
-
-export type { Environment };
+import type { Environment } from "../../system/mod.ts";
+import { Arguments, type BlockSchema, type Type, type Value } from "../../values/mod.ts";
 
 /** Each argument's type, and the environment variable that stands in for it. */
 export type ArgumentTable<Name extends string> = Readonly<Record<Name, readonly [Type, string?]>>;
 
 /** The arguments of a backend block without nested blocks. An empty text counts as none. */
-export interface Arguments<Name extends string> {
+export interface TableArguments<Name extends string> {
   text(name: Name): string | undefined;
   flag(name: Name): boolean;
   count(name: Name, fallback: number): number;
@@ -17,7 +15,7 @@ export interface Arguments<Name extends string> {
   refuse(name: Name, problem: string): never;
 }
 
-/** In the order of the names, as the peers hash them. */
+/** The attributes are sorted by name, which is the order in which Terraform and OpenTofu hash them. */
 export function schemaOf(table: ArgumentTable<string>): BlockSchema {
   const names = Object.keys(table).sort();
   return {
@@ -26,15 +24,18 @@ export function schemaOf(table: ArgumentTable<string>): BlockSchema {
   };
 }
 
-/** Adds to the s3 backend's reader a table of variables, which may also stand in for flags and counts. */
+/**
+ * Reads a backend block. An argument that is not set, also a flag or a count, comes from its variable in
+ * `table`.
+ */
 export function readArguments<Name extends string>(
   backend: string,
   table: ArgumentTable<Name>,
   config: Value,
   env: Environment,
-): Arguments<Name> {
+): TableArguments<Name> {
   const invalid = (problem: string): never => fail(`Invalid ${backend} backend setting`, problem);
-  const block = new Block(config, ".", env, invalid);
+  const block = new Arguments(config, ".", env, invalid);
   const text = (name: Name): string | undefined => block.text(name, table[name][1] ?? "");
   const refuse = (name: Name, problem: string): never => {
     const variable = table[name][1];

@@ -2,20 +2,23 @@ import { sleep } from "../../abort/mod.ts";
 import { coreLog, fail, messageOf } from "../../diagnostics/mod.ts";
 
 const RENEWALS_PER_LEASE = 6;
-/** The holder's trust ends early, which allows for clocks that run at different speeds. */
+/** The holder relies on its lease for only this share of the duration, since clocks run at different speeds. */
 const TRUSTED_SHARE = 2 / 3;
 
-/** The monotonic clock stands still while a machine sleeps, and the wall clock can be set back. */
-export interface Moment {
+/**
+ * A time by both clocks. The monotonic clock stands still while a machine sleeps, and the wall clock can be
+ * set back.
+ */
+export interface Timestamp {
   readonly monotonicMs: number;
   readonly wallMs: number;
 }
 
-export function now(): Moment {
+export function now(): Timestamp {
   return { monotonicMs: performance.now(), wallMs: Date.now() };
 }
 
-function elapsedMs(since: Moment): number {
+function elapsedMs(since: Timestamp): number {
   return Math.max(performance.now() - since.monotonicMs, Date.now() - since.wallMs);
 }
 
@@ -23,8 +26,8 @@ export interface LeaseOptions {
   readonly location: string;
   readonly leaseMs: number;
   /** A moment before the request that took the lock was sent. */
-  readonly since: Moment;
-  /** Changes the lock's beat on the condition that the lock is still this run's, and says whether it was. */
+  readonly since: Timestamp;
+  /** Renews the lease on the condition that the lock is still this run's, and returns whether it was. */
   renew(): Promise<boolean>;
 }
 
@@ -36,7 +39,7 @@ export class Lease implements AsyncDisposable {
   readonly #options: LeaseOptions;
   readonly #lost: AbortController = new AbortController();
   readonly #ended: AbortController = new AbortController();
-  #renewedAt: Moment;
+  #renewedAt: Timestamp;
   #renewing: Promise<void> | undefined;
 
   constructor(options: LeaseOptions) {
@@ -45,7 +48,7 @@ export class Lease implements AsyncDisposable {
     void this.#keepAlive();
   }
 
-  /** Fires with a text as its reason. */
+  /** Fires when the lock is known to be lost, with a message as its reason. */
   get lost(): AbortSignal {
     return this.#lost.signal;
   }
@@ -79,7 +82,7 @@ export class Lease implements AsyncDisposable {
     if (this.#ended.signal.aborted) fail("The state is closed", `The lock of ${location} has been released.`);
   }
 
-  /** For when a write shows that another run has taken over. */
+  /** Marks the lock as lost, for example when a write shows that another run has taken over. */
   lose(): void {
     this.#ended.abort();
     this.#lost.abort("the state lock was lost");

@@ -6,13 +6,13 @@ import type { Timing } from "./timing.ts";
 
 const LEASE_VERSION = 1;
 const POLLS_PER_LEASE = 30;
-/** How often in a row a lock may slip away between two requests before that counts as a wait. */
+/** How often in a row a lock may change between two requests before that counts as a wait. */
 const MAX_IMMEDIATE_TRIES = 5;
 
 /** A lease as another run sees it. */
 export interface SeenLease {
   readonly durationMs: number;
-  /** Differs after each renewal, and between holders. */
+  /** The heartbeat: a value that differs after each renewal, and between holders. */
   readonly beat: string;
 }
 
@@ -22,7 +22,7 @@ export interface SeenLock {
   readonly lease?: SeenLease;
 }
 
-/** The peers' description of a lock, with one more field, which they ignore. */
+/** The JSON that Terraform and OpenTofu store for a lock, plus a field for the lease, which they ignore. */
 export function encodeLeasedLock(info: LockInfo, leaseMs: number, renewal: number): string {
   const lease = { Version: LEASE_VERSION, DurationMs: leaseMs, Renewal: renewal };
   return JSON.stringify({ ...info, HoldfastLease: lease });
@@ -46,9 +46,9 @@ export type LeaseAttempt<T> =
   | { readonly kind: "changed" };
 
 /**
- * Repeats `attempt` until it takes the lock. A lease has expired when its beat has stayed the same for its
- * whole duration, by this machine's clock alone. `attempt` is then given that beat, and may take the lock
- * over on the condition that it still has it. The timeout counts only once the holder has shown life.
+ * Repeats `attempt` until it takes the lock. A lease has expired when its heartbeat has stayed the same for its
+ * whole duration, by this machine's clock alone. `attempt` is then given that heartbeat, and may take the lock
+ * over on the condition that it still has it. The lock timeout applies only once the holder is seen to renew.
  */
 export async function waitForLease<T>(
   location: string,
@@ -59,14 +59,14 @@ export async function waitForLease<T>(
   const deadlineMs = performance.now() + request.lockTimeoutMs;
   let watched: { readonly beat: string; readonly expiresMs: number } | undefined;
   let announced = false;
-  let slips = 0;
+  let changes = 0;
   while (true) {
     const outcome = await attempt(
       watched && performance.now() >= watched.expiresMs ? watched.beat : undefined,
     );
     if (outcome.kind === "taken") return outcome.lock;
-    slips = outcome.kind === "changed" ? slips + 1 : 0;
-    if (slips > 0 && slips < MAX_IMMEDIATE_TRIES) continue;
+    changes = outcome.kind === "changed" ? changes + 1 : 0;
+    if (changes > 0 && changes < MAX_IMMEDIATE_TRIES) continue;
     const { holder, lease }: SeenLock = outcome.kind === "held" ? outcome : { holder: undefined };
     const nowMs = performance.now();
     const mayBeDead = lease !== undefined && (watched === undefined || watched.beat === lease.beat);

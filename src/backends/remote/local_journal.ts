@@ -1,13 +1,13 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { type Diagnostic, warning } from "../../diagnostics/mod.ts";
 import type { StateWriter, Stored } from "../backend.ts";
 import { makeFolders, writeAtomically } from "../local/durable_files.ts";
 import { JournalFile } from "../local/journal_file.ts";
 import { step } from "../local/step.ts";
 import { systemFiles } from "../local/system_files.ts";
-import { sha256 } from "../digests.ts";
+import { archivePath } from "../local_files.ts";
 
-/** The part of a `StateWriter` that a store without room for a journal still provides. */
+/** The part of a `StateWriter` that is left for a store which cannot keep a journal. */
 export interface SnapshotWriter
   extends Pick<StateWriter, "locked" | "lost" | "read" | "writeState">, AsyncDisposable {
   /** Rejects if the lock was lost. While the store is down it waits, so that no operation starts. */
@@ -22,9 +22,8 @@ export interface LocalJournalOptions {
   onWarning(diagnostic: Diagnostic): void;
 }
 
-/** `location` must tell the state from every other one that the folder may be pointed at. */
-export function localJournalPath(dataDir: string, location: string): string {
-  return join(dataDir, "holdfast-journals", `${sha256(location).slice(0, 32)}.journal`);
+export function removeLocalJournal(path: string): Promise<void> {
+  return step(`removing ${path}`, () => systemFiles.remove(path));
 }
 
 export async function readLocalJournal(path: string): Promise<Stored["journal"]> {
@@ -32,7 +31,7 @@ export async function readLocalJournal(path: string): Promise<Stored["journal"]>
   return bytes && { bytes, location: path };
 }
 
-/** What `read` gives, with the journal at `path` if there is one. */
+/** The result of `read`. If there is a local journal at `path`, it takes the place of the stored one. */
 export async function readWithLocalJournal(path: string, read: () => Promise<Stored>): Promise<Stored> {
   const journal = await readLocalJournal(path);
   const stored = await read();
@@ -72,7 +71,8 @@ export function withLocalJournal(writer: SnapshotWriter, options: LocalJournalOp
     },
     async appendJournal(bytes: Uint8Array): Promise<void> {
       requireOpen();
-      // Asked afterwards, so that a result is on record even if the store is down or the lock is lost.
+      // The lock is checked afterwards, so that a result is on record even if the store is down or the lock
+      // is lost.
       await file.append(bytes);
       await writer.requireLock();
     },
@@ -82,7 +82,7 @@ export function withLocalJournal(writer: SnapshotWriter, options: LocalJournalOp
       if (await step(`reading ${path}`, () => systemFiles.stat(path))) await file.remove();
     },
     async archiveJournal(runId: string, bytes: Uint8Array): Promise<string> {
-      const archive = `${path}.${runId.replace(/[^\w-]/g, "_")}`;
+      const archive = archivePath(path, runId);
       await makeFolder();
       await step(`writing ${archive}`, () => writeAtomically(systemFiles, archive, bytes));
       return archive;

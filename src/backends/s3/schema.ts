@@ -12,7 +12,7 @@ import {
 
 type Attributes = [string, AttributeSchema][];
 
-/** `names` are apart by white space. */
+/** `names` are separated by white space. */
 function optional(type: Type, names: string): Attributes {
   return names.split(/\s+/).map((name) => [name, { type, optional: true }]);
 }

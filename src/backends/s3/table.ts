@@ -1,13 +1,12 @@
 import type { DynamoDB, PutItemCommandInput } from "@aws-sdk/client-dynamodb";
-import type { Retry } from "../remote/patience.ts";
-import type { Connection } from "./connection.ts";
-import { Refusal } from "./faults.ts";
+import type { Retry } from "../../storage/mod.ts";
+import { type AwsConnection, AwsRefusal } from "../../storage/s3/mod.ts";
 
 /** The string attributes of an item. */
-export type Item = Readonly<Record<string, string | undefined>>;
+export type TableItem = Readonly<Record<string, string | undefined>>;
 
 /** Each attribute must have the value, or be absent where that is undefined. */
-function condition(expected: Item): Partial<PutItemCommandInput> {
+function condition(expected: TableItem): Partial<PutItemCommandInput> {
   const entries = Object.entries(expected);
   const values = entries.flatMap(([name, S]) => S === undefined ? [] : [[`:${name}`, { S }]]);
   return {
@@ -18,14 +17,14 @@ function condition(expected: Item): Partial<PutItemCommandInput> {
   };
 }
 
-/** The peers' lock table. It needs only the three actions that their IAM policy grants, so no UpdateItem. */
-export class Table {
+/** The table that `dynamodb_table` names. It avoids UpdateItem, which Terraform's IAM policy does not grant. */
+export class LockTable {
   readonly name: string;
-  readonly #connection: Connection;
+  readonly #connection: AwsConnection;
   readonly #retry: Retry;
   #client: Promise<DynamoDB> | undefined;
 
-  constructor(connection: Connection, name: string, retry: Retry) {
+  constructor(connection: AwsConnection, name: string, retry: Retry) {
     this.name = name;
     this.#connection = connection;
     this.#retry = retry;
@@ -43,26 +42,26 @@ export class Table {
       await request;
       return true;
     } catch (thrown) {
-      if (thrown instanceof Refusal && thrown.code === "ConditionalCheckFailedException") return false;
+      if (thrown instanceof AwsRefusal && thrown.code === "ConditionalCheckFailedException") return false;
       throw thrown;
     }
   }
 
-  async get(id: string): Promise<Item | undefined> {
+  async get(id: string): Promise<TableItem | undefined> {
     const input = { TableName: this.name, Key: { LockID: { S: id } }, ConsistentRead: true };
     const { Item } = await this.#send("reading", id, (client) => client.getItem(input));
     return Item && Object.fromEntries(Object.entries(Item).map(([name, { S }]) => [name, S]));
   }
 
-  /** False if `expected` does not hold, which a try whose reply was lost may itself have caused. */
-  put(id: string, item: Item, expected: Item): Promise<boolean> {
+  /** Returns false if `expected` does not hold. The cause may be an earlier attempt whose reply was lost. */
+  put(id: string, item: TableItem, expected: TableItem): Promise<boolean> {
     const attributes = Object.entries({ ...item, LockID: id }).filter(([, S]) => S !== undefined);
     const Item = Object.fromEntries(attributes.map(([name, S]) => [name, { S }]));
     const input = { ...condition(expected), TableName: this.name, Item };
     return this.#ifHolds(this.#send("writing", id, (client) => client.putItem(input)));
   }
 
-  async remove(id: string, expected?: Item): Promise<void> {
+  async remove(id: string, expected?: TableItem): Promise<void> {
     const input = { ...expected && condition(expected), TableName: this.name, Key: { LockID: { S: id } } };
     await this.#ifHolds(this.#send("removing", id, (client) => client.deleteItem(input)));
   }

@@ -1,104 +1,89 @@
 import { fail } from "../../diagnostics/mod.ts";
-import type { Backend, OpenRequest, StateWriter, Stored, Workspaces } from "../backend.ts";
-import { localJournalPath, readWithLocalJournal } from "../remote/local_journal.ts";
-import { briefly } from "../remote/patience.ts";
-import { REMOTE_PACING } from "../remote/timing.ts";
-import type { AwsSettings } from "./aws_settings.ts";
-import { connect } from "./connection.ts";
-import { unlessDenied } from "./faults.ts";
-import { removeLock } from "./lock.ts";
-import { type Parts, partsOf, type Place, type S3Timing } from "./place.ts";
-import { RunJournal } from "./run_journal.ts";
-import { DEFAULT_WORKSPACE_PREFIX, type StoreSettings } from "./settings.ts";
-import { S3Writer } from "./writer.ts";
+import { reportUnreachable, type Retry, retryBriefly, unlessDenied } from "../../storage/mod.ts";
+import { type AwsConnection, awsSettings, connectToAws, S3Store } from "../../storage/s3/mod.ts";
+import type { Environment } from "../../system/mod.ts";
+import { Arguments, type Value } from "../../values/mod.ts";
+import { type Backend, type BackendFolders, DEFAULT_WORKSPACE, type Workspaces } from "../backend.ts";
+import {
+  deleteState,
+  lockObject,
+  objectBackend,
+  type StateClients,
+  type StateLocation,
+} from "../engine/mod.ts";
+import type { Timing } from "../remote/timing.ts";
+import { DigestItem, type DigestTiming } from "./digest.ts";
+import { lockItem } from "./lock_item.ts";
+import { DEFAULT_WORKSPACE_PREFIX, type S3Settings, s3Settings } from "./settings.ts";
+import { LockTable } from "./table.ts";
 
-const DEFAULT_WORKSPACE = "default";
+export type S3Timing = Timing & DigestTiming;
 
-function briefParts(place: Place): Parts {
-  return partsOf(place, briefly(place.maxRetries, place.timing));
+function refuseSetting(problem: string): never {
+  return fail("Invalid s3 backend setting", problem);
 }
 
-/** For changes to the journal by a command that holds no lock. */
-function unlockedJournal(place: Place, { segments }: Parts): RunJournal {
-  return new RunJournal({
-    segments,
-    runId: crypto.randomUUID(),
-    tags: place.settings.stateTags,
-    verify: (): Promise<void> => Promise.resolve(),
-    overtaken: (): never => fail("Another run is writing", `${place.location} is in use. Try again later.`),
-    onLitter(reason: unknown): never {
-      throw reason;
-    },
-  });
-}
-
-function s3Backend(place: Place): Backend {
+function clientsFor(
+  key: string,
+  connection: AwsConnection,
+  settings: S3Settings,
+  timing: S3Timing,
+  retry: Retry,
+): StateClients {
+  const { bucket, stateTags, lockTags } = settings;
+  const store = new S3Store({ connection, bucket, retry, objectTags: stateTags });
+  const lockStore = store.withObjectTags(lockTags);
+  const table = settings.table === undefined
+    ? undefined
+    : new LockTable(connection, settings.table, reportUnreachable(retry));
+  const path = `${bucket.name}/${key}`;
   return {
-    location: place.location,
-    identity: place.identity,
-    pacing: REMOTE_PACING,
-    read: (): Promise<Stored> =>
-      readWithLocalJournal(place.localJournalPath, async () => {
-        const parts = briefParts(place);
-        // A reader whose policy names only the state's key sees the last snapshot, as the peers do.
-        const [found, state] = await parts.state.read(() => unlessDenied(parts.segments.read()));
-        return { state, journal: found?.journal };
-      }),
-    open: (request: OpenRequest): Promise<StateWriter> => S3Writer.open(place, request),
-    async forceUnlock(id: string): Promise<void> {
-      const parts = briefParts(place);
-      if (!await removeLock(parts.slots, id, place.location)) return;
-      await unlessDenied(unlockedJournal(place, parts).fence(id));
-    },
+    store,
+    locks: [
+      ...settings.useLockfile ? [lockObject(lockStore, `${key}.tflock`)] : [],
+      ...table ? [lockItem(table, path)] : [],
+    ],
+    privateLockStore: lockStore,
+    digest: table && new DigestItem(table, `${path}-md5`, `s3://${path}`, timing),
   };
-}
-
-/** The journal goes first: beside a missing state, it would say that a state was lost. */
-async function deleteWorkspace(place: Place): Promise<void> {
-  const parts = briefParts(place);
-  const journal = unlockedJournal(place, parts);
-  await unlessDenied(journal.replace(undefined).then(() => journal.close()));
-  await Deno.remove(place.localJournalPath).catch((thrown) => {
-    if (!(thrown instanceof Deno.errors.NotFound)) throw thrown;
-  });
-  const archives = await unlessDenied(parts.objects.list(parts.archivePrefix)) ?? [];
-  await parts.objects.removeAll(archives.map(({ key }) => key));
-  await parts.state.remove();
 }
 
 /** A workspace other than the default one exists when `PREFIX/NAME/KEY` does. */
 export async function s3Workspaces(
-  aws: AwsSettings,
-  settings: StoreSettings,
-  dataDir: string,
+  config: Value,
+  { dir, dataDir }: BackendFolders,
+  env: Environment,
   timing: S3Timing,
 ): Promise<Workspaces> {
-  const connection = await connect(aws, timing);
+  const given = new Arguments(config, dir, env, refuseSetting);
+  const [settings, aws] = [s3Settings(given), awsSettings(given)];
+  const connection = await connectToAws(aws, timing, refuseSetting);
   const prefix = settings.workspacePrefix && `${settings.workspacePrefix}/`;
-  const placeOf = (name: string): Place => {
+  const locate = (name: string): StateLocation => {
     if (name === "" || name.includes("/")) {
       fail("Invalid workspace name", `${JSON.stringify(name)} cannot be one part of an S3 key.`);
     }
     const key = name === DEFAULT_WORKSPACE ? settings.key : `${prefix}${name}/${settings.key}`;
-    const location = `s3://${settings.bucket.name}/${key}`;
-    // Two stores may have buckets of the same name.
-    const identity = `${connection.clientConfig("s3").endpoint ?? "aws"} ${location}`;
+    const path = `${settings.bucket.name}/${key}`;
     return {
-      connection,
-      settings,
+      location: `s3://${path}`,
+      // Two stores may have buckets of the same name.
+      identity: `${connection.clientConfig("s3").endpoint ?? "aws"} s3://${path}`,
       key,
-      location,
-      identity,
-      localJournalPath: localJournalPath(dataDir, identity),
+      lockPath: path,
+      journalPermissions: "s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject",
+      dataDir,
       maxRetries: aws.maxRetries,
       timing,
+      clients: (retry: Retry): StateClients => clientsFor(key, connection, settings, timing, retry),
     };
   };
   return {
-    backend: (name: string): Backend => s3Backend(placeOf(name)),
+    backend: (name: string): Backend => objectBackend(locate(name)),
     async list(): Promise<string[]> {
-      const listing = briefParts(placeOf(DEFAULT_WORKSPACE)).objects.list(prefix);
-      // Those who use no workspaces often have no right to list them.
+      const retry = retryBriefly(aws.maxRetries, timing);
+      const listing = new S3Store({ connection, bucket: settings.bucket, retry }).list(prefix);
+      // Teams that use no workspaces often have no permission to list them.
       const found =
         await (settings.workspacePrefix === DEFAULT_WORKSPACE_PREFIX ? unlessDenied(listing) : listing);
       const names = (found ?? []).flatMap(({ key }) => {
@@ -109,7 +94,7 @@ export async function s3Workspaces(
     },
     async delete(name: string): Promise<void> {
       if (name === DEFAULT_WORKSPACE) fail("Cannot delete the default workspace", "It always exists.");
-      await deleteWorkspace(placeOf(name));
+      await deleteState(locate(name));
     },
   };
 }
