@@ -52,6 +52,7 @@ function fileBackend(options: FileOptions): Backend {
   if (isSpecialFile(path)) return specialFileBackend(path, PACING, () => readSpecialFile(path));
   return {
     location: path,
+    identity: path,
     pacing: PACING,
     read: (): Promise<Stored> =>
       step(`reading ${path}`, async () => {
@@ -91,6 +92,7 @@ function redirected(source: Backend, target: Backend, isOneFile: () => Promise<b
     async open(request: OpenRequest): Promise<StateWriter> {
       const writer = await target.open(request);
       return {
+        locked: writer.locked,
         lost: writer.lost,
         read: async (): Promise<Stored> => combine(await writer.read()),
         writeState: writer.writeState.bind(writer),

@@ -41,6 +41,7 @@ export function specialFileBackend(path: string, pacing: Pacing, readOnce: () =>
   };
   return {
     location: path,
+    identity: path,
     pacing,
     requireWritable,
     read,

@@ -18,6 +18,7 @@ export interface WriterOptions extends StateFileOptions {
 
 /** The lock, state file, backup and journal of one run. */
 export class LocalWriter implements StateWriter {
+  readonly locked: boolean;
   readonly #options: WriterOptions;
   readonly #request: OpenRequest;
   readonly #resources: AsyncDisposableStack = new AsyncDisposableStack();
@@ -30,6 +31,7 @@ export class LocalWriter implements StateWriter {
   #closed: boolean = false;
 
   private constructor(options: WriterOptions, request: OpenRequest) {
+    this.locked = request.lock !== undefined;
     this.#options = options;
     this.#request = request;
     this.#journal = new JournalFile(options.files, options.layout.journal);
