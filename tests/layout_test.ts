@@ -8,9 +8,10 @@ const ROWS = [
   ["platform", "system"],
   ["diagnostics", "addresses", "lazy", "tls"],
   ["values", "wording"],
-  ["hcl", "graph", "abort", "retry", "coalesce", "aws"],
-  ["lang", "state", "storage"],
-  ["config", "providers", "backends", "gateway"],
+  ["hcl", "graph", "abort", "retry", "coalesce", "gateway"],
+  ["lang", "state", "aws"],
+  ["storage"],
+  ["config", "providers", "backends"],
   ["install", "plan", "persist"],
   ["apply"],
   ["operations"],
@@ -54,12 +55,13 @@ function violations(path: string, source: string): string[] {
   return found;
 }
 
+const SOURCES = readdirSync(join(PROJECT_DIR, "src"), { recursive: true, encoding: "utf8" })
+  .map((path) => `src/${path.replaceAll("\\", "/")}`)
+  .filter((path) => path.endsWith(".ts"));
+const read = (path: string) => readFileSync(join(PROJECT_DIR, path), "utf8");
+
 Deno.test("every folder imports only from rows above its own, through their mod.ts", () => {
-  const sources = readdirSync(join(PROJECT_DIR, "src"), { recursive: true, encoding: "utf8" })
-    .map((path) => `src/${path.replaceAll("\\", "/")}`)
-    .filter((path) => path.endsWith(".ts"));
-  const read = (path: string) => readFileSync(join(PROJECT_DIR, path), "utf8");
-  assert.deepEqual([...sources, ...ENTRY_POINTS].flatMap((path) => violations(path, read(path))), []);
+  assert.deepEqual([...SOURCES, ...ENTRY_POINTS].flatMap((path) => violations(path, read(path))), []);
 });
 
 Deno.test("the rule allows imports within a folder and from a higher row's mod.ts", () => {
@@ -92,4 +94,25 @@ Deno.test("the rule catches each kind of forbidden import", () => {
   for (const [path, source, expected] of cases) {
     assert.match(violations(path, source).join(), expected, source);
   }
+});
+
+/** What may know AWS: its own folder, the store and backend on S3, and the language's syntax of module sources. */
+const KNOWS_AWS = /^src\/((aws|storage\/s3|backends\/s3)\/|install\/modules\/source\.ts$)/;
+const AWS_NAME = /(?<![A-Za-z])(aws|AWS|[Aa]mazon|ec2|EC2|[Rr]oute[ _]?53|[Dd]ynamo|CNAME)|Aws|Ec2/;
+
+/** `operations/` puts the parts together, so it alone may import from `aws/`. */
+function awsNames(path: string, source: string): string[] {
+  const rest = path.startsWith("src/operations/") ? source.replaceAll('/aws/mod.ts"', "") : source;
+  const names = rest.split("\n").filter((line) => AWS_NAME.test(line));
+  return KNOWS_AWS.test(path) ? [] : names.map((line) => `${path}: ${line.trim()}`);
+}
+
+Deno.test("the core knows no cloud", () => {
+  assert.deepEqual(SOURCES.flatMap((path) => awsNames(path, read(path))), []);
+  for (
+    const line of ['type === "aws_vpc"', "// Route 53", 'import "../aws/mod.ts"', "isAwsCode", '"CNAME"']
+  ) {
+    assert.equal(awsNames("src/plan/a.ts", line).length, 1, line);
+  }
+  assert.deepEqual(awsNames("src/plan/a.ts", "// It draws the laws of a funcName."), []);
 });

@@ -1,7 +1,7 @@
 import { formatKey, type InstanceKey } from "./resource.ts";
 import { parseModule, parseParts } from "./target.ts";
 
-/** A provider's source, for example `registry.opentofu.org/hashicorp/aws`. All parts are lower case. */
+/** A provider's source, for example `registry.opentofu.org/hashicorp/random`. All parts are lower case. */
 export interface ProviderAddress {
   readonly host: string;
   readonly namespace: string;

@@ -54,7 +54,7 @@ export function formatModule(module: ModuleAddress): string {
   return module.map((step) => `module.${step.name}${formatKey(step.key)}`).join(".");
 }
 
-/** A resource as its own module names it, for example `data.aws_ami.base`. */
+/** A resource as its own module names it, for example `data.local_file.base`. */
 export function formatLocalResource(resource: Omit<ResourceAddress, "module">): string {
   return `${resource.mode === "managed" ? "" : `${resource.mode}.`}${resource.type}.${resource.name}`;
 }

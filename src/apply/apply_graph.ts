@@ -149,7 +149,7 @@ export function applyGraph(run: Run): Graph<Task> {
     if (!deletes(change)) continue;
     const task = addDelete(walk, tasks, change);
     const retired = isRetired(plan, change);
-    // The old record of a swap must not go ahead of what only its successor refers to.
+    // The old object of a swap must not go ahead of what only its successor refers to.
     const own = isSwap(run, write) ? asBuilt(dependencies, change) : dependencies;
     members.push({ task, role: retired ? "retire" : "destroy", change, dependencies: own });
     if (write !== undefined) addEdge(graph, retired ? task : write, retired ? write : task);

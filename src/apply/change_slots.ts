@@ -23,15 +23,9 @@ export type ChangeSlots = (
   hint: (change: ResourceChange) => ChangeHint,
 ) => Slot;
 
-/** A name may be written in full or relative to its zone, so only its first label is sure to be the same. */
-function firstLabel({ before, after }: ChangeHint): string | undefined {
-  const name = (after ?? before)?.name;
-  return typeof name === "string" ? /^[\w*-]+(?=\.|$)/.exec(name)?.[0].toLowerCase() : undefined;
-}
-
 /**
  * Changes that wait for each other in the gateway take no slot of `-parallelism`, where one could keep its partner
- * out. They share the wide pool instead, which all changes that may concern one name enter together.
+ * out. They share the wide pool instead, which the changes of one group enter together.
  */
 export function createChangeSlots(walk: Walk, plan: Plan): ChangeSlots {
   const inGroup = createGroupLimiter(walk.wideLimiter);
@@ -44,9 +38,7 @@ export function createChangeSlots(walk: Walk, plan: Plan): ChangeSlots {
         route.batchesChanges(each.address.type) && formatProviderConfig(each.provider) === name
       )
       .flatMap(hintsOf);
-    // A name that is unknown, blank or escaped could be any of the others.
-    const canTell = hints.every((hint) => firstLabel(hint) !== undefined);
-    const groupOf = (hint: ChangeHint): string => canTell && firstLabel(hint) || "";
+    const groupOf = route.groupChanges(hints);
     groupings.set(route, groupOf);
     return groupOf;
   }

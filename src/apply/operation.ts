@@ -42,9 +42,9 @@ function isInconclusive(run: Run, action: Operation["action"], answer: Answer): 
   // A new object that the provider returns is stored, so it is accounted for whatever else went wrong.
   if (action === "create" && answer.object.value.kind === "object") return false;
   if (answer.errors.length === 0) return action !== "delete" && answer.object.value.kind !== "object";
-  const stopped = run.walk.engine.abort.graceful.aborted;
+  const { abort, retry } = run.walk.engine;
   return answer.errors.some(({ summary, detail = "" }) =>
-    mayHaveTakenEffect(`${summary}: ${detail}`, stopped)
+    mayHaveTakenEffect(`${summary}: ${detail}`, abort.graceful.aborted, retry.dialect)
   );
 }
 

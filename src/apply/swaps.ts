@@ -5,19 +5,15 @@ import { attributesOf } from "./change_hints.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./task.ts";
 
-/**
- * Whether a DNS record is replaced by one that cannot stand beside it: a CNAME and another type, of one name. Its
- * create can safely run beside its delete, since a create that succeeds proves that the old record is gone.
- */
+/** Whether the create of a replacement runs beside its delete, so that the gateway can send both as one call. */
 export function isSwap({ walk }: Run, task: Task | undefined): boolean {
   if (task?.kind !== "write") return false;
   const { node, change } = task;
-  if (change.action !== "delete-then-create" || change.address.type !== "aws_route53_record") return false;
-  if (!mayBeRouted(walk, change.provider.provider)) return false;
+  if (change.action !== "delete-then-create" || !mayBeRouted(walk, change.provider.provider)) return false;
   if (node.resource.provisioners.some(({ when }) => when === "destroy")) return false;
-  const [old, next] = [change.before, change.after].map(attributesOf);
-  return old?.zone_id === next?.zone_id && old?.name === next?.name && typeof next?.type === "string" &&
-    (old?.type === "CNAME") !== (next.type === "CNAME");
+  const [before, after] = [attributesOf(change.before), attributesOf(change.after)];
+  return before !== null && after !== null &&
+    walk.engine.gateway!.canSwap(change.address.type, before, after);
 }
 
 /** Lets both halves of each swap be released at once, so that the gateway can send them as one change. */
@@ -32,7 +28,7 @@ export function joinSwaps(run: Run, graph: Graph<Task>): void {
     for (const dependency of graph.get(deletion) ?? []) addEdge(graph, write, dependency);
     run.swaps.set(write.change, Promise.withResolvers());
   }
-  // The old record stays until the new one can be made, unless something on the way needs it gone.
+  // The old object stays until the new one can be made, unless something on the way needs it gone.
   if (delays.length > 0) addEdgesWithoutCycles(graph, delays);
 }
 

@@ -1,5 +1,4 @@
-/** Who to be on AWS and how to reach it, for the s3 backend and the gateway. The SDK is loaded on first use. */
-export { Arguments } from "../values/mod.ts";
+/** All that holdfast knows of AWS: credentials, transport, error codes and the gateway. The SDK is loaded on first use. */
 export {
   type AssumedRole,
   assumedRole,
@@ -18,3 +17,5 @@ export {
 } from "./credentials.ts";
 export { type Profile, readProfile } from "./shared_files.ts";
 export { requestHandler, type TransportSettings, transportSettings } from "./transport.ts";
+export { ERROR_DIALECT } from "./errors.ts";
+export { createGateway, GATEWAY_PROVIDER } from "./gateway/gateway.ts";

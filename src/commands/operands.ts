@@ -5,7 +5,7 @@ function refuseAddress(text: string, expected: string): never {
   return fail(
     "Invalid address",
     `${quote(text)} is not the address of ${expected}. A key in quotes must be protected from the shell, ` +
-      `as in 'module.app.aws_instance.web["a"]'.`,
+      `as in 'module.app.terraform_data.web["a"]'.`,
   );
 }
 

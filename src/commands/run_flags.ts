@@ -42,7 +42,7 @@ export type ModeFlags = {
   readonly "replace": Flag<readonly InstanceAddress[]>;
 };
 
-const TARGET = `the address of a resource or a module, such as 'aws_instance.web["a"]' or module.network`;
+const TARGET = `the address of a resource or a module, such as 'terraform_data.web["a"]' or module.network`;
 
 function parseManagedInstance(text: string): InstanceAddress | undefined {
   const address = parseInstance(text);
@@ -65,7 +65,7 @@ export const RUN_FLAGS: RunFlags = {
     read: (text) => /^\d$/.test(text) && Number(text) <= MAX_RETRIES ? Number(text) : undefined,
     expects: `a number from 0 to ${MAX_RETRIES}; a rule in holdfast.hcl can allow more`,
   },
-  "batch": switchFlag("Let the AWS provider send each call by itself, without merging.", true),
+  "batch": switchFlag("Send each API call of a provider by itself, without merging.", true),
   "compact-warnings": switchFlag("Show each warning on one line."),
   "json": EVENTS_FLAG,
   "state": pathFlag("Use this state file. Only for the local backend."),
@@ -77,7 +77,7 @@ export const MODE_FLAGS: ModeFlags = {
   "replace": listFlag(
     "ADDRESS",
     "Replace this instance even if it has not changed. Repeatable.",
-    "the address of one managed resource instance, such as 'aws_instance.web[0]'",
+    "the address of one managed resource instance, such as 'terraform_data.web[0]'",
     parseManagedInstance,
   ),
 };

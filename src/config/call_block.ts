@@ -31,7 +31,9 @@ type Passed = NonNullable<ModuleCall["providers"]>[number];
 function readPassedProviders(expression: Expression, providers: ProviderTable, into: Diagnostic[]): Passed[] {
   const items = asMap(expression);
   if (items === undefined) {
-    into.push(error("Invalid providers", "Write the map out, such as { aws = aws.west }.", expression.range));
+    into.push(
+      error("Invalid providers", "Write the map out, such as { google = google.west }.", expression.range),
+    );
   }
   const passed = new Map<string, Passed>();
   for (const { key, value } of items ?? []) {

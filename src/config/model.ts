@@ -51,7 +51,7 @@ export interface Repetition {
   readonly expression: Expression;
 }
 
-/** A provider configuration as a module names it: `aws`, `aws.west` or `aws.region[each.key]`. */
+/** A provider configuration as a module names it: `google`, `google.west` or `google.region[each.key]`. */
 export interface ProviderReference {
   readonly localName: string;
   readonly alias?: string;

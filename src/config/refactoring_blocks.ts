@@ -32,7 +32,8 @@ function readTarget(expression: Expression | undefined, into: Diagnostic[]): Tar
     const parts = nameParts(expression)?.map(({ name, key }) =>
       key ? { name, key: literalKey(key) } : { name }
     );
-    const detail = "Name a resource or a module without quotes, such as aws_instance.web or module.network.";
+    const detail =
+      "Name a resource or a module without quotes, such as terraform_data.web or module.network.";
     return (parts && targetOf(parts)) ?? fail("Invalid address", detail, expression.range);
   });
 }
@@ -80,7 +81,7 @@ function readImportTarget(expression: Expression): Import["to"] {
   // The position of a key stands in for its expression while the address is taken apart.
   const target = targetOf(parts.map(({ name, key }, index) => ({ name, key: key && index })));
   if (target?.kind !== "resource" || target.mode !== "managed") {
-    const detail = "Name a managed resource without quotes, such as aws_instance.web[each.key].";
+    const detail = "Name a managed resource without quotes, such as terraform_data.web[each.key].";
     fail("Invalid import address", detail, expression.range);
   }
   const keyAt = (index: InstanceKey): Expression | undefined =>

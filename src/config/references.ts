@@ -77,7 +77,7 @@ export function providerReference(expression: Expression, into: Diagnostic[]): P
     if (first === undefined || first.key !== undefined || extra !== undefined) {
       fail(
         "Invalid provider reference",
-        "Write NAME, NAME.ALIAS or NAME.ALIAS[KEY], such as aws.west.",
+        "Write NAME, NAME.ALIAS or NAME.ALIAS[KEY], such as google.west.",
         range,
       );
     }

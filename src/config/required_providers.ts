@@ -61,7 +61,7 @@ function readSource(
   if (text === undefined) return undefined;
   const provider = parseProvider(text, defaultHost);
   if (provider === undefined) {
-    const detail = `${JSON.stringify(text)} is not [HOST/]NAMESPACE/TYPE. Write it like "hashicorp/aws".`;
+    const detail = `${JSON.stringify(text)} is not [HOST/]NAMESPACE/TYPE. Write it like "hashicorp/random".`;
     into.push(error("Invalid provider source", detail, expression.range));
   } else if (provider.type.startsWith("terraform-")) {
     const detail = 'A source names the provider, not its repository. Leave out "terraform-provider-".';

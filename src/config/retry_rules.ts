@@ -34,7 +34,7 @@ function typeMatcher(attribute: Attribute): RetryRule["matchesType"] {
   const matchers = strings(attribute).map((pattern) =>
     /^[\w*-]+$/.test(pattern)
       ? wildcardMatcher(pattern)
-      : refuse(attribute, 'type names, with * for any text, such as "aws_*"')
+      : refuse(attribute, 'type names, with * for any text, such as "random_*"')
   );
   return (type) => matchers.some((matches) => matches(type));
 }

@@ -1,22 +1,56 @@
+import type { ProviderAddress } from "../addresses/mod.ts";
+import type { Diagnostic } from "../diagnostics/mod.ts";
 import type { Value } from "../values/mod.ts";
-import type { Gateway, GatewayOptions, Route } from "./route.ts";
-import type { Router } from "./router.ts";
+import type { Attributes, ChangeHint, ObjectHint } from "./hints.ts";
 
-/** Loads nothing and listens nowhere until a block is routed. */
-export function createGateway(options: GatewayOptions): Gateway {
-  const tally = { changed: false, savedCalls: 0 };
-  let router: Promise<Router> | undefined;
-  return {
-    async route(name: string, config: Value): Promise<Route | undefined> {
-      router ??= import("./router.ts").then(({ createRouter }) => createRouter(options, tally));
-      return await (await router).route(name, config);
-    },
-    willChange(): void {
-      tally.changed = true;
-    },
-    savedCalls: (): number => tally.savedCalls,
-    async [Symbol.asyncDispose](): Promise<void> {
-      await (await router)?.[Symbol.asyncDispose]();
-    },
-  };
+export interface GatewayOptions {
+  /** How many merged calls may be on their way to the cloud at once. */
+  readonly parallelism: number;
+  /** The environment and the folder that providers are started with. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly dir: string;
+  /** Ends every wait for further calls to merge. */
+  readonly graceful: AbortSignal;
+  /** Ends the calls that are on their way. */
+  readonly urgent: AbortSignal;
+  /** Says why a provider configuration goes without the gateway. */
+  onWarning(diagnostic: Diagnostic): void;
+}
+
+/** A proxy between one run's providers and their cloud. It listens from its first route until it is disposed. */
+export interface Gateway extends AsyncDisposable {
+  /** Whether it knows the API calls of this provider. */
+  serves(provider: ProviderAddress): boolean;
+  /**
+   * For one provider configuration, which messages call `name`. Undefined where the gateway cannot be sure to
+   * send what the provider would have sent; the provider then talks to its cloud directly.
+   */
+  route(name: string, config: Value): Promise<Route | undefined>;
+  /**
+   * Whether the delete and the create of this replacement can go to the cloud as one atomic call, a swap. That
+   * is safe only where the two objects cannot both exist, so that a create which succeeds proves the delete.
+   */
+  canSwap(type: string, before: Attributes, after: Attributes): boolean;
+  /** The run is about to change something, with whichever provider or provisioner. */
+  willChange(): void;
+  /** The providers' calls, less those that were sent. Repeats of a throttled read count on neither side. */
+  savedCalls(): number;
+}
+
+/** The way of one provider configuration through the gateway. It ignores hints about types that it does not merge. */
+export interface Route {
+  /** What to configure the provider with. It holds the gateway's secret, so it is never stored or shown. */
+  readonly config: Value;
+  /** Whether reads of this resource type are merged, so that many should run at once. */
+  batchesReads(type: string): boolean;
+  /** Whether changes of this resource type may wait for each other in the gateway. */
+  batchesChanges(type: string): boolean;
+  /** Given all such changes of a plan, names the group of each. A change waits only for others of its group. */
+  groupChanges(planned: readonly ChangeHint[]): (change: ChangeHint) => string;
+  /** The run is about to refresh these, in this order, after those that it named earlier. */
+  willRefresh(objects: readonly ObjectHint[]): void;
+  /** The change's call will come soon. It may be told again, with values that have become known since. */
+  released(change: ChangeHint): void;
+  /** A released change has succeeded, failed or been given up. */
+  ended(key: string): void;
 }

@@ -1,3 +1,3 @@
-export { createGateway } from "./gateway.ts";
-export type { Gateway, Route } from "./route.ts";
-export type { Attributes, ChangeHint, ObjectHint, PlainValue } from "./service.ts";
+/** The interface between a run and a gateway. Each cloud that has a gateway implements it in its own folder. */
+export type * from "./gateway.ts";
+export type * from "./hints.ts";

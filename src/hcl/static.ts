@@ -8,7 +8,7 @@ function nativeOrUndefined(expression: Expression): Expression | undefined {
   return collect([], () => asNative(expression));
 }
 
-/** The expression as a plain reference, such as `aws_vpc.main[0]`. */
+/** The expression as a plain reference, such as `terraform_data.main[0]`. */
 export function asTraversal(expression: Expression): Traversal | undefined {
   const native = nativeOrUndefined(expression);
   if (native?.kind !== "literal") return native && constantTraversal(native);

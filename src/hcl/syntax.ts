@@ -45,7 +45,7 @@ export type Expression =
     /** `each` is applied to every element, which its one `element` node stands for. */
     | { readonly kind: "splat"; readonly source: Expression; readonly each: Expression }
     | { readonly kind: "element" }
-    /** A provider's function has a name such as `provider::aws::arn_parse`. */
+    /** A provider's function has a name such as `provider::time::rfc3339_parse`. */
     | {
       readonly kind: "call";
       readonly name: string;

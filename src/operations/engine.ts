@@ -1,7 +1,7 @@
 import { providerIdentity } from "../addresses/mod.ts";
 import { loadConfig, type LoadOptions, loadRetryRules, snapshotReader, walkConfig } from "../config/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors } from "../diagnostics/mod.ts";
-import { createGateway } from "../gateway/mod.ts";
+import { createGateway, ERROR_DIALECT } from "../aws/mod.ts";
 import { openInstallation, pinnedFolders } from "../install/mod.ts";
 import {
   createProviderPool,
@@ -22,7 +22,7 @@ export interface EngineOptions extends Pick<LockOptions, "abort"> {
   readonly parallelism: number;
   /** How often a transient failure is retried. By default as often as may be. */
   readonly retries?: number;
-  /** Whether the calls of the AWS provider go through the gateway. By default they do. */
+  /** Whether the calls of providers go through the gateway. By default they do. */
   readonly batch?: boolean;
   readonly providers?: ProviderOverride;
   readonly onProgress: (progress: Progress) => void;
@@ -107,7 +107,11 @@ export async function openEngine(
   warnOf(options, [...installation.warnings, ...warnings]);
   installation.checkLocked(config, (provider) => options.providers?.(provider) !== undefined);
 
-  const retry = { retries: options.retries ?? MAX_RETRIES, rules: await loadRetryRules(dir) };
+  const retry = {
+    retries: options.retries ?? MAX_RETRIES,
+    rules: await loadRetryRules(dir),
+    dialect: ERROR_DIALECT,
+  };
   const source = providerSource(site, installation, abort.urgent, options.providers);
   const gateway = options.batch === false ? undefined : createGateway({
     parallelism,

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type Abort, createAbort } from "../abort/mod.ts";
 import { OPENTOFU_REGISTRY, parseProvider, providerIdentity, quote } from "../addresses/mod.ts";
 import type { Backend } from "../backends/mod.ts";
+import { GATEWAY_PROVIDER } from "../aws/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { Provider, ProviderFactory } from "../providers/mod.ts";
 import { processEnvironment } from "../system/mod.ts";
@@ -45,7 +46,7 @@ export interface PlanOptions extends StateOptions {
    */
   readonly parallelism?: number;
   /**
-   * Merges the EC2 and Route 53 calls of the AWS provider.
+   * Merges the API calls of providers where the gateway can; docs/batching.md lists them.
    * @default true, unless `providers` replaces that provider
    */
   readonly batch?: boolean;
@@ -112,7 +113,6 @@ export function libraryRun(options: PlanOptions): Omit<RunOptions, "abort" | "on
     lock: true,
     lockTimeoutMs,
     providers,
-    batch: options.batch ??
-      providers({ host: OPENTOFU_REGISTRY, namespace: "hashicorp", type: "aws" }) === undefined,
+    batch: options.batch ?? providers({ host: OPENTOFU_REGISTRY, ...GATEWAY_PROVIDER }) === undefined,
   };
 }

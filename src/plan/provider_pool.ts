@@ -38,14 +38,9 @@ interface Plugin {
   firstIsConfigured: boolean;
 }
 
-/** Whether the gateway knows this provider's calls. Every registry has the same provider under that name. */
-export function isRoutable({ namespace, type }: ProviderAddress): boolean {
-  return namespace === "hashicorp" && type === "aws";
-}
-
 const validations = new WeakMap<Provider, { readonly config: Value; readonly reply: Promise<Reply> }[]>();
 
-/** Asks one process only once about one configuration, since the AWS provider takes a tenth of a second. */
+/** Asks one process only once about one configuration, since a large provider takes a tenth of a second. */
 export function validateProviderConfig(provider: Provider, config: Value): Promise<Reply> {
   if (!isWhollyKnown(config)) return provider.validateConfig(config);
   const asked = validations.get(provider) ?? [];
@@ -127,7 +122,7 @@ export function createProviderPool(source: ProviderSource, abort: Abort, gateway
       const key = formatProviderConfig(address);
       const earlier = configured.get(key);
       if (reuse && earlier !== undefined && identical(earlier.config, config)) return await earlier.result;
-      const routable = isRoutable(address.provider) && isWhollyKnown(config) &&
+      const routable = gateway?.serves(address.provider) && isWhollyKnown(config) &&
         !pluginOf(address.provider).factory.reattached;
       return await configureAnew(
         address,

@@ -6,6 +6,14 @@ export interface Failure {
   readonly crashed?: boolean;
 }
 
+/** How one cloud's providers spell the API's own error code in their messages. */
+export interface ErrorDialect {
+  /** Undefined if the text has no such code. `transient` is set for a code that may pass by itself. */
+  codeIn(
+    text: string,
+  ): { readonly transient?: typeof THROTTLED | typeof TIMEOUT | typeof UNAVAILABLE } | undefined;
+}
+
 const THROTTLED = "throttled";
 const TIMEOUT = "timeout";
 const UNAVAILABLE = "service unavailable";
@@ -24,14 +32,6 @@ const BY_HTTP_STATUS: ReadonlyMap<number, string> = new Map([
 /** Statuses that APIs use for everything, so that only the text can tell. */
 const VAGUE_HTTP_STATUSES: ReadonlySet<number> = new Set([400, 500]);
 
-/** The error codes that the AWS SDKs themselves repeat. */
-const BY_AWS_CODE: readonly (readonly [RegExp, string])[] = [
-  [/^(Throttl\w+|\w*Throttled(Exception)?|TooManyRequests\w*|RequestLimitExceeded|SlowDown)$/, THROTTLED],
-  [/^(ProvisionedThroughputExceededException|BandwidthLimitExceeded|PriorRequestNotComplete)$/, THROTTLED],
-  [/^RequestTimeout(Exception)?$/, TIMEOUT],
-  [/^(ServiceUnavailable(Exception)?|Unavailable)$/, UNAVAILABLE],
-];
-
 const THROTTLING_TEXT =
   /\bthrottl(ed|ing)\b|too many requests|rate[ _-]?(limit(ed)?[ _-]?)?exceeded|rate[ -]limited/i;
 
@@ -49,29 +49,28 @@ const BY_TEXT: readonly (readonly [RegExp, string])[] = [
 /** `StatusCode: 503`, `status code 503`, `response code '503'`, `HTTP 503`, `googleapi: Error 503`. */
 const HTTP_STATUS =
   /(?:status|status ?code|response code|HTTP(?:\/[\d.]+)?|: Error)["']?[ :=]+["']?([45]\d\d)\b/gi;
-/** How the AWS SDK for Go words an error: `api error CODE: ...`, or `RequestID: ID, CODE: ...` for a modelled one. */
-const AWS_CODE = /(?:api error |RequestID: [^,\n]{0,256}, (?:HostID: [^,\n]{0,256}, )?)([A-Z][\w.]+):/;
 
-function firstMatch(table: readonly (readonly [RegExp, string])[], text: string): string | undefined {
-  return table.find(([pattern]) => pattern.test(text))?.[1];
-}
-
-/** Providers flatten their errors to text, so the HTTP status (0 for none) and AWS's code are read back from it. */
-function apiAnswerIn(text: string): { readonly status: number; readonly code?: string } {
+/** Providers flatten their errors to text, so the HTTP status is read back from it. 0 stands for none. */
+function httpStatusIn(text: string): number {
   // An error that wraps others ends with its cause.
-  return { status: Number([...text.matchAll(HTTP_STATUS)].at(-1)?.[1] ?? 0), code: AWS_CODE.exec(text)?.[1] };
+  return Number([...text.matchAll(HTTP_STATUS)].at(-1)?.[1] ?? 0);
 }
 
 /**
  * Why a failure may pass by itself, in a word or two; undefined if it will not. Structure decides before
- * wording: "invalid timeout" from a 403, or under an AWS code, is no timeout.
+ * wording: "invalid timeout" from a 403, or under an API's own code, is no timeout.
  */
-export function transientReason({ text, grpcStatus, crashed }: Failure): string | undefined {
+export function transientReason(
+  { text, grpcStatus, crashed }: Failure,
+  dialect?: ErrorDialect,
+): string | undefined {
   if (crashed) return "provider crashed";
   if (grpcStatus !== undefined && BY_GRPC_STATUS.has(grpcStatus)) return BY_GRPC_STATUS.get(grpcStatus);
-  const { status, code } = apiAnswerIn(text);
-  if (code !== undefined) return firstMatch(BY_AWS_CODE, code) ?? BY_HTTP_STATUS.get(status);
-  if (status === 0 || VAGUE_HTTP_STATUSES.has(status)) return firstMatch(BY_TEXT, text);
+  const [status, code] = [httpStatusIn(text), dialect?.codeIn(text)];
+  if (code !== undefined) return code.transient ?? BY_HTTP_STATUS.get(status);
+  if (status === 0 || VAGUE_HTTP_STATUSES.has(status)) {
+    return BY_TEXT.find(([pattern]) => pattern.test(text))?.[1];
+  }
   // GitHub and Google Cloud throttle with 403.
   return status === 403 && THROTTLING_TEXT.test(text) ? THROTTLED : BY_HTTP_STATUS.get(status);
 }
@@ -87,10 +86,10 @@ const CUT_SHORT_TEXT =
  * Whether the API may have done the work of a change in spite of this error. `stopped` says that the provider
  * was told to stop meanwhile: providers word that in many ways, so only the API's own refusal then rules it out.
  */
-export function mayHaveTakenEffect(text: string, stopped: boolean): boolean {
-  const { status, code } = apiAnswerIn(text);
+export function mayHaveTakenEffect(text: string, stopped: boolean, dialect?: ErrorDialect): boolean {
+  const [status, code] = [httpStatusIn(text), dialect?.codeIn(text)];
   if (INCONCLUSIVE_HTTP_STATUSES.has(status) || status > 504) return true;
-  const reason = transientReason({ text });
+  const reason = transientReason({ text }, dialect);
   if (reason === TIMEOUT || reason === RESET) return true;
   return status === 0 && code === undefined && (stopped || CUT_SHORT_TEXT.test(text));
 }

@@ -1,4 +1,4 @@
-import { type Failure, transientReason } from "./classify.ts";
+import { type ErrorDialect, type Failure, transientReason } from "./classify.ts";
 
 export type RetryAction = "read" | "create" | "update" | "delete";
 
@@ -25,6 +25,7 @@ export interface RetryPolicy {
   readonly retries: number;
   /** The first that matches a failure decides on it. */
   readonly rules: readonly RetryRule[];
+  readonly dialect?: ErrorDialect;
 }
 
 /** An attempt that failed. */
@@ -56,7 +57,7 @@ function judge(
   { type, action }: Attempt,
   failure: Failure,
 ): (Schedule & { reason: string }) | undefined {
-  const transient = transientReason(failure);
+  const transient = transientReason(failure, policy.dialect);
   const rule = policy.rules.find(({ matchesType, actions, matchesText }) =>
     (matchesType?.(type) ?? true) && (actions?.includes(action) ?? action !== "create") &&
     (matchesText?.(failure.text) ?? transient !== undefined)

@@ -1,6 +1,7 @@
 /** The engine in this process, with a provider that poses as hashicorp/aws and a gateway that takes notes. */
 import { createAbort } from "../../src/abort/mod.ts";
 import { execute } from "../../src/apply/mod.ts";
+import { groupByName, isRecordSwap } from "../../src/aws/gateway/route53/resource_types.ts";
 import { openEngine } from "../../src/operations/engine.ts";
 import { libraryFolder, libraryRun, openFolder } from "../../src/operations/mod.ts";
 import { createPlan, createProviderPool } from "../../src/plan/mod.ts";
@@ -87,6 +88,7 @@ function fakeGateway(log, routes) {
     config: objectValue([["endpoint", stringValue("gateway")]]),
     batchesReads: (type) => type === "aws_batched",
     batchesChanges: (type) => type !== "aws_plain",
+    groupChanges: groupByName,
     willRefresh: (objects) => log.push(`willRefresh ${objects.map(({ attributes }) => attributes.id)}`),
     released(change) {
       if (names.get(change.key) !== label(change)) log.push(`released ${label(change)}`);
@@ -95,6 +97,8 @@ function fakeGateway(log, routes) {
     ended: (key) => log.push(`ended ${names.get(key)}`),
   };
   return {
+    serves: ({ type }) => type === "aws",
+    canSwap: isRecordSwap,
     route: (name) => (log.push(`route ${name}`), routes ? route : undefined),
     willChange: () => log.push("willChange"),
   };

@@ -1,5 +1,6 @@
 /** Which failures leave a change in doubt, and what ends that doubt. */
 import assert from "node:assert/strict";
+import { ERROR_DIALECT } from "../../src/aws/mod.ts";
 import { mayHaveTakenEffect } from "../../src/retry/mod.ts";
 import { holdfast, terraform, testWithTools } from "../support/mod.ts";
 import { flakyApi, timeout } from "./flaky_api.ts";
@@ -28,7 +29,13 @@ Deno.test("only an API's own refusal, or a request that never left, rules out an
     ["the operation was given up", false, true],
   ];
   assert.deepEqual(
-    cases.map(([text]) => [text, mayHaveTakenEffect(text, false), mayHaveTakenEffect(text, true)]),
+    cases.map((
+      [text],
+    ) => [
+      text,
+      mayHaveTakenEffect(text, false, ERROR_DIALECT),
+      mayHaveTakenEffect(text, true, ERROR_DIALECT),
+    ]),
     cases,
   );
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { ERROR_DIALECT } from "../../src/aws/mod.ts";
 import { nextRetry } from "../../src/retry/mod.ts";
 
-const DEFAULT = { retries: 3, rules: [] };
+const DEFAULT = { retries: 3, rules: [], dialect: ERROR_DIALECT };
 const attempt = (texts, more = {}) => ({
   type: "t",
   action: "delete",

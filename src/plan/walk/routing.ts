@@ -1,12 +1,11 @@
 import type { ProviderAddress } from "../../addresses/mod.ts";
-import { isRoutable } from "../provider_pool.ts";
 import type { Connection } from "./connection.ts";
 import type { Walk } from "./walk.ts";
 
 export type RoutedConnection = Connection & Required<Pick<Connection, "route">>;
 
 export function mayBeRouted({ engine }: Walk, provider: ProviderAddress): boolean {
-  return engine.gateway !== undefined && !engine.abort.graceful.aborted && isRoutable(provider);
+  return engine.gateway !== undefined && !engine.abort.graceful.aborted && engine.gateway.serves(provider);
 }
 
 /**

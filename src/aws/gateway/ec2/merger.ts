@@ -1,0 +1,77 @@
+import { createBatchedReads } from "../../../coalesce/mod.ts";
+import type { PlainRequest, PlainResponse, ServiceContext } from "../service.ts";
+import { askBatch, type Share } from "./batch.ts";
+import type { Lookup } from "./lookups.ts";
+import { maxIds } from "./query.ts";
+
+/** After this many failed batches in a row, a policy or the endpoint is taken to refuse this form. */
+const MAX_FAILURES = 3;
+const PAUSE_MS = 60_000;
+
+/** Merges the calls of one lookup. */
+export interface Merger {
+  /** Undefined when the request has to be sent as it is. */
+  answer(request: PlainRequest, ids: readonly string[]): Promise<PlainResponse | undefined>;
+  expect(ids: readonly string[]): void;
+}
+
+/** A throttle goes to every caller, whose SDK backs off. Asking singly would only multiply the calls. */
+type Part = Share | { readonly throttle: PlainResponse };
+
+export function createMerger(lookup: Lookup, context: ServiceContext): Merger {
+  /** The latest call of the provider, whose headers a batch borrows. */
+  let model: PlainRequest;
+  let failures = 0;
+  let pausedUntilMs = 0;
+
+  function send(body: string): Promise<PlainResponse> {
+    context.countSaved(-1);
+    return context.upstream.send({ ...model, body });
+  }
+
+  async function load(ids: readonly string[]): Promise<ReadonlyMap<string, Part>> {
+    const outcome = await askBatch(lookup, ids, send);
+    switch (outcome.kind) {
+      case "answered":
+        failures = 0;
+        return outcome.shares;
+      case "throttled":
+        return new Map(ids.map((id) => [id, { throttle: outcome.response }]));
+      case "failed":
+        if (++failures >= MAX_FAILURES) pausedUntilMs = performance.now() + PAUSE_MS;
+        return new Map();
+    }
+  }
+
+  const reads = createBatchedReads<Part>({
+    maxKeys: maxIds(lookup),
+    signal: context.graceful,
+    hasChanged: () => context.freshness.hasChanged(),
+    load,
+    sizeToKeep: (part) =>
+      "throttle" in part ? undefined : part.items.reduce((sum, xml) => sum + xml.length, 0),
+  });
+
+  return {
+    expect: reads.expect,
+    async answer(request: PlainRequest, ids: readonly string[]): Promise<PlainResponse | undefined> {
+      if (performance.now() < pausedUntilMs) return undefined;
+      model = request;
+      const parts = await reads.read(ids);
+      if (!parts) return undefined;
+      const response = assemble(parts);
+      if (response.status === 200) context.countSaved(1);
+      return response;
+    },
+  };
+}
+
+function assemble(parts: readonly Part[]): PlainResponse {
+  let items = "";
+  for (const part of parts) {
+    if ("throttle" in part) return part.throttle;
+    items += part.items.join("");
+  }
+  const { head, tail, headers } = (parts[0] as Share).frame;
+  return { status: 200, headers, body: head + items + tail };
+}

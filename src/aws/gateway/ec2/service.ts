@@ -1,0 +1,55 @@
+import { createSharedReads } from "../../../coalesce/mod.ts";
+import type { ObjectHint } from "../../../gateway/mod.ts";
+import type { PlainRequest, PlainResponse, Service, ServiceContext } from "../service.ts";
+import { LOOKUPS } from "./lookups.ts";
+import { createMerger } from "./merger.ts";
+import { idsAsked, isWellFormedId, readDescribe } from "./query.ts";
+
+/** Merges Describe calls by id, and shares identical ones. Every other call passes as it is, at once. */
+export function createEc2Service(context: ServiceContext): Service {
+  const { upstream, freshness } = context;
+  const rows = LOOKUPS.map((lookup) => ({ lookup, merger: createMerger(lookup, context) }));
+  const identical = createSharedReads<PlainResponse>({
+    signal: context.graceful,
+    hasChanged: () => freshness.hasChanged(),
+    sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
+    onShared: () => context.countSaved(1),
+  });
+
+  async function describe(request: PlainRequest, parameters: URLSearchParams): Promise<PlainResponse> {
+    const send = (): Promise<PlainResponse> => upstream.send(request);
+    if (identical.has(request.body)) return identical.read(request.body, send);
+    for (const { lookup, merger } of rows) {
+      const ids = idsAsked(lookup, parameters);
+      if (!ids) continue;
+      const merged = await merger.answer(request, ids);
+      if (merged) return merged;
+      // Sharing would now take a second window, and this call has waited in one.
+      if (freshness.hasChanged()) return send();
+      break;
+    }
+    return identical.read(request.body, send);
+  }
+
+  return {
+    async answer(request: PlainRequest): Promise<PlainResponse> {
+      const parameters = readDescribe(request);
+      if (!parameters || asksOneAttribute(parameters)) return upstream.send(request);
+      const response = await describe(request, parameters);
+      // The SDK corrects its clock by this header, and the answer may be a kept one.
+      const { date: _, ...headers } = response.headers;
+      return { ...response, headers };
+    },
+    willRefresh(objects: readonly ObjectHint[]): void {
+      for (const { lookup, merger } of rows) {
+        const ids = objects.flatMap(({ type, attributes }) => lookup.refreshes[type]?.(attributes) ?? []);
+        merger.expect(ids.filter(isWellFormedId));
+      }
+    },
+  };
+}
+
+/** Such a call is made once for each object, so there is nothing to wait for or to keep. */
+function asksOneAttribute(parameters: URLSearchParams): boolean {
+  return parameters.has("Attribute") && !LOOKUPS.some(({ action }) => action === parameters.get("Action"));
+}

@@ -1,0 +1,29 @@
+import type { Value } from "../../values/mod.ts";
+import type { Gateway, GatewayOptions, Route } from "../../gateway/mod.ts";
+import { isRecordSwap } from "./route53/resource_types.ts";
+import type { Router } from "./router.ts";
+
+/** The provider whose calls the gateway knows. Every registry has the same one under this name. */
+export const GATEWAY_PROVIDER = { namespace: "hashicorp", type: "aws" } as const;
+
+/** Loads nothing and listens nowhere until a block is routed. */
+export function createGateway(options: GatewayOptions): Gateway {
+  const tally = { changed: false, savedCalls: 0 };
+  let router: Promise<Router> | undefined;
+  return {
+    serves: ({ namespace, type }): boolean =>
+      namespace === GATEWAY_PROVIDER.namespace && type === GATEWAY_PROVIDER.type,
+    canSwap: isRecordSwap,
+    async route(name: string, config: Value): Promise<Route | undefined> {
+      router ??= import("./router.ts").then(({ createRouter }) => createRouter(options, tally));
+      return await (await router).route(name, config);
+    },
+    willChange(): void {
+      tally.changed = true;
+    },
+    savedCalls: (): number => tally.savedCalls,
+    async [Symbol.asyncDispose](): Promise<void> {
+      await (await router)?.[Symbol.asyncDispose]();
+    },
+  };
+}
