@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import type { ReadableStream as NodeStream } from "node:stream/web";
 import type { Abort } from "../abort/mod.ts";
 import { type Child, shellCommand, startChild, within } from "../platform/mod.ts";
-import { pathFrom, processEnvironment } from "../system/mod.ts";
+import { pathFrom, processEnvironment } from "../platform/mod.ts";
 
 export interface Command {
   readonly command: string;

@@ -1,7 +1,7 @@
 import type { Agent, ClientRequest } from "node:http";
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import { messageOf } from "../diagnostics/mod.ts";
-import { trustedAuthorities } from "../tls/mod.ts";
+import { trustedAuthorities } from "../platform/mod.ts";
 import type { Arguments, Refuse } from "../values/mod.ts";
 
 export interface TransportSettings {

@@ -12,8 +12,8 @@
  * | server marker | that the http server is known to be `holdfast serve`                                     |
  */
 import { join } from "node:path";
+import { sha256 } from "../platform/mod.ts";
 import type { Backend, SpoolLocation } from "./backend.ts";
-import { sha256 } from "./digests.ts";
 
 /** A backend that a program supplies need not have an identity of its own. */
 function identityOf({ identity, location }: Backend): string {

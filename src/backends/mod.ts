@@ -1,9 +1,5 @@
 export type * from "./backend.ts";
-export { md5, sha256 } from "./digests.ts";
 export { localBackend } from "./local/backend.ts";
-export { makeFolders, siblingOf, writeAtomically } from "./local/durable_files.ts";
-export { type FileSystem, hasCode, type OpenFile } from "./local/file_system.ts";
-export { systemFiles } from "./local/system_files.ts";
 export { withLivenessFile, withSpool } from "./local_files.ts";
 export { type LockInfo, newLockInfo } from "./lock_info.ts";
 export { loadBackendType } from "./registry.ts";

@@ -1,5 +1,5 @@
 import { openStateFolder } from "../operations/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { confirm } from "./confirm.ts";
 import { switchFlag } from "./flags.ts";

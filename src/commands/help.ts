@@ -1,4 +1,4 @@
-import { wrap } from "../ui/mod.ts";
+import { wrap } from "../wording/mod.ts";
 import { COMMANDS } from "./catalogue.ts";
 import type { Command } from "./command.ts";
 import type { FlagTable } from "./flags.ts";

@@ -1,6 +1,6 @@
 import { type Abort, createAbort, listenForSignals } from "../abort/mod.ts";
 import { diagnosticsOf, error, messageOf } from "../diagnostics/mod.ts";
-import { processEnvironment } from "../system/mod.ts";
+import { processEnvironment } from "../platform/mod.ts";
 import { createTerminal, type Terminal } from "../ui/mod.ts";
 import { dispatch } from "./dispatch.ts";
 

@@ -2,15 +2,9 @@ import { quote } from "../addresses/mod.ts";
 import { fail, warning } from "../diagnostics/mod.ts";
 import { openStateFolder } from "../operations/mod.ts";
 import { readState } from "../persist/mod.ts";
-import {
-  printable,
-  renderJson,
-  renderLiteral,
-  renderOutputs,
-  renderOutputsJson,
-  renderRaw,
-} from "../ui/mod.ts";
+import { renderJson, renderLiteral, renderOutputs, renderOutputsJson, renderRaw } from "../ui/mod.ts";
 import { valueToJson } from "../values/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { pathFlag, switchFlag } from "./flags.ts";
 import { folderOptions, VARIABLE_FLAGS } from "./shared_flags.ts";

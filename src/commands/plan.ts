@@ -1,7 +1,7 @@
 import { quote } from "../addresses/mod.ts";
 import { openFolder, planFolder, savePlan } from "../operations/mod.ts";
 import { hasChanges } from "../plan/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { pathFlag, switchFlag } from "./flags.ts";
 import { MODE_FLAGS, RUN_FLAGS, runOptions } from "./run_flags.ts";

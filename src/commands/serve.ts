@@ -1,6 +1,6 @@
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { DEFAULT_KEEP, DEFAULT_MAX_BODY_MB, openStore, refuseUnguarded, startServer } from "../server/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { countFlag, type Flag, pathFlag } from "./flags.ts";
 

@@ -2,8 +2,8 @@ import { quote } from "../addresses/mod.ts";
 import type { Variable, VariableArgument } from "../config/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { FolderOptions, LockOptions } from "../operations/mod.ts";
-import { pathFrom } from "../system/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { pathFrom } from "../platform/mod.ts";
+import { printable } from "../wording/mod.ts";
 import type { Context } from "./command.ts";
 import {
   type Arguments,

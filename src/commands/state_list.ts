@@ -1,6 +1,6 @@
 import { formatInstance } from "../addresses/mod.ts";
 import { listInstances, openStateFolder } from "../operations/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { listFlag, pathFlag } from "./flags.ts";
 import { targetOperand } from "./operands.ts";

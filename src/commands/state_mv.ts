@@ -1,6 +1,6 @@
 import { moveInState, openStateFolder } from "../operations/mod.ts";
-import { pathFrom } from "../system/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { pathFrom } from "../platform/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { EDIT_FLAGS } from "./edit_flags.ts";
 import { pathFlag, switchFlag } from "./flags.ts";

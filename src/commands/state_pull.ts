@@ -1,7 +1,7 @@
 import { openStateFolder } from "../operations/mod.ts";
 import { readState } from "../persist/mod.ts";
 import { encodeState } from "../state/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { folderOptions, VARIABLE_FLAGS } from "./shared_flags.ts";
 

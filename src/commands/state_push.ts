@@ -1,7 +1,7 @@
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { openStateFolder, pushState } from "../operations/mod.ts";
 import { decodeState } from "../state/mod.ts";
-import { pathFrom, readAnyFile, readStream } from "../system/mod.ts";
+import { pathFrom, readAnyFile, readStream } from "../platform/mod.ts";
 import { type Command, type Context, defineCommand } from "./command.ts";
 import { WRITE_FLAGS } from "./edit_flags.ts";
 import { switchFlag } from "./flags.ts";

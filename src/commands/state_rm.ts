@@ -1,6 +1,6 @@
 import { formatInstance } from "../addresses/mod.ts";
 import { openStateFolder, removeFromState } from "../operations/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { EDIT_FLAGS } from "./edit_flags.ts";
 import { switchFlag } from "./flags.ts";

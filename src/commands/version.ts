@@ -3,7 +3,8 @@ import { formatProvider } from "../addresses/mod.ts";
 import { LANGUAGE_VERSION } from "../config/mod.ts";
 import { PLATFORM } from "../install/mod.ts";
 import { installedProviders } from "../operations/mod.ts";
-import { printable, renderJson } from "../ui/mod.ts";
+import { renderJson } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { switchFlag } from "./flags.ts";
 

@@ -1,6 +1,6 @@
 import { warning } from "../diagnostics/mod.ts";
 import { deleteWorkspace } from "../operations/mod.ts";
-import { counted } from "../ui/mod.ts";
+import { counted } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { switchFlag } from "./flags.ts";
 import { folderOptions, LOCK_FLAGS, lockOptions, VARIABLE_FLAGS } from "./shared_flags.ts";

@@ -1,5 +1,5 @@
 import { listWorkspaces } from "../operations/mod.ts";
-import { printable } from "../ui/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { folderOptions, VARIABLE_FLAGS } from "./shared_flags.ts";
 

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { fail, type SourceRange } from "../diagnostics/mod.ts";
 import type { Expression, Traversal } from "../hcl/mod.ts";
 import { evaluate, loadFunctions, parseReference, type Resolved, type Scope } from "../lang/mod.ts";
-import { logicalPath } from "../system/mod.ts";
+import { logicalPath } from "../platform/mod.ts";
 import { EPHEMERAL, SENSITIVE, stringValue, type Value, withMarks } from "../values/mod.ts";
 import type { Module, Variable } from "./model.ts";
 import { convertVariable } from "./variable_block.ts";

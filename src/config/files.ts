@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { decodeText, fail, messageOf, type SourceFile } from "../diagnostics/mod.ts";
 import { type Body, parseFile, parseJsonFile } from "../hcl/mod.ts";
-import { pathFrom, readUpTo } from "../system/mod.ts";
+import { pathFrom, readUpTo } from "../platform/mod.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const EXTENSION = /\.(?:tf|tofu)(?:\.json)?$/;

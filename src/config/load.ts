@@ -9,7 +9,7 @@ import {
   throwIfErrors,
 } from "../diagnostics/mod.ts";
 import type { Scope } from "../lang/mod.ts";
-import { pathFrom, withoutLinks } from "../system/mod.ts";
+import { pathFrom, withoutLinks } from "../platform/mod.ts";
 import type { WrittenCall } from "./call_block.ts";
 import { type EarlyOptions, earlyScope } from "./early_scope.ts";
 import { type ConfigReader, diskReader } from "./files.ts";

@@ -1,4 +1,4 @@
-import { type Environment, processEnvironment } from "../system/mod.ts";
+import { type Environment, processEnvironment } from "../platform/mod.ts";
 import { messageOf } from "./diagnostic.ts";
 
 export type LogLevel = "trace" | "debug" | "info" | "warn" | "error";

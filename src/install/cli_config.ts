@@ -1,7 +1,7 @@
 /** The user's settings for Terraform and OpenTofu, from the files and variables where those look. */
 import { join, resolve } from "node:path";
 import { type Diagnostic, warning } from "../diagnostics/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import {
   invalidSetting,
   parseSettings,

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { quote } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { childOutput } from "../platform/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { type CliConfig, normalHost, userConfigDirs } from "./cli_config.ts";
 import { attempt, isFolder, namesIn } from "./files.ts";
 import { PLATFORM } from "./package_source.ts";

@@ -1,6 +1,6 @@
 /** Finds a host's registries through `/.well-known/terraform.json`, and the token that goes with them. */
 import { fail } from "../diagnostics/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { type CliConfig, loadCliConfig, normalHost } from "./cli_config.ts";
 import { findToken } from "./credentials.ts";
 import { createHttp, type Http, type HttpOptions, ifFound } from "./http.ts";

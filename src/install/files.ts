@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { decodeText, DiagnosticError, fail, messageOf } from "../diagnostics/mod.ts";
-import { renamePath, whenNotBusy } from "../system/mod.ts";
+import { renamePath, whenNotBusy } from "../platform/mod.ts";
 
 /** Undefined where the path leads nowhere. */
 export async function ifPresent<T>(reading: Promise<T>): Promise<T | undefined> {

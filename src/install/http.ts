@@ -1,7 +1,7 @@
 /** GET requests for `init`: retried, bounded in time and size, and careful with tokens. */
 import { sleep } from "../abort/mod.ts";
 import { DiagnosticError, error, fail, messageOf } from "../diagnostics/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { attempt, writeWhole } from "./files.ts";
 import { trustedCertificates } from "./trust.ts";
 

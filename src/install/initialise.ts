@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../diagnostics/mod.ts";
-import { pathFrom } from "../system/mod.ts";
+import { pathFrom } from "../platform/mod.ts";
 import { openNetwork } from "./discovery.ts";
 import { installProviders, type ProviderOptions } from "./install_providers.ts";
 import type { InstallationOptions } from "./installation.ts";

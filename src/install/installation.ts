@@ -3,7 +3,7 @@ import { type DefaultHost, formatProvider, type ProviderAddress, quote } from ".
 import { type Config, type ModuleRequest, providerRequirements } from "../config/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors } from "../diagnostics/mod.ts";
 import type { ReattachedProvider } from "../providers/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { loadCliConfig } from "./cli_config.ts";
 import { allows, normalConstraints } from "./constraints.ts";
 import { overrideDir, overrideExecutable, overrideWarnings } from "./dev_overrides.ts";

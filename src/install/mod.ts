@@ -1,4 +1,4 @@
-import { deferred } from "../lazy/mod.ts";
+import { deferred } from "../platform/mod.ts";
 
 export { normalConstraints } from "./constraints.ts";
 export type { InitEvent } from "./event.ts";

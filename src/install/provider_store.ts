@@ -5,7 +5,7 @@
 import { basename, dirname, join } from "node:path";
 import { formatProvider, type ProviderAddress } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
-import { renamePath } from "../system/mod.ts";
+import { renamePath } from "../platform/mod.ts";
 import { fileDigest, packageChecksum } from "./checksum.ts";
 import { attempt, ifPresent, isFolder, namesIn, removeIfPresent, stagingPath } from "./files.ts";
 import { LOCK_FILE, type LockedProvider } from "./lock_file.ts";

@@ -8,7 +8,7 @@ import {
 } from "../addresses/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import type { ReattachedProvider } from "../providers/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 
 function refuse(problem: string): never {
   return fail(

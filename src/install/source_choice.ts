@@ -2,7 +2,7 @@
 import { join, resolve } from "node:path";
 import { formatProvider, type ProviderAddress } from "../addresses/mod.ts";
 import { type Diagnostic, fail } from "../diagnostics/mod.ts";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { below } from "./cli_config.ts";
 import type { Network } from "./discovery.ts";
 import { fileMirror, mirrorHolds } from "./file_mirror.ts";

@@ -1,5 +1,5 @@
 import { delimiter, join } from "node:path";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { attempt, namesIn } from "./files.ts";
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { systemFiles, writeAtomically } from "../backends/mod.ts";
 import { decodeText, fail, messageOf } from "../diagnostics/mod.ts";
+import { systemFiles, writeAtomically } from "../platform/mod.ts";
 import {
   formatNum,
   isJsonObject,

@@ -12,7 +12,7 @@ import {
 } from "../plan/mod.ts";
 import { MAX_RETRIES } from "../retry/mod.ts";
 import type { State } from "../state/mod.ts";
-import { logicalPath } from "../system/mod.ts";
+import { logicalPath } from "../platform/mod.ts";
 import type { Value } from "../values/mod.ts";
 import { requireProviderSources, type Site, stateProviders } from "./folder.ts";
 import { type ProviderOverride, providerSource } from "./providers.ts";

@@ -10,7 +10,7 @@ import type { Backend } from "../backends/mod.ts";
 import { type ConfigReader, type LoadedRoot, loadRootModule } from "../config/mod.ts";
 import { decodeText, fail } from "../diagnostics/mod.ts";
 import type { State } from "../state/mod.ts";
-import { type Environment, pathFrom } from "../system/mod.ts";
+import { type Environment, pathFrom } from "../platform/mod.ts";
 import { initialisedBackend, openBackend, type StateFiles } from "./backend.ts";
 import { readIfPresent } from "./optional_file.ts";
 import type { VariableInputs } from "./variables.ts";

@@ -5,7 +5,7 @@ import type { Backend } from "../backends/mod.ts";
 import { GATEWAY_PROVIDER } from "../aws/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { Provider, ProviderFactory } from "../providers/mod.ts";
-import { processEnvironment } from "../system/mod.ts";
+import { processEnvironment } from "../platform/mod.ts";
 import { impliedValue, parseJson } from "../values/mod.ts";
 import type { FolderOptions } from "./folder.ts";
 import type { RunOptions } from "./plan.ts";

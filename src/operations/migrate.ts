@@ -1,7 +1,8 @@
 import { quote } from "../addresses/mod.ts";
-import { type Backend, localBackend, systemFiles, type Workspaces } from "../backends/mod.ts";
+import { type Backend, localBackend, type Workspaces } from "../backends/mod.ts";
 import { fail, warning } from "../diagnostics/mod.ts";
 import { keepReplaced, readState, type Session } from "../persist/mod.ts";
+import { systemFiles } from "../platform/mod.ts";
 import {
   diffStates,
   emptyState,

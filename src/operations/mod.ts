@@ -1,4 +1,4 @@
-import { deferred } from "../lazy/mod.ts";
+import { deferred } from "../platform/mod.ts";
 
 export type { ApplySummary } from "./apply.ts";
 export { type Environment, type FolderOptions, openFolder, selectedWorkspace } from "./folder.ts";

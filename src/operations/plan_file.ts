@@ -1,8 +1,15 @@
 import { resolve } from "node:path";
-import { systemFiles, writeAtomically } from "../backends/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { encodeSavedPlan, looksLikePlan, type SavedPlan } from "../plan/mod.ts";
-import { isSpecialFile, pathFrom, pathKind, readAnyFile, writeSpecialFile } from "../system/mod.ts";
+import {
+  isSpecialFile,
+  pathFrom,
+  pathKind,
+  readAnyFile,
+  systemFiles,
+  writeAtomically,
+  writeSpecialFile,
+} from "../platform/mod.ts";
 import type { Folder } from "./folder.ts";
 import { readIfPresent } from "./optional_file.ts";
 

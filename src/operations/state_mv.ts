@@ -1,7 +1,7 @@
 import type { Target } from "../addresses/mod.ts";
-import { systemFiles } from "../backends/mod.ts";
 import { DiagnosticError, diagnosticsOf, error } from "../diagnostics/mod.ts";
 import { readState, type Session } from "../persist/mod.ts";
+import { systemFiles } from "../platform/mod.ts";
 import { type Move, planMove, type StateWithDoubts } from "../state/mod.ts";
 import type { StateFiles } from "./backend.ts";
 import { requireState, storeEdit } from "./edit.ts";

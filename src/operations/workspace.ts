@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { formatInstance, quote } from "../addresses/mod.ts";
-import { localBackend, systemFiles, type Workspaces, writeAtomically } from "../backends/mod.ts";
+import { localBackend, type Workspaces } from "../backends/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { readState } from "../persist/mod.ts";
+import { systemFiles, writeAtomically } from "../platform/mod.ts";
 import { emptyState, findInstances, type StateWithDoubts } from "../state/mod.ts";
 import { listed } from "../wording/mod.ts";
 import { openWorkspaces } from "./backend.ts";

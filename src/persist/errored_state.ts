@@ -1,6 +1,6 @@
 import { formatInstance } from "../addresses/mod.ts";
-import type { FileSystem } from "../backends/mod.ts";
 import { type Diagnostic, error } from "../diagnostics/mod.ts";
+import type { FileSystem } from "../platform/mod.ts";
 import { encodeState, type Entry, objectId, type State } from "../state/mod.ts";
 import { writeCopy } from "./state_copy.ts";
 

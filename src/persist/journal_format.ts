@@ -1,5 +1,6 @@
-import { sha256, type StoredJournal } from "../backends/mod.ts";
+import type { StoredJournal } from "../backends/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
+import { sha256 } from "../platform/mod.ts";
 import { decodeEntry, encodeEntry, type Entry } from "../state/mod.ts";
 import { limitLine } from "../values/mod.ts";
 import type { Fingerprint } from "./slots.ts";

@@ -4,8 +4,9 @@
  * The system releases the file lock when the process ends. A folder that cannot hold the file goes without.
  */
 import { dirname } from "node:path";
-import { type Backend, type FileSystem, makeFolders } from "../backends/mod.ts";
+import type { Backend } from "../backends/mod.ts";
 import { coreLog, fail, messageOf } from "../diagnostics/mod.ts";
+import { type FileSystem, makeFolders } from "../platform/mod.ts";
 
 export function refuseLiveRun({ location }: Backend): never {
   return fail(

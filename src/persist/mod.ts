@@ -1,4 +1,4 @@
-import { deferred } from "../lazy/mod.ts";
+import { deferred } from "../platform/mod.ts";
 
 export { encodeJournal, recordsOfWrite } from "./journal_format.ts";
 export { openingRecords } from "./ledger.ts";

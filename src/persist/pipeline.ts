@@ -1,6 +1,7 @@
 import type { Abort } from "../abort/mod.ts";
-import type { FileSystem, Pacing, SpoolLocation, StateWriter } from "../backends/mod.ts";
+import type { Pacing, SpoolLocation, StateWriter } from "../backends/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../diagnostics/mod.ts";
+import type { FileSystem } from "../platform/mod.ts";
 import type { Entry, StateEvent } from "../state/mod.ts";
 import { listed } from "../wording/mod.ts";
 import { rescueState } from "./errored_state.ts";

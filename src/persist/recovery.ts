@@ -1,5 +1,6 @@
-import { type Backend, type Stored, type StoredJournal, systemFiles } from "../backends/mod.ts";
+import type { Backend, Stored, StoredJournal } from "../backends/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
+import { systemFiles } from "../platform/mod.ts";
 import { decodeState, emptyState, type Operation, type State } from "../state/mod.ts";
 import { type ParsedJournal, parseJournal } from "./journal_format.ts";
 import { type Conflict, disagreements, replay } from "./replay.ts";

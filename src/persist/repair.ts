@@ -1,5 +1,6 @@
-import type { FileSystem, StateWriter } from "../backends/mod.ts";
+import type { StateWriter } from "../backends/mod.ts";
 import { type Diagnostic, warning } from "../diagnostics/mod.ts";
+import type { FileSystem } from "../platform/mod.ts";
 import { decodeState, encodeState, type State } from "../state/mod.ts";
 import { fold, type Folded } from "./recovery.ts";
 import type { SpoolFile } from "./spool.ts";

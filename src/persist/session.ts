@@ -1,12 +1,7 @@
 import { type Abort, sleep } from "../abort/mod.ts";
-import {
-  type Backend,
-  type FileSystem,
-  newLockInfo,
-  type StateWriter,
-  systemFiles,
-} from "../backends/mod.ts";
+import { type Backend, newLockInfo, type StateWriter } from "../backends/mod.ts";
 import { type Diagnostic, DiagnosticError, error, logged, warning } from "../diagnostics/mod.ts";
+import { type FileSystem, systemFiles } from "../platform/mod.ts";
 import { cloneState, type Entry, type Operation, type State, type StateEvent } from "../state/mod.ts";
 import { hasUnsavedChanges, type Ledger, retireJournal, saveState } from "./ledger.ts";
 import { isLiveRunWriting, refuseLiveRun, showLiveRun } from "./liveness.ts";

@@ -1,7 +1,15 @@
 import { formatInstance } from "../addresses/mod.ts";
-import { sha256 } from "../backends/mod.ts";
-import { canonicalAttributes, encodeEntry, getObject, objectId } from "../state/mod.ts";
-import type { Entry, Operation, State, StateChange } from "../state/mod.ts";
+import { sha256 } from "../platform/mod.ts";
+import {
+  canonicalAttributes,
+  encodeEntry,
+  type Entry,
+  getObject,
+  objectId,
+  type Operation,
+  type State,
+  type StateChange,
+} from "../state/mod.ts";
 
 // A slot is a place in the state that one change fills or empties: an object, an output, the check results.
 

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
-import { type Backend, type FileSystem, type SpoolLocation, writeAtomically } from "../backends/mod.ts";
+import type { Backend, SpoolLocation } from "../backends/mod.ts";
 import { type Diagnostic, fail, messageOf, warning } from "../diagnostics/mod.ts";
+import { type FileSystem, writeAtomically } from "../platform/mod.ts";
 import type { Entry, StateChange } from "../state/mod.ts";
 import { encodeJournal, type JournalRecord } from "./journal_format.ts";
 import type { Ledger } from "./ledger.ts";

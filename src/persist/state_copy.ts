@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type FileSystem, writeAtomically } from "../backends/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
+import { type FileSystem, writeAtomically } from "../platform/mod.ts";
 
 /** Writes STEM.tfstate, or STEM.1.tfstate and so on: an earlier copy may be the only one, so it stays. */
 export async function writeCopy(

@@ -1,4 +1,4 @@
-import { deferred } from "../lazy/mod.ts";
+import { deferred } from "../platform/mod.ts";
 
 export { createPlan, type PlanOptions } from "./create_plan.ts";
 export type { Engine } from "./engine.ts";

@@ -4,7 +4,7 @@ import { collect, type Diagnostic, fail, throwIfErrors } from "../diagnostics/mo
 import { schedule } from "../graph/mod.ts";
 import type { Body } from "../hcl/mod.ts";
 import { decodeBody, type Scope } from "../lang/mod.ts";
-import { deferred } from "../lazy/mod.ts";
+import { deferred } from "../platform/mod.ts";
 import { EPHEMERAL, impliedType, unknownValue, withMarks } from "../values/mod.ts";
 import { CONNECTION_SCHEMA } from "./connection_schema.ts";
 import type { Engine } from "./engine.ts";

@@ -1,4 +1,25 @@
-export { type Child, type ChildOptions, childOutput, startChild } from "./child.ts";
-export { type CommandLine, shellCommand } from "./command_line.ts";
+/** What holdfast needs of the machine: files, processes, the environment, trusted authorities and hashing. */
+export { type Child, type ChildOptions, childOutput, startChild } from "./process/child.ts";
+export { type CommandLine, shellCommand } from "./process/command_line.ts";
 export { ifPossible, within } from "./best_effort.ts";
-export { childIsPrompting } from "./terminal.ts";
+export { childIsPrompting } from "./process/terminal.ts";
+export * from "./files/busy_files.ts";
+export * from "./environment.ts";
+export * from "./files/paths.ts";
+export * from "./files/special_files.ts";
+export { deferred } from "./deferred.ts";
+export { md5, sha256 } from "./digests.ts";
+export { isTlsRefusal, trustedAuthorities } from "./trust.ts";
+export {
+  createAnew,
+  createSynced,
+  forbidsRename,
+  makeFolders,
+  overwrite,
+  removeQuietly,
+  sameBytes,
+  siblingOf,
+  writeAtomically,
+} from "./files/durable_files.ts";
+export { type FileStat, type FileSystem, hasCode, type OpenFile } from "./files/file_system.ts";
+export { systemFiles } from "./files/system_files.ts";

@@ -1,4 +1,4 @@
-import { deferred } from "../lazy/mod.ts";
+import { deferred } from "../platform/mod.ts";
 
 export { applyProblems } from "./contract/apply_problems.ts";
 export { keepUnknownBlocks, normalizeLegacyObject } from "./contract/legacy.ts";

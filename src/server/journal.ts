@@ -1,9 +1,17 @@
-import { sha256 } from "../backends/mod.ts";
 import { recordsOfWrite, trackOperations } from "../persist/mod.ts";
+import { sha256 } from "../platform/mod.ts";
 import { decodeEntry, encodeEntry, type Operation } from "../state/mod.ts";
 import { mapConcurrently } from "../storage/mod.ts";
-import { type BlobId, type Chunk, decodeDocument, encodeDocument } from "./documents.ts";
-import type { EndedRun, OpenJournal, Part, Run } from "./documents.ts";
+import {
+  type BlobId,
+  type Chunk,
+  decodeDocument,
+  encodeDocument,
+  type EndedRun,
+  type OpenJournal,
+  type Part,
+  type Run,
+} from "./documents.ts";
 import type { Draft } from "./draft.ts";
 import { whoHolds } from "./holder.ts";
 import type { RunSummary } from "./overview.ts";

@@ -1,4 +1,4 @@
-import { md5 } from "../backends/mod.ts";
+import { md5 } from "../platform/mod.ts";
 import { refuse } from "./refusal.ts";
 
 const MAX_NAME_LENGTH = 200;

@@ -7,8 +7,8 @@
  * the head does not need will never be needed.
  */
 import { sleep } from "../abort/mod.ts";
-import { sha256 } from "../backends/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
+import { sha256 } from "../platform/mod.ts";
 import { mapConcurrently, type ObjectStore } from "../storage/mod.ts";
 import { type BlobId, decodeDocument, encodeDocument, type Head } from "./documents.ts";
 import { type Attempt, Draft } from "./draft.ts";

@@ -6,7 +6,7 @@ import {
   type StoredObject,
   type StoreOptions,
 } from "../storage/mod.ts";
-import { processEnvironment } from "../system/mod.ts";
+import { processEnvironment } from "../platform/mod.ts";
 
 /**
  * The server's keys are valid in every kind of store and on every file system: segments of 1 to 100 characters

@@ -1,4 +1,4 @@
-import { sha256 } from "../backends/mod.ts";
+import { sha256 } from "../platform/mod.ts";
 import type { Head } from "./documents.ts";
 import type { Draft } from "./draft.ts";
 import { whoHolds } from "./holder.ts";

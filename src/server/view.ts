@@ -1,4 +1,4 @@
-import { sha256 } from "../backends/mod.ts";
+import { sha256 } from "../platform/mod.ts";
 import type { ObjectStore } from "../storage/mod.ts";
 import { type BlobId, decodeDocument, type Head, type History } from "./documents.ts";
 import { refuse } from "./refusal.ts";

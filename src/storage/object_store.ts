@@ -1,4 +1,4 @@
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import type { RequestTiming } from "./retry.ts";
 
 /**

@@ -1,11 +1,10 @@
-import { deferred } from "../lazy/mod.ts";
+import { deferred } from "../platform/mod.ts";
 
 export { renderDiagnostics } from "./diagnostics.ts";
 export { renderJson, renderLiteral, renderOutputs, renderOutputsJson, renderRaw } from "./outputs.ts";
 export { recoveryJson, renderRecovery } from "./recovery.ts";
 export { createStyle, type Style } from "./style.ts";
 export { createTerminal, type Terminal } from "./terminal.ts";
-export { counted, printable, wrap } from "../wording/mod.ts";
 
 export const planJson = deferred(() => import("./json/plan.ts"), "planJson");
 export const noStateJson = deferred(() => import("./json/state.ts"), "noStateJson");

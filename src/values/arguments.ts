@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import type { Environment } from "../system/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { objectValue } from "./construct.ts";
 import { numToJs } from "./number.ts";
 import { isMapping, isSequence, type Value } from "./value.ts";

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { type FileSystem, loadBackendType, localBackend, systemFiles } from "../../src/backends/mod.ts";
 import type { LocalOptions } from "../../src/backends/local/backend.ts";
+import { loadBackendType, localBackend } from "../../src/backends/mod.ts";
+import type { FileSystem } from "../../src/platform/files/file_system.ts";
+import { systemFiles } from "../../src/platform/files/system_files.ts";
 import { objectValue, stringValue } from "../../src/values/mod.ts";
 import { temporaryFolder, testOnPosix } from "../support/mod.ts";
 import { bytesOf, openRequest, stateBytes, textOf } from "../support/store.ts";

@@ -1,7 +1,7 @@
 /** Devices, pipes, descriptors, folders and dangling links, named where a file is expected. */
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { renamePath } from "../../src/system/mod.ts";
+import { renamePath } from "../../src/platform/mod.ts";
 import { commandLine, type Folder, holdfast, temporaryFolder, testOnPosix } from "../support/mod.ts";
 
 const ONE = 'resource "terraform_data" "a" {}\noutput "o" { value = "here" }\n';

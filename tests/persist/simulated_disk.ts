@@ -6,7 +6,7 @@
  * - A call may fail. A write that fails has written half of its bytes.
  */
 import { basename, dirname } from "node:path";
-import type { FileStat, FileSystem, OpenFile } from "../../src/backends/local/file_system.ts";
+import type { FileStat, FileSystem, OpenFile } from "../../src/platform/files/file_system.ts";
 
 const BLOCK_BYTES = 64;
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { sleep } from "../../src/abort/mod.ts";
-import { systemFiles } from "../../src/backends/mod.ts";
 import { readState } from "../../src/persist/mod.ts";
+import { systemFiles } from "../../src/platform/files/system_files.ts";
 import { type Folder, temporaryFolder, waitFor } from "../support/mod.ts";
 import { idsIn, intent, openFor, result, startRecording, stateBytes } from "../support/store.ts";
 import { MemoryStore } from "./memory_backend.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { relative } from "node:path";
-import type { FileSystem } from "../../src/backends/mod.ts";
-import { openFolderStore, privateFiles } from "../../src/storage/folder/store.ts";
+import type { FileSystem } from "../../src/platform/files/file_system.ts";
 import { openStore } from "../../src/server/store.ts";
+import { openFolderStore, privateFiles } from "../../src/storage/folder/store.ts";
 import { temporaryFolder } from "../support/folder.ts";
 import { bytesOf, textOf } from "../support/store.ts";
 import { keysIn } from "./stores.ts";

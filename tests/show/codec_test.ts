@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { BUILTIN_PROVIDER, parseInstance, parseTarget } from "../../src/addresses/mod.ts";
-import { sha256 } from "../../src/backends/mod.ts";
 import { DiagnosticError } from "../../src/diagnostics/mod.ts";
 import { decodeSavedPlan, encodeSavedPlan } from "../../src/plan/saved/file.ts";
+import { sha256 } from "../../src/platform/mod.ts";
 import { emptyState } from "../../src/state/mod.ts";
 import { renderStoredObject } from "../../src/ui/state.ts";
-import * as v from "../../src/values/mod.ts";
 import { PLAIN } from "../ui/samples.ts";
 import { anyValue } from "../values/arbitraries.ts";
+import * as v from "../../src/values/mod.ts";
 
 const SEED = { seed: 20, numRuns: 200 };
 const address = parseInstance('module.a["x\\n"].terraform_data.b[0]');

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createAnew } from "../../src/backends/local/durable_files.ts";
-import { localBackend, systemFiles } from "../../src/backends/mod.ts";
+import { localBackend } from "../../src/backends/mod.ts";
+import { createAnew } from "../../src/platform/files/durable_files.ts";
+import { systemFiles } from "../../src/platform/files/system_files.ts";
 import { temporaryFolder } from "../support/mod.ts";
 import { openRequest, stateBytes, textOf } from "../support/store.ts";
 import { STATE } from "./scene.ts";

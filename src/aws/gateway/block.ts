@@ -1,15 +1,5 @@
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
-import {
-  assumedRole,
-  type CredentialSettings,
-  credentialSettings,
-  type Profile,
-  readProfile,
-  requestHandler,
-  type TransportSettings,
-  transportSettings,
-  webIdentityRole,
-} from "../mod.ts";
+import type { GatewayOptions } from "../../gateway/mod.ts";
 import {
   Arguments,
   isMapping,
@@ -23,10 +13,17 @@ import {
   type Value,
   withMarks,
 } from "../../values/mod.ts";
+import {
+  assumedRole,
+  type CredentialSettings,
+  credentialSettings,
+  webIdentityRole,
+} from "../credential_settings.ts";
+import { type Profile, readProfile } from "../shared_files.ts";
+import { requestHandler, type TransportSettings, transportSettings } from "../transport.ts";
 import { APIS } from "./apis.ts";
 import { configuredEndpoint, type Endpoints, endpointsOf } from "./endpoints.ts";
 import { type Principal, principalOf } from "./principal.ts";
-import type { GatewayOptions } from "../../gateway/mod.ts";
 
 /** What one provider block would do by itself: where it sends, how, and as whom. */
 export interface Block {

@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import type { Arguments } from "../../values/mod.ts";
-import type { Profile } from "../mod.ts";
+import type { Profile } from "../shared_files.ts";
 import { type Api, APIS } from "./apis.ts";
 
 export interface Endpoint {

@@ -1,6 +1,6 @@
 /** Between HTTP as it is on the wire, and the plain requests and responses of the services. */
 import { messageOf } from "../../diagnostics/mod.ts";
-import { isTlsRefusal } from "../../tls/mod.ts";
+import { isTlsRefusal } from "../../platform/mod.ts";
 import type { Api } from "./apis.ts";
 import type { Signer } from "./principal.ts";
 import type { PlainRequest, PlainResponse } from "./service.ts";

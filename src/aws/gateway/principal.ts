@@ -1,15 +1,15 @@
+import { messageOf } from "../../diagnostics/mod.ts";
+import type { CredentialSettings } from "../credential_settings.ts";
 import {
   awsCredentials,
   type Credentials,
-  type CredentialSettings,
   fixedKeys,
   type Issuers,
   type Keys,
-  type Profile,
   PROFILE_SOURCES,
   reachesProfile,
-} from "../mod.ts";
-import { messageOf } from "../../diagnostics/mod.ts";
+} from "../credentials.ts";
+import type { Profile } from "../shared_files.ts";
 
 /** What a provider's signature tells of its keys. */
 export type Signer = Pick<Keys, "accessKeyId" | "sessionToken">;

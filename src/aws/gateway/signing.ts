@@ -1,7 +1,7 @@
 import { buildQueryString, HttpRequest, parseQueryString } from "@smithy/core/protocols";
 import { Hash } from "@smithy/core/serde";
 import { SignatureV4 } from "@smithy/signature-v4";
-import type { Keys } from "../mod.ts";
+import type { Keys } from "../credentials.ts";
 import type { Endpoint } from "./endpoints.ts";
 import type { PlainRequest } from "./service.ts";
 

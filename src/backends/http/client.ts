@@ -1,8 +1,8 @@
 import { sleep } from "../../abort/mod.ts";
 import { coreLog, DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
+import { md5, sha256 } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { Timing } from "../remote/timing.ts";
-import { md5, sha256 } from "../digests.ts";
 import { basicAuthorization, type Endpoint, type HttpSettings } from "./settings.ts";
 import { exchange, type Reply } from "./transport.ts";
 

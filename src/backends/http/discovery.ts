@@ -10,9 +10,8 @@
  */
 import { dirname } from "node:path";
 import { coreLog, fail, messageOf } from "../../diagnostics/mod.ts";
+import { makeFolders, systemFiles, writeAtomically } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
-import { makeFolders, writeAtomically } from "../local/durable_files.ts";
-import { systemFiles } from "../local/system_files.ts";
 import { serverMarkerPath } from "../local_files.ts";
 import type { HttpClient } from "./client.ts";
 import { getState } from "./state.ts";

@@ -3,9 +3,7 @@
  * and a later run in that folder knows for certain that it has ended.
  */
 import { dirname } from "node:path";
-import { makeFolders, removeQuietly } from "../local/durable_files.ts";
-import { systemFiles } from "../local/system_files.ts";
-import type { OpenFile } from "../local/file_system.ts";
+import { makeFolders, type OpenFile, removeQuietly, systemFiles } from "../../platform/mod.ts";
 import { holderFilePath } from "../local_files.ts";
 
 /** Ties the file to this host and inode. A copy, such as one from a CI cache, is unlocked but proves nothing. */

@@ -1,14 +1,23 @@
 import { fail } from "../../diagnostics/mod.ts";
+import { sha256 } from "../../platform/mod.ts";
 import type { Retry } from "../../storage/mod.ts";
 import type { OpenRequest, StateWriter, Stored } from "../backend.ts";
 import { describeLock, parseLockInfo } from "../lock_info.ts";
 import type { Lease } from "../remote/lease.ts";
 import { readLocalJournal } from "../remote/local_journal.ts";
 import { retryThroughOutage } from "../remote/outage.ts";
-import { sha256 } from "../digests.ts";
 import { displayUrl, type HttpClient, httpStep } from "./client.ts";
-import { call, CONDITION_FAILED, getStored, LOCK_GONE, LOCKED, type RouteRequest } from "./routes.ts";
-import { NO_JOURNAL, routeUrl, versionIn } from "./routes.ts";
+import {
+  call,
+  CONDITION_FAILED,
+  getStored,
+  LOCK_GONE,
+  LOCKED,
+  NO_JOURNAL,
+  type RouteRequest,
+  routeUrl,
+  versionIn,
+} from "./routes.ts";
 import { ServedLock } from "./served_lock.ts";
 import { refuseChangedState } from "./state.ts";
 import type { Reply } from "./transport.ts";

@@ -1,4 +1,4 @@
-import type { Environment } from "../../system/mod.ts";
+import type { Environment } from "../../platform/mod.ts";
 import { BOOL, mapType, NUMBER, STRING, type Value } from "../../values/mod.ts";
 import { type ArgumentTable, readArguments, type TableArguments } from "../remote/arguments.ts";
 

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/mod.ts";
+import { md5 } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
-import { md5 } from "../digests.ts";
 import { type HttpClient, succeeded } from "./client.ts";
 import type { Reply } from "./transport.ts";
 

@@ -5,7 +5,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
-import { isTlsRefusal, trustedAuthorities } from "../../tls/mod.ts";
+import { isTlsRefusal, trustedAuthorities } from "../../platform/mod.ts";
 import type { Endpoint, HttpSettings } from "./settings.ts";
 
 export interface Outgoing extends Endpoint {

@@ -1,5 +1,5 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { type Environment, processEnvironment } from "../../system/mod.ts";
+import { type Environment, processEnvironment } from "../../platform/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import {
   type Backend,

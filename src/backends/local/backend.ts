@@ -1,15 +1,13 @@
 import { basename, join } from "node:path";
 import { fail } from "../../diagnostics/mod.ts";
-import { isSpecialFile, pathKind } from "../../system/mod.ts";
+import { type FileSystem, isSpecialFile, pathKind, systemFiles } from "../../platform/mod.ts";
 import type { Backend, OpenRequest, Pacing, StateWriter, Stored } from "../backend.ts";
-import type { FileSystem } from "./file_system.ts";
 import { layoutOf } from "./layout.ts";
 import { forceUnlock } from "./lock.ts";
 import { readStored, readWhole } from "./reader.ts";
 import { readSpecialFile, specialFileBackend } from "./special_file.ts";
 import type { StateFileOptions, WriterKind } from "./state_file.ts";
 import { step } from "./step.ts";
-import { systemFiles } from "./system_files.ts";
 import { LocalWriter, type WriterOptions } from "./writer.ts";
 
 export interface LocalOptions {

@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
-import { writeAtomically } from "./durable_files.ts";
-import type { FileStat, FileSystem, OpenFile } from "./file_system.ts";
+import { type FileStat, type FileSystem, type OpenFile, writeAtomically } from "../../platform/mod.ts";
 import { type Companion, removeElsewhere } from "./layout.ts";
 import { step } from "./step.ts";
 

@@ -1,6 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { sha256 } from "../digests.ts";
-import type { FileSystem } from "./file_system.ts";
+import { type FileSystem, sha256 } from "../../platform/mod.ts";
 import { canCreateBeside } from "./placeholder.ts";
 
 /** A file that belongs to the state: beside it, or in the spare folder if nothing can be created there. */

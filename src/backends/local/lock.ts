@@ -1,10 +1,9 @@
 import { dirname } from "node:path";
 import { fail, warning } from "../../diagnostics/mod.ts";
+import { createAnew, type FileSystem, hasCode, makeFolders, removeQuietly } from "../../platform/mod.ts";
 import type { OpenRequest } from "../backend.ts";
 import { describeLock, type LockInfo, parseLockInfo } from "../lock_info.ts";
 import { type LockAttempt, waitForLock } from "../lock_wait.ts";
-import { createAnew, makeFolders, removeQuietly } from "./durable_files.ts";
-import { type FileSystem, hasCode } from "./file_system.ts";
 import type { Layout } from "./layout.ts";
 import { sweepDrafts } from "./placeholder.ts";
 import { StateFile, type StateFileOptions } from "./state_file.ts";

@@ -1,6 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { createSynced, overwrite, removeQuietly } from "./durable_files.ts";
-import { type FileSystem, hasCode } from "./file_system.ts";
+import { createSynced, type FileSystem, hasCode, overwrite, removeQuietly } from "../../platform/mod.ts";
 
 // The lock is a lock on the state file, so there must be one. The peers make an empty file, which a
 // reader cannot tell from a lost state. A placeholder is a valid state without resources, and is marked.

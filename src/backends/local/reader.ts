@@ -1,7 +1,6 @@
 import { sleep } from "../../abort/mod.ts";
+import { type FileSystem, sameBytes } from "../../platform/mod.ts";
 import type { Stored } from "../backend.ts";
-import { sameBytes } from "./durable_files.ts";
-import type { FileSystem } from "./file_system.ts";
 import { type Layout, readCompanion } from "./layout.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { decodeSidecar, isTorn } from "./sidecar.ts";

@@ -1,5 +1,5 @@
 import { sleep } from "../../abort/mod.ts";
-import type { OpenFile } from "./file_system.ts";
+import type { OpenFile } from "../../platform/mod.ts";
 
 /** Lets a reader that opened the file just before the rename get past its first bytes. */
 const READER_GRACE_MS = 100;

@@ -1,6 +1,5 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { sha256 } from "../digests.ts";
-import { sameBytes } from "./durable_files.ts";
+import { sameBytes, sha256 } from "../../platform/mod.ts";
 
 /** What the state file held before an overwrite in place, and what it is to hold. */
 export interface Sidecar {

@@ -1,5 +1,5 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { pathKind, readAnyFile } from "../../system/mod.ts";
+import { pathKind, readAnyFile } from "../../platform/mod.ts";
 import type { Backend, Pacing, StateWriter, Stored } from "../backend.ts";
 import { step } from "./step.ts";
 

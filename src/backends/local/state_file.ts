@@ -2,13 +2,15 @@ import { dirname } from "node:path";
 import { fail } from "../../diagnostics/mod.ts";
 import {
   createSynced,
+  type FileStat,
+  type FileSystem,
   forbidsRename,
+  type OpenFile,
   overwrite,
   removeQuietly,
   sameBytes,
   siblingOf,
-} from "./durable_files.ts";
-import type { FileStat, FileSystem, OpenFile } from "./file_system.ts";
+} from "../../platform/mod.ts";
 import { type Layout, readCompanion, removeElsewhere } from "./layout.ts";
 import { createWhole, isPlaceholder, placeholder } from "./placeholder.ts";
 import { ReplacedFiles } from "./replaced_files.ts";

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { fail } from "../../diagnostics/mod.ts";
-import { pathFrom, whenNotBusy } from "../../system/mod.ts";
+import { hasCode, pathFrom, whenNotBusy } from "../../platform/mod.ts";
 import { STRING, type Value } from "../../values/mod.ts";
 import type { Backend, BackendType, Workspaces } from "../backend.ts";
 import { localBackend } from "./backend.ts";
-import { hasCode } from "./file_system.ts";
 import { step } from "./step.ts";
 
 const DEFAULT_WORKSPACE = "default";

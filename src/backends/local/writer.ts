@@ -1,8 +1,15 @@
 import { dirname } from "node:path";
 import { warning } from "../../diagnostics/mod.ts";
-import { isSpecialFile, writeSpecialFile } from "../../system/mod.ts";
+import {
+  forbidsRename,
+  isSpecialFile,
+  makeFolders,
+  overwrite,
+  sameBytes,
+  writeAtomically,
+  writeSpecialFile,
+} from "../../platform/mod.ts";
 import type { OpenRequest, StateWriter, Stored } from "../backend.ts";
-import { forbidsRename, makeFolders, overwrite, sameBytes, writeAtomically } from "./durable_files.ts";
 import { JournalFile } from "./journal_file.ts";
 import { isMountPoint } from "./layout.ts";
 import { acquire } from "./lock.ts";

@@ -6,10 +6,10 @@
  */
 import { sleep } from "../../abort/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
+import { sha256 } from "../../platform/mod.ts";
 import { codeOf, NOT_PERMITTED, type PgConnection } from "../../storage/pg/mod.ts";
 import { describeLock, type LockInfo } from "../lock_info.ts";
 import type { LeaseAttempt } from "../remote/lease_wait.ts";
-import { sha256 } from "../digests.ts";
 import type { PgLocation } from "./location.ts";
 import { describeSession, type SessionRow } from "./session_name.ts";
 

@@ -1,7 +1,7 @@
 /** The statements that read and write one workspace's rows. Each write can be repeated without harm. */
+import { sha256 } from "../../platform/mod.ts";
 import { type PgConnection, timeoutFactorFor } from "../../storage/pg/mod.ts";
 import type { Stored } from "../backend.ts";
-import { sha256 } from "../digests.ts";
 import type { PgLocation } from "./location.ts";
 
 /** Short strings that change with each write, for conditions. A string is empty if its rows do not exist. */

@@ -1,5 +1,5 @@
+import { sha256 } from "../../platform/mod.ts";
 import { createInDatabase, type PgConnection } from "../../storage/pg/mod.ts";
-import { sha256 } from "../digests.ts";
 
 export interface TableSettings {
   readonly schema: string;

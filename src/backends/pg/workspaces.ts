@@ -1,7 +1,7 @@
 import { fail } from "../../diagnostics/mod.ts";
 import { retryBriefly } from "../../storage/mod.ts";
 import { describeServer, PgConnection, pgStep } from "../../storage/pg/mod.ts";
-import { type Environment, processEnvironment } from "../../system/mod.ts";
+import { type Environment, processEnvironment } from "../../platform/mod.ts";
 import { BOOL, STRING, type Value } from "../../values/mod.ts";
 import {
   type Backend,

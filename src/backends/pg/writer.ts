@@ -1,14 +1,13 @@
 import { fail } from "../../diagnostics/mod.ts";
+import { sha256, systemFiles } from "../../platform/mod.ts";
 import { type PgConnection, pgStep } from "../../storage/pg/mod.ts";
 import type { OpenRequest, StateWriter, Stored } from "../backend.ts";
 import { step } from "../local/step.ts";
-import { systemFiles } from "../local/system_files.ts";
 import { withLocalJournal } from "../remote/local_journal.ts";
-import { sha256 } from "../digests.ts";
-import { LockedSession } from "./locked_session.ts";
 import type { PgLocation } from "./location.ts";
-import * as rows from "./rows.ts";
+import { LockedSession } from "./locked_session.ts";
 import type { JournalAccess } from "./tables.ts";
+import * as rows from "./rows.ts";
 
 export function isReadable(access: JournalAccess): boolean {
   return access === "read" || access === "write";

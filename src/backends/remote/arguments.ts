@@ -1,5 +1,5 @@
 import { fail } from "../../diagnostics/mod.ts";
-import type { Environment } from "../../system/mod.ts";
+import type { Environment } from "../../platform/mod.ts";
 import { Arguments, type BlockSchema, type Type, type Value } from "../../values/mod.ts";
 
 /** Each argument's type, and the environment variable that stands in for it. */

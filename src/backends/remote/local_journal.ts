@@ -1,10 +1,9 @@
 import { dirname } from "node:path";
 import { type Diagnostic, warning } from "../../diagnostics/mod.ts";
+import { makeFolders, systemFiles, writeAtomically } from "../../platform/mod.ts";
 import type { StateWriter, Stored } from "../backend.ts";
-import { makeFolders, writeAtomically } from "../local/durable_files.ts";
 import { JournalFile } from "../local/journal_file.ts";
 import { step } from "../local/step.ts";
-import { systemFiles } from "../local/system_files.ts";
 import { archivePath } from "../local_files.ts";
 
 /** The part of a `StateWriter` that is left for a store which cannot keep a journal. */

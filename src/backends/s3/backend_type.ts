@@ -1,4 +1,4 @@
-import { type Environment, processEnvironment } from "../../system/mod.ts";
+import { type Environment, processEnvironment } from "../../platform/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { BackendFolders, BackendType, Workspaces } from "../backend.ts";
 import { REMOTE_TIMING } from "../remote/timing.ts";

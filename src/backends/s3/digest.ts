@@ -1,5 +1,5 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { md5 } from "../digests.ts";
+import { md5 } from "../../platform/mod.ts";
 import type { StateDigest } from "../engine/mod.ts";
 import type { LockTable, TableItem } from "./table.ts";
 

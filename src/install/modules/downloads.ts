@@ -1,7 +1,7 @@
 /** The packages of one run: each is downloaded once, out of sight, and copied for each call that uses it. */
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import { renamePath } from "../../system/mod.ts";
+import { renamePath } from "../../platform/mod.ts";
 import type { Network } from "../discovery.ts";
 import { ifPresent, namesIn, removeIfPresent } from "../files.ts";
 import { fetchPackage, linkFolder } from "./fetch_package.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quote } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
-import { renamePath } from "../../system/mod.ts";
+import { renamePath } from "../../platform/mod.ts";
 import type { Network } from "../discovery.ts";
 import { attempt, isFolder } from "../files.ts";
 import { displayUrl } from "../http.ts";

@@ -9,7 +9,7 @@ import {
   walkConfig,
 } from "../../config/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
-import { pathFrom } from "../../system/mod.ts";
+import { pathFrom } from "../../platform/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { Network } from "../discovery.ts";
 import type { InitEvent } from "../event.ts";

@@ -9,7 +9,7 @@ import {
   walkConfig,
 } from "../../config/mod.ts";
 import { collect, fail, warning } from "../../diagnostics/mod.ts";
-import { pathFrom, withoutLinks } from "../../system/mod.ts";
+import { pathFrom, withoutLinks } from "../../platform/mod.ts";
 import { allows } from "../constraints.ts";
 import { isFolder, readTextIfPresent, replaceText } from "../files.ts";
 import { cleanLocalSource, parseSource, sameSource, type Source } from "./source.ts";

@@ -1,4 +1,4 @@
-import type { Environment } from "../../system/mod.ts";
+import type { Environment } from "../../platform/mod.ts";
 import { below } from "../cli_config.ts";
 import { readTextIfPresent } from "../files.ts";
 

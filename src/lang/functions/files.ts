@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, normalize } from "node:path";
 import { collect, decodeText, messageOf } from "../../diagnostics/mod.ts";
-import { pathFrom } from "../../system/mod.ts";
+import { pathFrom } from "../../platform/mod.ts";
 import { type FunctionEnvironment, FunctionError } from "../function.ts";
 import { decodeUtf8 } from "./bytes.ts";
 

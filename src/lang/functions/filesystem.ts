@@ -1,6 +1,6 @@
 import { basename, join, normalize, parse, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { logicalPath, pathFrom } from "../../system/mod.ts";
+import { logicalPath, pathFrom } from "../../platform/mod.ts";
 import { BOOL, boolValue, setType, setValue, STRING, stringValue, type Value } from "../../values/mod.ts";
 import { type FunctionEnvironment, FunctionError, type LanguageFunction } from "../function.ts";
 import { encodeBase64 } from "./bytes.ts";

@@ -1,6 +1,6 @@
 import { formatConfigResource, formatInstance, type InstanceKey } from "../../addresses/mod.ts";
 import { addEdge, addNode, type Graph, reachable, schedule, subgraph } from "../../graph/mod.ts";
-import { deferred } from "../../lazy/mod.ts";
+import { deferred } from "../../platform/mod.ts";
 import { getInstance, getObject, storedObjects } from "../../state/mod.ts";
 import type { Node, ResourceNode } from "../structure/node.ts";
 import { resourceNode, storedProviderNode } from "../structure/structure.ts";

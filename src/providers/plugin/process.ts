@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { formatProvider, type ProviderAddress } from "../../addresses/mod.ts";
 import { coreLog, messageOf } from "../../diagnostics/mod.ts";
 import { type Child, ifPossible, startChild, within } from "../../platform/mod.ts";
-import { processEnvironment } from "../../system/mod.ts";
+import { processEnvironment } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import { type Environment, pluginEnvironment } from "./environment.ts";
 import { collectOutput, type Output } from "./output.ts";

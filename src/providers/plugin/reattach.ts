@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { formatProvider, type ProviderAddress } from "../../addresses/mod.ts";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { processEnvironment } from "../../system/mod.ts";
+import { processEnvironment } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import { connectTo, type ProcessConnection } from "./connection.ts";
 import type { Protocol } from "./messages.ts";

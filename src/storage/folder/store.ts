@@ -1,9 +1,15 @@
 import { basename, dirname, join, sep } from "node:path";
-import { sha256 } from "../../backends/digests.ts";
-import { makeFolders, siblingOf, writeAtomically } from "../../backends/local/durable_files.ts";
-import { type FileSystem, hasCode, type OpenFile } from "../../backends/local/file_system.ts";
-import { systemFiles } from "../../backends/local/system_files.ts";
 import { DiagnosticError, fail, messageOf } from "../../diagnostics/mod.ts";
+import {
+  type FileSystem,
+  hasCode,
+  makeFolders,
+  type OpenFile,
+  sha256,
+  siblingOf,
+  systemFiles,
+  writeAtomically,
+} from "../../platform/mod.ts";
 import { FORMAT_NAME, refuseForeign } from "../format.ts";
 import type { ListedObject, ObjectStore, StoredObject } from "../object_store.ts";
 import { mapConcurrently } from "../parallel.ts";

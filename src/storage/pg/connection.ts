@@ -1,6 +1,6 @@
 import type { ReservedSql, Sql } from "postgres";
 import { DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
-import { isTlsRefusal } from "../../tls/mod.ts";
+import { isTlsRefusal } from "../../platform/mod.ts";
 import { TransientError } from "../errors.ts";
 import type { RequestTiming } from "../retry.ts";
 import type { PgServer } from "./server.ts";

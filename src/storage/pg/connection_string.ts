@@ -1,6 +1,6 @@
 /** PostgreSQL's two forms of connection string. No message quotes one, since it may hold a password. */
 import { fail } from "../../diagnostics/mod.ts";
-import type { Environment } from "../../system/mod.ts";
+import type { Environment } from "../../platform/mod.ts";
 
 export type Keywords = Readonly<Record<string, string | undefined>>;
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Options } from "postgres";
 import { messageOf } from "../../diagnostics/mod.ts";
-import type { Environment } from "../../system/mod.ts";
-import { trustedAuthorities } from "../../tls/mod.ts";
+import type { Environment } from "../../platform/mod.ts";
+import { trustedAuthorities } from "../../platform/mod.ts";
 import { type Keywords, parseConnectionString, refuseConnectionString } from "./connection_string.ts";
 
 /** How to reach one database. */

@@ -1,6 +1,6 @@
 import { DeleteObjectsCommand, type PutObjectCommandInput, S3 } from "@aws-sdk/client-s3";
-import { md5 } from "../../backends/digests.ts";
 import { fail } from "../../diagnostics/mod.ts";
+import { md5 } from "../../platform/mod.ts";
 import { isDenial, RefusedRequest, TransientError, unlessDenied } from "../errors.ts";
 import { writeExactly } from "../exact_write.ts";
 import {

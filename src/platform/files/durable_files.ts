@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { whenNotBusy } from "../../system/mod.ts";
+import { whenNotBusy } from "./busy_files.ts";
 import { type FileStat, type FileSystem, hasCode, type OpenFile } from "./file_system.ts";
 
 /** For tidying up after a failure, which must not hide that failure. */

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
-import { renamePath, whenNotBusy } from "../../system/mod.ts";
+import { renamePath, whenNotBusy } from "./busy_files.ts";
 import { takeByteLock } from "./byte_lock.ts";
 import { type FileStat, type FileSystem, hasCode, type OpenFile } from "./file_system.ts";
 import { RecordLock } from "./record_lock.ts";

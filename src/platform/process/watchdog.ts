@@ -10,7 +10,7 @@
 // - on Linux, its limit on file locks is the child's. The kernel has long ignored that limit, so the watchdog
 //   sets it to a random number, which is inherited also where the environment is cleared or overwritten;
 // - its parent belongs to the child.
-import { ifPossible } from "./best_effort.ts";
+import { ifPossible } from "../best_effort.ts";
 import { spawnInNewSession } from "./spawn.ts";
 
 export interface Watchdog {

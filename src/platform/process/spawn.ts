@@ -2,7 +2,7 @@
 // 6 ms and more as the heap grows. On Linux, `setsid` and `nohup` make the change instead, and then become the
 // program, under the same process id.
 import { isAbsolute } from "node:path";
-import { ifPossible } from "./best_effort.ts";
+import { ifPossible } from "../best_effort.ts";
 import { IS_WINDOWS } from "./command_line.ts";
 
 function isExecutable(path: string): boolean {

@@ -6,7 +6,7 @@
 // holdfast's group reaches only holdfast.
 //
 // No child outlives a killed holdfast. On POSIX its watchdog sees to that, and on Windows Deno's job object.
-import { ifPossible, within } from "./best_effort.ts";
+import { ifPossible, within } from "../best_effort.ts";
 import { type CommandLine, IS_WINDOWS, windowsProgram } from "./command_line.ts";
 import { spawnInNewSession, spawnInOurGroup } from "./spawn.ts";
 import { hasTerminal, runningChildren } from "./terminal.ts";
