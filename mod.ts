@@ -35,7 +35,8 @@ import {
   type RunOptions,
   type StateOptions,
 } from "./src/operations/mod.ts";
-import { hasChanges, type Progress } from "./src/plan/mod.ts";
+import { hasChanges } from "./src/plan/mod.ts";
+import type { Progress } from "./src/runtime/mod.ts";
 import { createStyle, renderDiagnostics, renderJson, renderPlan, type Style } from "./src/ui/mod.ts";
 import { valueToJson } from "./src/values/mod.ts";
 

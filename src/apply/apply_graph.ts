@@ -1,19 +1,17 @@
 import { formatConfigResource, formatInstance, targetContains } from "../addresses/mod.ts";
 import { fail, warning } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable, subgraph } from "../graph/mod.ts";
+import { objectName, type Plan, type ResourceChange } from "../plan/mod.ts";
 import {
   awaitedInstance,
   conditionCount,
   type Node,
-  objectName,
-  type Plan,
   type ProviderNode,
-  type ResourceChange,
   resourceNode,
   storedProviderNode,
   type Walk,
   warn,
-} from "../plan/mod.ts";
+} from "../runtime/mod.ts";
 import { getObject } from "../state/mod.ts";
 import { listed } from "../wording/mod.ts";
 import { type ConfigTasks, configTasks } from "./config_tasks.ts";

@@ -1,3 +1,5 @@
+import type { ResourceChange } from "../plan/mod.ts";
+import { applyProblems, type RemoteObject } from "../providers/mod.ts";
 import {
   failAbout,
   type Handle,
@@ -6,12 +8,10 @@ import {
   type Proposal,
   proposals,
   propose,
-  type ResourceChange,
   unchanged,
   validateConfig,
   type Walk,
-} from "../plan/mod.ts";
-import { applyProblems, type RemoteObject } from "../providers/mod.ts";
+} from "../runtime/mod.ts";
 import { isWhollyKnown, objectValue, unmarkDeep, type Value } from "../values/mod.ts";
 
 /** A create or an update of the plan, with the object that it starts from. */

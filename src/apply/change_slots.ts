@@ -1,16 +1,15 @@
 import { formatProviderConfig } from "../addresses/mod.ts";
 import type { ChangeHint, Route } from "../gateway/mod.ts";
 import { createGroupLimiter } from "../graph/mod.ts";
+import type { Plan, ResourceChange } from "../plan/mod.ts";
 import {
   type Connection,
   inSlot,
   mayBeRouted,
-  type Plan,
-  type ResourceChange,
   routed,
   type RoutedConnection,
   type Walk,
-} from "../plan/mod.ts";
+} from "../runtime/mod.ts";
 import { hintsOf } from "./change_hints.ts";
 
 /** Runs the part of a step that talks to its provider. */

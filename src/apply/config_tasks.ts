@@ -1,7 +1,8 @@
 import { formatModule, type ModuleAddress } from "../addresses/mod.ts";
 import type { Config } from "../config/mod.ts";
 import { addEdge, addNode, type Graph } from "../graph/mod.ts";
-import { addressIn, type Node, type Plan, type Walk } from "../plan/mod.ts";
+import type { Plan } from "../plan/mod.ts";
+import { addressIn, type Node, type Walk } from "../runtime/mod.ts";
 import type { Task } from "./task.ts";
 
 /** A module instance as the plan found it, with its tasks. */

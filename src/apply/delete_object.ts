@@ -1,5 +1,7 @@
 import { formatConfigResource } from "../addresses/mod.ts";
 import type { Config, Provisioner } from "../config/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
+import type { RemoteObject } from "../providers/mod.ts";
 import {
   connect,
   createModuleInstance,
@@ -11,13 +13,11 @@ import {
   type ProviderNode,
   readObject,
   removedBlockFor,
-  type ResourceChange,
   resourceNode,
   stepOf,
   storedHandle,
   visibleValue,
-} from "../plan/mod.ts";
-import type { RemoteObject } from "../providers/mod.ts";
+} from "../runtime/mod.ts";
 import { getObject, type StoredObject } from "../state/mod.ts";
 import { numberValue, numFromInt64, stringValue, unknownAsNull } from "../values/mod.ts";
 import { deleteHint } from "./change_hints.ts";

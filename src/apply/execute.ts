@@ -1,7 +1,8 @@
 import { formatInstance, targetContains } from "../addresses/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
-import { attempt, checkResults, type Engine, type Plan, select, startWalk } from "../plan/mod.ts";
+import type { Plan } from "../plan/mod.ts";
+import { attempt, checkResults, type Engine, select, startWalk } from "../runtime/mod.ts";
 import { type Entry, type StateChange, type StateEvent, storedObjects } from "../state/mod.ts";
 import { applyGraph } from "./apply_graph.ts";
 import { createChangeSlots } from "./change_slots.ts";

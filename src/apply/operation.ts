@@ -1,7 +1,7 @@
 import { type Diagnostic, DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
-import { blankedFailure, errorsIn, type Handle, type Step, throwIfAborted } from "../plan/mod.ts";
 import type { ApplyRequest, RemoteObject } from "../providers/mod.ts";
 import { mayHaveTakenEffect } from "../retry/mod.ts";
+import { blankedFailure, errorsIn, type Handle, type Step, throwIfAborted } from "../runtime/mod.ts";
 import type { Operation, StateChange } from "../state/mod.ts";
 import type { Slot } from "./change_slots.ts";
 import type { Run } from "./run.ts";

@@ -1,5 +1,6 @@
 import { formatInstance, formatLocalResource, formatModule, type ModuleAddress } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
 import {
   addressIn,
   checkPostconditions,
@@ -20,9 +21,8 @@ import {
   openEphemeral,
   publish,
   readDataSource,
-  type ResourceChange,
   type ResourceNode,
-} from "../plan/mod.ts";
+} from "../runtime/mod.ts";
 import { getObject, type StateChange } from "../state/mod.ts";
 import { isWhollyKnown, SENSITIVE, unmarkDeep, type Value } from "../values/mod.ts";
 import { writes } from "./apply_graph.ts";

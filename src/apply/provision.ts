@@ -10,7 +10,7 @@ import {
   type Place,
   type Step,
   throwIfAborted,
-} from "../plan/mod.ts";
+} from "../runtime/mod.ts";
 import { deepMarks, isMapping, isSequence, isWhollyKnown, type Value } from "../values/mod.ts";
 import type { Command } from "./local_exec.ts";
 import type { Run } from "./run.ts";

@@ -1,5 +1,5 @@
 import { DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
-import { createRetrier, type Handle } from "../plan/mod.ts";
+import { createRetrier, type Handle } from "../runtime/mod.ts";
 import type { Operation } from "../state/mod.ts";
 import { type Ending, settling } from "./operation.ts";
 import type { Run } from "./run.ts";

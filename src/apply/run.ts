@@ -1,4 +1,5 @@
-import type { Plan, ResourceChange, Selection, Walk } from "../plan/mod.ts";
+import type { Plan, ResourceChange } from "../plan/mod.ts";
+import type { Selection, Walk } from "../runtime/mod.ts";
 import type { Entry, StateChange } from "../state/mod.ts";
 import type { ChangeSlots } from "./change_slots.ts";
 

@@ -1,6 +1,7 @@
 import { DiagnosticError } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, type Edge, type Graph } from "../graph/mod.ts";
-import { type Connection, mayBeRouted, type ResourceChange, routed } from "../plan/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
+import { type Connection, mayBeRouted, routed } from "../runtime/mod.ts";
 import { attributesOf } from "./change_hints.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./task.ts";

@@ -1,5 +1,6 @@
 import type { ModuleAddress } from "../addresses/mod.ts";
-import type { Node, ProviderNode, ResourceChange, ResourceNode } from "../plan/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
+import type { Node, ProviderNode, ResourceNode } from "../runtime/mod.ts";
 
 /** A node of the apply's graph. */
 export type Task =

@@ -1,4 +1,6 @@
 import { type Diagnostic, diagnosticsOf } from "../diagnostics/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
+import { applyProblems, normalizeLegacyObject, type RemoteObject } from "../providers/mod.ts";
 import {
   attempt,
   type Bookkeeping,
@@ -17,12 +19,10 @@ import {
   providerFault,
   publish,
   readObject,
-  type ResourceChange,
   stepOf,
   unchanged,
   visibleValue,
-} from "../plan/mod.ts";
-import { applyProblems, normalizeLegacyObject, type RemoteObject } from "../providers/mod.ts";
+} from "../runtime/mod.ts";
 import { getInstance, getObject, type ObjectChange, type StoredObject } from "../state/mod.ts";
 import {
   isWhollyKnown,

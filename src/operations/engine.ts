@@ -1,18 +1,13 @@
 import { providerIdentity } from "../addresses/mod.ts";
+import { createGateway, ERROR_DIALECT } from "../aws/mod.ts";
 import { loadConfig, type LoadOptions, loadRetryRules, snapshotReader, walkConfig } from "../config/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors } from "../diagnostics/mod.ts";
-import { createGateway, ERROR_DIALECT } from "../aws/mod.ts";
 import { openInstallation, pinnedFolders } from "../install/mod.ts";
-import {
-  createProviderPool,
-  type Engine,
-  type Ingredients,
-  type Progress,
-  type ProviderSource,
-} from "../plan/mod.ts";
-import { MAX_RETRIES } from "../retry/mod.ts";
-import type { State } from "../state/mod.ts";
+import type { Ingredients } from "../planfile/mod.ts";
 import { logicalPath } from "../platform/mod.ts";
+import { MAX_RETRIES } from "../retry/mod.ts";
+import { createProviderPool, type Engine, type Progress, type ProviderSource } from "../runtime/mod.ts";
+import type { State } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
 import { requireProviderSources, type Site, stateProviders } from "./folder.ts";
 import { type ProviderOverride, providerSource } from "./providers.ts";

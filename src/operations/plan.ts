@@ -1,7 +1,8 @@
 import { formatInstance, type InstanceAddress, type Target } from "../addresses/mod.ts";
 import { type Diagnostic, fail, warning } from "../diagnostics/mod.ts";
 import type { Session } from "../persist/mod.ts";
-import { createPlan, loadSchemas, type Plan, type PlanMode, type Schemas } from "../plan/mod.ts";
+import { createPlan, type Plan, type PlanMode } from "../plan/mod.ts";
+import { loadSchemas, type Schemas } from "../runtime/mod.ts";
 import { listed } from "../wording/mod.ts";
 import { type Effort, type EngineOptions, type OpenEngine, openEngine, warnOf } from "./engine.ts";
 import type { Folder } from "./folder.ts";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { fail, messageOf } from "../diagnostics/mod.ts";
-import { encodeSavedPlan, looksLikePlan, type SavedPlan } from "../plan/mod.ts";
+import { encodeSavedPlan, looksLikePlan, type SavedPlan } from "../planfile/mod.ts";
 import {
   isSpecialFile,
   pathFrom,

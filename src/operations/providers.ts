@@ -1,7 +1,7 @@
 import { BUILTIN_PROVIDER, formatProvider, type ProviderAddress } from "../addresses/mod.ts";
 import { type Installation, userCacheDir } from "../install/mod.ts";
-import type { ProviderSource } from "../plan/mod.ts";
 import { builtinFactory, pluginFactory, type ProviderFactory, reattachedFactory } from "../providers/mod.ts";
+import type { ProviderSource } from "../runtime/mod.ts";
 import { dataDirOf, type Site } from "./folder.ts";
 import { remoteOutputs } from "./remote_state.ts";
 

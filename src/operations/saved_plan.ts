@@ -3,7 +3,7 @@ import { quote } from "../addresses/mod.ts";
 import { snapshotReader } from "../config/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { Session } from "../persist/mod.ts";
-import { decodeSavedPlan, type SavedPlan } from "../plan/mod.ts";
+import { decodeSavedPlan, type SavedPlan } from "../planfile/mod.ts";
 import { diffStates } from "../state/mod.ts";
 import { valueToJson } from "../values/mod.ts";
 import { type ApplySummary, carryOut } from "./apply.ts";

@@ -1,7 +1,7 @@
 import { collectVariables, type Variable } from "../config/mod.ts";
 import { type Diagnostic, error, throwIfErrors } from "../diagnostics/mod.ts";
 import { convertToConstraint } from "../lang/mod.ts";
-import type { SavedPlan } from "../plan/mod.ts";
+import type { SavedPlan } from "../planfile/mod.ts";
 import { ConversionError, identical, stringValue, type Value } from "../values/mod.ts";
 import type { Site } from "./folder.ts";
 

@@ -2,14 +2,8 @@ import { type ProviderAddress, providerIdentity } from "../addresses/mod.ts";
 import { type Config, snapshotReader, walkConfig } from "../config/mod.ts";
 import { openInstallation } from "../install/mod.ts";
 import { readState } from "../persist/mod.ts";
-import {
-  decodeSavedPlan,
-  fetchSchemas,
-  loadSchemas,
-  looksLikePlan,
-  type SavedPlan,
-  type Schemas,
-} from "../plan/mod.ts";
+import { decodeSavedPlan, looksLikePlan, type SavedPlan } from "../planfile/mod.ts";
+import { fetchSchemas, loadSchemas, type Schemas } from "../runtime/mod.ts";
 import { decodeState, type State } from "../state/mod.ts";
 import type { BlockSchema } from "../values/mod.ts";
 import { type EngineOptions, openEngine } from "./engine.ts";

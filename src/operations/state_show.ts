@@ -3,7 +3,7 @@ import { formatInstance, type InstanceAddress } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { openInstallation } from "../install/mod.ts";
 import { readState } from "../persist/mod.ts";
-import { loadSchemas, type Schemas } from "../plan/mod.ts";
+import { loadSchemas, type Schemas } from "../runtime/mod.ts";
 import { getInstance, type InstanceState, type StoredObject } from "../state/mod.ts";
 import { requireState } from "./edit.ts";
 import { dataDirOf, type FolderOptions, requireProviderSources, stateProviders } from "./folder.ts";

@@ -1,6 +1,6 @@
 import type { Abort } from "../abort/mod.ts";
 import { type Diagnostic, diagnosticsOf } from "../diagnostics/mod.ts";
-import { type Progress, validate } from "../plan/mod.ts";
+import { type Progress, validate } from "../runtime/mod.ts";
 import { emptyState } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
 import { openEngine } from "./engine.ts";

@@ -7,26 +7,31 @@ import {
   targetContains,
 } from "../addresses/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors, warning } from "../diagnostics/mod.ts";
+import {
+  addressIn,
+  checkResults,
+  endWalk,
+  type Engine,
+  type Node,
+  select,
+  startWalk,
+  validate,
+  type Walk,
+  warn,
+} from "../runtime/mod.ts";
 import { cloneState, diffStates, type Operation, type State, storedObjects } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
-import type { Engine } from "./engine.ts";
-import { type Plan, type PlanMode, type ResourceChange } from "./model.ts";
-import { checkDestroyGuards } from "./planning/destroy_guards.ts";
-import { selectForDestroy } from "./planning/destroy_selection.ts";
-import { reviewDoubts } from "./planning/doubts.ts";
-import { isConfigured } from "./planning/leftovers.ts";
-import { moveRules } from "./planning/move_rules.ts";
-import { applyMoves, destinationOf, movedButDeclared } from "./planning/moves.ts";
-import { knownOutputs, outputChanges } from "./planning/outputs.ts";
-import { walkPlan } from "./planning/plan_walk.ts";
-import { type Planning, startPlanning } from "./planning/planning.ts";
-import { checkRefactoringBlocks } from "./planning/refactoring_rules.ts";
-import { select } from "./selection.ts";
-import type { Node } from "./structure/node.ts";
-import { validate } from "./validate.ts";
-import { checkResults } from "./walk/check_log.ts";
-import { addressIn } from "./walk/module_instance.ts";
-import { endWalk, startWalk, type Walk, warn } from "./walk/walk.ts";
+import { checkDestroyGuards } from "./destroy_guards.ts";
+import { selectForDestroy } from "./destroy_selection.ts";
+import { reviewDoubts } from "./doubts.ts";
+import { isConfigured } from "./leftovers.ts";
+import type { Plan, PlanMode, ResourceChange } from "./model.ts";
+import { moveRules } from "./move_rules.ts";
+import { applyMoves, destinationOf, movedButDeclared } from "./moves.ts";
+import { knownOutputs, outputChanges } from "./outputs.ts";
+import { walkPlan } from "./plan_walk.ts";
+import { type Planning, startPlanning } from "./planning.ts";
+import { checkRefactoringBlocks } from "./refactoring_rules.ts";
 
 export interface PlanOptions {
   readonly state: State;

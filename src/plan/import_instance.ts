@@ -1,16 +1,22 @@
 import { formatConfigResource, formatInstance, type InstanceAddress } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
+import {
+  attempt,
+  encodeObject,
+  endWalk,
+  type Engine,
+  expandResource,
+  findModule,
+  handleOf,
+  instanceOf,
+  resourceNode,
+  startWalk,
+} from "../runtime/mod.ts";
 import { cloneState, getObject, type ObjectChange, type State } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
-import type { Engine } from "./engine.ts";
-import { importObject } from "./planning/imports.ts";
-import { walkPlan } from "./planning/plan_walk.ts";
-import { startPlanning } from "./planning/planning.ts";
-import { encodeObject } from "./stored_object.ts";
-import { resourceNode } from "./structure/structure.ts";
-import { expandResource, handleOf, instanceOf } from "./walk/instance.ts";
-import { findModule } from "./walk/module_instance.ts";
-import { attempt, endWalk, startWalk } from "./walk/walk.ts";
+import { importObject } from "./imports.ts";
+import { walkPlan } from "./plan_walk.ts";
+import { startPlanning } from "./planning.ts";
 
 export interface ImportOptions {
   readonly state: State;

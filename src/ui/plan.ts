@@ -1,8 +1,9 @@
-import { type Action, hasChanges, type Plan, type ResourceChange, type Schemas } from "../plan/mod.ts";
+import { type Action, hasChanges, type Plan, type ResourceChange } from "../plan/mod.ts";
+import type { Schemas } from "../runtime/mod.ts";
+import { nameOf, objectName } from "../wording/mod.ts";
 import { changedKeys, type Place, renderValue, row, unlessNull } from "./diff/mod.ts";
 import { isShown, planTotals, renderNoChanges } from "./plan_summary.ts";
 import { actionSymbol, renderChange, renderDrift } from "./resource_change.ts";
-import { nameOf, objectName } from "../wording/mod.ts";
 import type { Style } from "./style.ts";
 
 const LEGEND: readonly (readonly [Action, string])[] = [

@@ -1,8 +1,9 @@
-import type { Plan, Progress, Step, StepAction } from "../plan/mod.ts";
+import type { Plan } from "../plan/mod.ts";
 import type { Retry } from "../retry/mod.ts";
+import type { Progress, Step, StepAction } from "../runtime/mod.ts";
+import { formatDuration, objectName, printableLine, printableMessage } from "../wording/mod.ts";
 import type { Screen } from "./screen.ts";
 import type { Style } from "./style.ts";
-import { formatDuration, objectName, printableLine, printableMessage } from "../wording/mod.ts";
 
 /** Prints a line for each step, and on a terminal keeps a summary below them. */
 export interface ProgressView {

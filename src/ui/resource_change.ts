@@ -1,9 +1,10 @@
 import { formatInstance, formatKey, formatLocalResource, formatModule, quote } from "../addresses/mod.ts";
-import type { Action, ResourceChange, Schemas } from "../plan/mod.ts";
+import type { Action, ResourceChange } from "../plan/mod.ts";
+import type { Schemas } from "../runtime/mod.ts";
 import { deepMarks, objectValue, SENSITIVE, type Value, withMarks } from "../values/mod.ts";
+import { objectName, printableLine } from "../wording/mod.ts";
 import { type Place, renderBlock, renderValue, symbolOf, unlessNull } from "./diff/mod.ts";
 import type { Style } from "./style.ts";
-import { objectName, printableLine } from "../wording/mod.ts";
 
 /** The three columns in front of a resource. */
 export function actionSymbol(action: Action, style: Style): string {

@@ -1,9 +1,9 @@
 import { quote } from "../addresses/mod.ts";
-import type { Schemas } from "../plan/mod.ts";
+import type { Schemas } from "../runtime/mod.ts";
 import { isEmptyState, type State } from "../state/mod.ts";
 import { SENSITIVE, withMarks } from "../values/mod.ts";
-import { type Place, renderBlock, renderValue } from "./diff/mod.ts";
 import { nameOf, objectName } from "../wording/mod.ts";
+import { type Place, renderBlock, renderValue } from "./diff/mod.ts";
 import { withCopiesMarked } from "./resource_change.ts";
 import { objectsInOrder, type PlacedObject, storedValue } from "./stored_value.ts";
 import type { Style } from "./style.ts";

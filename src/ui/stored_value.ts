@@ -1,5 +1,5 @@
 import { compareInstances } from "../addresses/mod.ts";
-import { decodeObject, type Schemas } from "../plan/mod.ts";
+import { decodeObject, type Schemas } from "../runtime/mod.ts";
 import { type State, storedObjects } from "../state/mod.ts";
 import {
   applyMarkedPaths,

@@ -1,7 +1,9 @@
 import type { Diagnostic } from "../diagnostics/mod.ts";
 import type { ApplySummary, Environment, Notice, Proposal } from "../operations/mod.ts";
-import { hasChanges, type Plan, type PlanMode, type Progress } from "../plan/mod.ts";
+import { hasChanges, type Plan, type PlanMode } from "../plan/mod.ts";
 import { childIsPrompting } from "../platform/mod.ts";
+import type { Progress } from "../runtime/mod.ts";
+import { printable } from "../wording/mod.ts";
 import { renderDiagnostics } from "./diagnostics.ts";
 import { renderEffort } from "./effort.ts";
 import { createInitView, type InitProgress } from "./init.ts";
@@ -12,7 +14,6 @@ import { createLineReader } from "./prompt.ts";
 import { renderRecovery } from "./recovery.ts";
 import { createScreen, type Screen } from "./screen.ts";
 import { createStyle, type Style } from "./style.ts";
-import { printable } from "../wording/mod.ts";
 
 interface Settings {
   readonly colour?: false;

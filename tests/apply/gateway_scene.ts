@@ -4,7 +4,8 @@ import { execute } from "../../src/apply/mod.ts";
 import { groupByName, isRecordSwap } from "../../src/aws/gateway/route53/resource_types.ts";
 import { openEngine } from "../../src/operations/engine.ts";
 import { libraryFolder, libraryRun, openFolder } from "../../src/operations/mod.ts";
-import { createPlan, createProviderPool } from "../../src/plan/mod.ts";
+import { createPlan } from "../../src/plan/mod.ts";
+import { createProviderPool } from "../../src/runtime/provider_pool.ts";
 import { applyChange, cloneState, emptyState, getObject, storedObjects } from "../../src/state/mod.ts";
 import {
   impliedType,

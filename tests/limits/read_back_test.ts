@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { encodeJournal, parseJournal } from "../../src/persist/journal_format.ts";
-import { createValueReader, createValueWriter } from "../../src/plan/saved/value_codec.ts";
-import { decodeObject, encodeObject, NO_BOOKKEEPING } from "../../src/plan/stored_object.ts";
+import { createValueReader, createValueWriter } from "../../src/planfile/value_codec.ts";
+import { decodeObject, encodeObject, NO_BOOKKEEPING } from "../../src/runtime/stored_object.ts";
 import { DATA_SCHEMA } from "../../src/providers/builtin/terraform_data.ts";
 import { outlineFile } from "../../src/state/file_outline.ts";
 import { applyChange, decodeState, diffStates, encodeState, getObject } from "../../src/state/mod.ts";

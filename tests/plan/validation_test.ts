@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createAbort } from "../../src/abort/mod.ts";
-import { createProviderPool, validateConfig } from "../../src/plan/mod.ts";
-import { validateProviderConfig } from "../../src/plan/provider_pool.ts";
+import { createProviderPool, validateProviderConfig } from "../../src/runtime/provider_pool.ts";
+import { validateConfig } from "../../src/runtime/walk/validation.ts";
 import { objectValue, STRING, stringValue, unknownValue } from "../../src/values/mod.ts";
 
 const walk = { engine: { onProgress() {} } };

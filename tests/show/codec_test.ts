@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { BUILTIN_PROVIDER, parseInstance, parseTarget } from "../../src/addresses/mod.ts";
 import { DiagnosticError } from "../../src/diagnostics/mod.ts";
-import { decodeSavedPlan, encodeSavedPlan } from "../../src/plan/saved/file.ts";
+import { decodeSavedPlan, encodeSavedPlan } from "../../src/planfile/file.ts";
 import { sha256 } from "../../src/platform/mod.ts";
 import { emptyState } from "../../src/state/mod.ts";
 import { renderStoredObject } from "../../src/ui/state.ts";

@@ -1,8 +1,8 @@
 import { formatInstance } from "../../addresses/mod.ts";
-import type { Progress, Step, StepAction } from "../../plan/mod.ts";
+import type { Progress, Step, StepAction } from "../../runtime/mod.ts";
 import type { Json } from "../../values/mod.ts";
-import { REMINDER_MS, retryText, WORDS } from "../progress.ts";
 import { formatDuration } from "../../wording/mod.ts";
+import { REMINDER_MS, retryText, WORDS } from "../progress.ts";
 import { resourceJson, type UiEvent } from "./event.ts";
 
 const PROVISIONER = "local-exec";

@@ -1,7 +1,7 @@
 import type { Config, ModuleCall, Output, Resource, Variable } from "../../config/mod.ts";
 import type { Traversal } from "../../hcl/mod.ts";
 import type { ShownPlan } from "../../operations/mod.ts";
-import { LOCAL_EXEC_SCHEMA, type Schemas } from "../../plan/mod.ts";
+import { LOCAL_EXEC_SCHEMA, type Schemas } from "../../runtime/mod.ts";
 import { type Json, type JsonObject, valueToJson } from "../../values/mod.ts";
 import { bodyJson, expressionJson, referenceTexts } from "./expressions.ts";
 import { providerConfigKey, providerConfigsJson } from "./provider_configs.ts";

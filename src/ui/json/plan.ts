@@ -1,13 +1,8 @@
 import { formatInstance, formatModule } from "../../addresses/mod.ts";
 import { LANGUAGE_VERSION } from "../../config/mod.ts";
 import type { ShownPlan } from "../../operations/mod.ts";
-import {
-  hasChanges,
-  type OutputChange,
-  type Plan,
-  type ResourceChange,
-  type Schemas,
-} from "../../plan/mod.ts";
+import { hasChanges, type OutputChange, type Plan, type ResourceChange } from "../../plan/mod.ts";
+import type { Schemas } from "../../runtime/mod.ts";
 import { isEmptyState, type State } from "../../state/mod.ts";
 import {
   isWhollyKnown,

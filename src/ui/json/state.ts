@@ -1,5 +1,5 @@
 import { LANGUAGE_VERSION } from "../../config/mod.ts";
-import type { Schemas } from "../../plan/mod.ts";
+import type { Schemas } from "../../runtime/mod.ts";
 import { isEmptyState, type State } from "../../state/mod.ts";
 import { type JsonObject, parseJson, typeToJson, valueToJson } from "../../values/mod.ts";
 import { objectsInOrder, type PlacedObject, storedValue } from "../stored_value.ts";

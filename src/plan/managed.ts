@@ -1,12 +1,8 @@
-import { formatInstance } from "../../addresses/mod.ts";
-import type { Resource } from "../../config/mod.ts";
-import { fail } from "../../diagnostics/mod.ts";
-import { getObject } from "../../state/mod.ts";
-import { impliedType, unknownValue, type Value } from "../../values/mod.ts";
-import { noObject, type Proposal, proposals, propose, sameSensitivity, unchanged } from "../diff.ts";
-import type { ActionReason, ResourceChange } from "../model.ts";
-import { awaitedInstance } from "../structure/self_references.ts";
+import { formatInstance } from "../addresses/mod.ts";
+import type { Resource } from "../config/mod.ts";
+import { fail } from "../diagnostics/mod.ts";
 import {
+  awaitedInstance,
   checkPostconditions,
   checkPreconditions,
   type Handle,
@@ -14,9 +10,18 @@ import {
   type Instance,
   instanceAddress,
   instanceConfig,
+  noObject,
+  type Proposal,
+  proposals,
+  propose,
   publish,
-} from "../walk/instance.ts";
-import { validateConfig } from "../walk/validation.ts";
+  sameSensitivity,
+  unchanged,
+  validateConfig,
+} from "../runtime/mod.ts";
+import { getObject } from "../state/mod.ts";
+import { impliedType, unknownValue, type Value } from "../values/mod.ts";
+import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
 import { loadPrior, type Prior, storePrior } from "./refresh.ts";
 import { isTriggered } from "./replace_triggers.ts";

@@ -2,13 +2,10 @@
  * People guard against a destroy with a variable's validation, or with an expression that fails. That works because
  * Terraform and OpenTofu make a whole normal plan before a destroy. holdfast plans only what the guards depend on.
  */
-import { formatConfigResource } from "../../addresses/mod.ts";
-import { reachable } from "../../graph/mod.ts";
-import { cloneState } from "../../state/mod.ts";
-import type { Selection } from "../selection.ts";
-import type { Node } from "../structure/node.ts";
-import type { Structure } from "../structure/structure.ts";
-import { endWalk, startWalk } from "../walk/walk.ts";
+import { formatConfigResource } from "../addresses/mod.ts";
+import { reachable } from "../graph/mod.ts";
+import { endWalk, type Node, type Selection, startWalk, type Structure } from "../runtime/mod.ts";
+import { cloneState } from "../state/mod.ts";
 import { walkPlan } from "./plan_walk.ts";
 import { type Planning, startPlanning } from "./planning.ts";
 

@@ -1,5 +1,5 @@
-import { fail } from "../../diagnostics/mod.ts";
-import { sha256 } from "../../platform/mod.ts";
+import { fail } from "../diagnostics/mod.ts";
+import { sha256 } from "../platform/mod.ts";
 import { decodeBody, encodeBody } from "./body.ts";
 import type { SavedPlan } from "./model.ts";
 

@@ -1,10 +1,7 @@
-import { formatInstance, formatProviderConfig } from "../../addresses/mod.ts";
-import type { ObjectHint, Route } from "../../gateway/mod.ts";
-import { getInstance, getObject } from "../../state/mod.ts";
-import type { ProviderNode } from "../structure/node.ts";
-import type { Connection } from "../walk/connection.ts";
-import { mayBeRouted, routed } from "../walk/routing.ts";
-import { inSlot } from "../walk/walk.ts";
+import { formatInstance, formatProviderConfig } from "../addresses/mod.ts";
+import type { ObjectHint, Route } from "../gateway/mod.ts";
+import { type Connection, inSlot, mayBeRouted, type ProviderNode, routed } from "../runtime/mod.ts";
+import { getInstance, getObject } from "../state/mod.ts";
 import { isForgotten, type Leftover } from "./leftovers.ts";
 import type { Planning } from "./planning.ts";
 

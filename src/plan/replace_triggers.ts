@@ -1,15 +1,19 @@
-import { formatInstance, formatLocalResource } from "../../addresses/mod.ts";
-import { collect, fail, textOf, warning } from "../../diagnostics/mod.ts";
-import { asNative, type Expression, type Traversal, type TraversalStep } from "../../hcl/mod.ts";
-import { applySteps, parseReference } from "../../lang/mod.ts";
-import { type Type, unmarkDeep, type Value } from "../../values/mod.ts";
-import { unchanged } from "../diff.ts";
-import type { ResourceNode } from "../structure/node.ts";
-import { keyOf, referenceTargets } from "../structure/reference_target.ts";
-import { type Instance, instanceAddress } from "../walk/instance.ts";
-import type { ModuleInstance } from "../walk/module_instance.ts";
-import { evaluateAt } from "../walk/scope.ts";
-import { warn } from "../walk/walk.ts";
+import { formatInstance, formatLocalResource } from "../addresses/mod.ts";
+import { collect, fail, textOf, warning } from "../diagnostics/mod.ts";
+import { asNative, type Expression, type Traversal, type TraversalStep } from "../hcl/mod.ts";
+import { applySteps, parseReference } from "../lang/mod.ts";
+import {
+  evaluateAt,
+  type Instance,
+  instanceAddress,
+  keyOf,
+  type ModuleInstance,
+  referenceTargets,
+  type ResourceNode,
+  unchanged,
+  warn,
+} from "../runtime/mod.ts";
+import { type Type, unmarkDeep, type Value } from "../values/mod.ts";
 import { altersExisting, type Planning } from "./planning.ts";
 
 function invalid(detail: string, expression: Expression): never {

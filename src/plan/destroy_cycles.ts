@@ -1,6 +1,6 @@
-import { formatConfigResource, providerIdentity } from "../../addresses/mod.ts";
-import { fail } from "../../diagnostics/mod.ts";
-import { cycles } from "../../graph/mod.ts";
+import { formatConfigResource, providerIdentity } from "../addresses/mod.ts";
+import { fail } from "../diagnostics/mod.ts";
+import { cycles } from "../graph/mod.ts";
 import { objectGraph, objectKey } from "./object_graph.ts";
 import type { Planning } from "./planning.ts";
 

@@ -22,7 +22,7 @@ import { accept } from "./walk/replies.ts";
 import { inScope } from "./walk/scope.ts";
 import { attempt, endWalk, forAll, inSlot, startWalk, type Walk } from "./walk/walk.ts";
 
-const validateImport = deferred(() => import("./planning/imports.ts"), "validateImport");
+const validateImport = deferred(() => import("../plan/imports.ts"), "validateImport");
 
 /** `local-exec` reads no `connection`, but Terraform and OpenTofu refuse a wrong one. */
 function checkProvisioner(

@@ -21,7 +21,7 @@ import {
   unknownValue,
   type Value,
   withMarks,
-} from "../../values/mod.ts";
+} from "../values/mod.ts";
 
 /** A safe integer; the text of an infinity or of -0; or a mantissa, a binary exponent and a precision in bits. */
 type SavedNum = number | string | readonly [string, number, number];

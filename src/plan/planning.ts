@@ -3,13 +3,12 @@ import {
   formatInstance,
   formatModule,
   type InstanceAddress,
-} from "../../addresses/mod.ts";
-import type { SourceRange } from "../../diagnostics/mod.ts";
-import type { State } from "../../state/mod.ts";
-import type { Value } from "../../values/mod.ts";
-import type { PlanMode, ResourceChange } from "../model.ts";
-import type { Node } from "../structure/node.ts";
-import type { Walk } from "../walk/walk.ts";
+} from "../addresses/mod.ts";
+import type { SourceRange } from "../diagnostics/mod.ts";
+import type { Node, Walk } from "../runtime/mod.ts";
+import type { State } from "../state/mod.ts";
+import type { Value } from "../values/mod.ts";
+import type { PlanMode, ResourceChange } from "./model.ts";
 import type { Origin } from "./moves.ts";
 
 export interface ImportRequest {

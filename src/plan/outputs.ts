@@ -1,4 +1,5 @@
-import type { StoredOutput } from "../../state/mod.ts";
+import { addressIn, unchanged } from "../runtime/mod.ts";
+import type { StoredOutput } from "../state/mod.ts";
 import {
   deepMarks,
   EPHEMERAL,
@@ -8,10 +9,8 @@ import {
   unmarkDeep,
   type Value,
   withMarks,
-} from "../../values/mod.ts";
-import { unchanged } from "../diff.ts";
-import type { OutputChange } from "../model.ts";
-import { addressIn } from "../walk/module_instance.ts";
+} from "../values/mod.ts";
+import type { OutputChange } from "./model.ts";
 import type { Planning } from "./planning.ts";
 
 function shown(value: Value, sensitive: boolean): Value {

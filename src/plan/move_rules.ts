@@ -1,7 +1,7 @@
-import { formatTarget, type InstanceAddress, type ModuleAddress, type Target } from "../../addresses/mod.ts";
-import { type Config, type Moved, walkConfig } from "../../config/mod.ts";
-import { type Diagnostic, error, throwIfErrors } from "../../diagnostics/mod.ts";
-import { addEdge, cycles, type Graph } from "../../graph/mod.ts";
+import { formatTarget, type InstanceAddress, type ModuleAddress, type Target } from "../addresses/mod.ts";
+import { type Config, type Moved, walkConfig } from "../config/mod.ts";
+import { type Diagnostic, error, throwIfErrors } from "../diagnostics/mod.ts";
+import { addEdge, cycles, type Graph } from "../graph/mod.ts";
 
 /** A `moved` block. It holds in every instance of the module that declares it. */
 export interface MoveRule extends Moved {

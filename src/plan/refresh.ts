@@ -1,38 +1,23 @@
-import { formatInstance, formatProvider } from "../../addresses/mod.ts";
-import { DiagnosticError } from "../../diagnostics/mod.ts";
+import { formatInstance, formatProvider } from "../addresses/mod.ts";
+import type { RemoteObject } from "../providers/mod.ts";
 import {
-  normalizeLegacyObject,
-  type ObjectReply,
-  type Provider,
-  type RemoteObject,
-} from "../../providers/mod.ts";
-import { applyChange, getObject, type StoredObject } from "../../state/mod.ts";
-import { isWhollyKnown, type Path, unmarkDeep } from "../../values/mod.ts";
-import { noObject, unchanged } from "../diff.ts";
-import { type Bookkeeping, encodeObject, privateOf, visibleValue } from "../stored_object.ts";
-import { type Handle, reported, stepOf } from "../walk/instance.ts";
-import { failAbout, providerFault } from "../walk/replies.ts";
-import { ask } from "../walk/retrying.ts";
-import type { Walk } from "../walk/walk.ts";
+  ask,
+  type Bookkeeping,
+  encodeObject,
+  failAbout,
+  type Handle,
+  privateOf,
+  readObject,
+  unchanged,
+  visibleObject,
+} from "../runtime/mod.ts";
+import { applyChange, getObject, type StoredObject } from "../state/mod.ts";
 import { objectName, type Planning } from "./planning.ts";
 
 /** An object as it is before the apply. */
 export interface Prior extends Bookkeeping {
   /** Its value is marked where it is sensitive. */
   readonly object: RemoteObject;
-}
-
-function visible(handle: Handle, object: RemoteObject, sensitive: readonly Path[]): RemoteObject {
-  if (object.value.kind === "null") return noObject(handle);
-  if (!isWhollyKnown(object.value)) {
-    throw new DiagnosticError([
-      providerFault(handle, "Provider produced invalid object", ["it has unknown values"]),
-    ]);
-  }
-  return {
-    ...object,
-    value: visibleValue(handle.block, normalizeLegacyObject(handle.block, object.value), sensitive),
-  };
 }
 
 /** Brings a stored object to the provider's schema, from an older version or from the type that it moved from. */
@@ -55,7 +40,7 @@ async function upgrade(planning: Planning, handle: Handle, stored: StoredObject)
       sourcePrivate: privateOf(stored),
       type,
     };
-    return visible(
+    return visibleObject(
       handle,
       (await ask(planning.walk, handle, (provider) => provider.move(request))).object,
       [],
@@ -70,22 +55,7 @@ async function upgrade(planning: Planning, handle: Handle, stored: StoredObject)
     );
   }
   const { object } = await ask(planning.walk, handle, (provider) => provider.upgrade(type, stored));
-  return visible(handle, { ...object, private: privateOf(stored) }, stored.sensitivePaths);
-}
-
-/** Asks the provider what the object is like now. The value is null if it is gone. */
-export function readObject(
-  walk: Walk,
-  handle: Handle,
-  known: RemoteObject,
-  sensitive: readonly Path[],
-): Promise<RemoteObject> {
-  return reported(walk, stepOf(handle, "refresh", known.value), async () => {
-    const current = { ...known, value: unmarkDeep(known.value) };
-    const read = (provider: Provider): Promise<ObjectReply> =>
-      provider.read(handle.address.type, current, handle.meta);
-    return visible(handle, (await ask(walk, handle, read, known.value)).object, sensitive);
-  });
+  return visibleObject(handle, { ...object, private: privateOf(stored) }, stored.sensitivePaths);
 }
 
 /** Puts an object, or its absence, in the plan's prior state. */

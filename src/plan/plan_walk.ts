@@ -1,23 +1,36 @@
-import { formatConfigResource, formatInstance, type InstanceKey } from "../../addresses/mod.ts";
-import { addEdge, addNode, type Graph, reachable, schedule, subgraph } from "../../graph/mod.ts";
-import { deferred } from "../../platform/mod.ts";
-import { getInstance, getObject, storedObjects } from "../../state/mod.ts";
-import type { Node, ResourceNode } from "../structure/node.ts";
-import { resourceNode, storedProviderNode } from "../structure/structure.ts";
-import { conditionCount, logBlock, logInstance } from "../walk/check_log.ts";
-import { connect, connectBinding } from "../walk/connection.ts";
-import { expandResource, type Instance, instanceAddress, instanceOf } from "../walk/instance.ts";
-import { type Expansion, type ModuleInstance, wholeValue } from "../walk/module_instance.ts";
-import { evaluateNode } from "../walk/named_values.ts";
-import { mayBeRouted } from "../walk/routing.ts";
-import { attempt, forAll } from "../walk/walk.ts";
+import { formatConfigResource, formatInstance, type InstanceKey } from "../addresses/mod.ts";
+import { addEdge, addNode, type Graph, reachable, schedule, subgraph } from "../graph/mod.ts";
+import { deferred } from "../platform/mod.ts";
+import {
+  attempt,
+  conditionCount,
+  connect,
+  connectBinding,
+  evaluateNode,
+  expandResource,
+  type Expansion,
+  forAll,
+  type Instance,
+  instanceAddress,
+  instanceOf,
+  logBlock,
+  logInstance,
+  mayBeRouted,
+  type ModuleInstance,
+  type Node,
+  type ResourceNode,
+  resourceNode,
+  storedProviderNode,
+  wholeValue,
+} from "../runtime/mod.ts";
+import { getInstance, getObject, storedObjects } from "../state/mod.ts";
 import { refuseDestroyCycles } from "./destroy_cycles.ts";
 import { isConfigured, planLeftover } from "./leftovers.ts";
 import { observeInstance, planInstance } from "./managed.ts";
 import type { Planning } from "./planning.ts";
 import { createReadSlots, type Reachable, type ReadSlots } from "./read_slots.ts";
 
-const openEphemeral = deferred(() => import("../walk/ephemeral.ts"), "openEphemeral");
+const openEphemeral = deferred(() => import("../runtime/walk/ephemeral.ts"), "openEphemeral");
 const planData = deferred(() => import("./data.ts"), "planData");
 const requestImports = deferred(() => import("./imports.ts"), "requestImports");
 

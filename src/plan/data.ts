@@ -1,9 +1,26 @@
-import { collect } from "../../diagnostics/mod.ts";
-import type { Config } from "../../config/mod.ts";
-import type { Traversal } from "../../hcl/mod.ts";
-import { parseReference } from "../../lang/mod.ts";
-import { plannedDataObject } from "../../providers/mod.ts";
-import { applyChange, getObject } from "../../state/mod.ts";
+import type { Config } from "../config/mod.ts";
+import { collect } from "../diagnostics/mod.ts";
+import type { Traversal } from "../hcl/mod.ts";
+import { parseReference } from "../lang/mod.ts";
+import { plannedDataObject } from "../providers/mod.ts";
+import {
+  checkPostconditions,
+  checkPreconditions,
+  conditionCount,
+  handleOf,
+  type Instance,
+  instanceConfig,
+  type Node,
+  noObject,
+  publish,
+  readDataSource,
+  referenceTargets,
+  type ResourceNode,
+  type Structure,
+  validateConfig,
+  visibleValue,
+} from "../runtime/mod.ts";
+import { applyChange, getObject } from "../state/mod.ts";
 import {
   impliedType,
   isWhollyKnown,
@@ -12,24 +29,8 @@ import {
   unknownValue,
   unmarkDeep,
   type Value,
-} from "../../values/mod.ts";
-import { noObject } from "../diff.ts";
-import type { ActionReason } from "../model.ts";
-import { visibleValue } from "../stored_object.ts";
-import { conditionCount } from "../walk/check_log.ts";
-import type { Node, ResourceNode } from "../structure/node.ts";
-import { referenceTargets } from "../structure/reference_target.ts";
-import type { Structure } from "../structure/structure.ts";
-import { readDataSource } from "../walk/data_source.ts";
-import {
-  checkPostconditions,
-  checkPreconditions,
-  handleOf,
-  type Instance,
-  instanceConfig,
-  publish,
-} from "../walk/instance.ts";
-import { validateConfig } from "../walk/validation.ts";
+} from "../values/mod.ts";
+import type { ActionReason } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
 
 function isManaged(node: Node): boolean {

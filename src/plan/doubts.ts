@@ -9,11 +9,10 @@
  * | create         | finds another object at its address    | when the apply starts, after the warning |
  * | create         | leaves its address empty               | not by this plan, which warns            |
  */
-import { formatInstance, type InstanceAddress } from "../../addresses/mod.ts";
-import { warning } from "../../diagnostics/mod.ts";
-import { getObject, type Operation } from "../../state/mod.ts";
-import { proposals } from "../diff.ts";
-import { warn } from "../walk/walk.ts";
+import { formatInstance, type InstanceAddress } from "../addresses/mod.ts";
+import { warning } from "../diagnostics/mod.ts";
+import { proposals, warn } from "../runtime/mod.ts";
+import { getObject, type Operation } from "../state/mod.ts";
 import { objectName, type Planning } from "./planning.ts";
 
 /** Whether applying the plan settles a create in doubt at `address`. */

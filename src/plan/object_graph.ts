@@ -1,10 +1,5 @@
-import {
-  formatConfigResource,
-  formatModule,
-  type InstanceAddress,
-  parseInstance,
-} from "../../addresses/mod.ts";
-import { addEdge, type Graph } from "../../graph/mod.ts";
+import { formatConfigResource, formatModule, type InstanceAddress, parseInstance } from "../addresses/mod.ts";
+import { addEdge, type Graph } from "../graph/mod.ts";
 
 /** The node for the objects of one resource in one module instance. */
 export function objectKey(address: InstanceAddress): string {

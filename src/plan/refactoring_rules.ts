@@ -1,8 +1,8 @@
 /** Mistakes that pass `validate` and stop a plan, as they do in Terraform and OpenTofu. */
-import { type Target, targetContains } from "../../addresses/mod.ts";
-import { checkRemoved, type Import, walkConfig } from "../../config/mod.ts";
-import { type Diagnostic, error, throwIfErrors } from "../../diagnostics/mod.ts";
-import { importTargetId } from "../structure/node.ts";
+import { type Target, targetContains } from "../addresses/mod.ts";
+import { checkRemoved, type Import, walkConfig } from "../config/mod.ts";
+import { type Diagnostic, error, throwIfErrors } from "../diagnostics/mod.ts";
+import { importTargetId } from "../runtime/mod.ts";
 import type { Planning } from "./planning.ts";
 
 /** Whether `target` takes in the resource that an import names, whatever the keys. */

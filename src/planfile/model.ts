@@ -1,6 +1,6 @@
-import type { State } from "../../state/mod.ts";
-import type { Json } from "../../values/mod.ts";
-import type { Plan } from "../model.ts";
+import type { Plan } from "../plan/mod.ts";
+import type { State } from "../state/mod.ts";
+import type { Json } from "../values/mod.ts";
 
 /** What a run was made of, so that a later one can be made of the same. */
 export interface Ingredients {

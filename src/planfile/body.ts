@@ -5,7 +5,8 @@ import {
   type InstanceKey,
   parseInstance,
   parseTarget,
-} from "../../addresses/mod.ts";
+} from "../addresses/mod.ts";
+import type { OutputChange, Plan, PlanMode, ResourceChange } from "../plan/mod.ts";
 import {
   applyChange,
   type CheckResult,
@@ -16,9 +17,8 @@ import {
   encodeState,
   type Operation,
   type StateChange,
-} from "../../state/mod.ts";
-import { type Json, limitLine, parseJson, stringifyJson } from "../../values/mod.ts";
-import type { OutputChange, Plan, PlanMode, ResourceChange } from "../model.ts";
+} from "../state/mod.ts";
+import { type Json, limitLine, parseJson, stringifyJson } from "../values/mod.ts";
 import { loadChange, parsed, saveChange } from "./change_codec.ts";
 import type { SavedPlan } from "./model.ts";
 import { createValueReader, createValueWriter, type SavedValue } from "./value_codec.ts";

@@ -3,19 +3,23 @@ import {
   formatInstance,
   formatLocalResource,
   type InstanceAddress,
-} from "../../addresses/mod.ts";
-import { applyChange, getInstance } from "../../state/mod.ts";
-import { unmarkDeep } from "../../values/mod.ts";
-import { noObject } from "../diff.ts";
-import type { ActionReason, ResourceChange } from "../model.ts";
-import { removedBlockFor } from "../removed.ts";
-import type { ProviderNode, ResourceNode } from "../structure/node.ts";
-import { resourceNode } from "../structure/structure.ts";
-import { type Handle, storedHandle } from "../walk/instance.ts";
-import { findModule } from "../walk/module_instance.ts";
-import { ask } from "../walk/retrying.ts";
-import type { Walk } from "../walk/walk.ts";
+} from "../addresses/mod.ts";
+import {
+  ask,
+  findModule,
+  type Handle,
+  noObject,
+  type ProviderNode,
+  removedBlockFor,
+  type ResourceNode,
+  resourceNode,
+  storedHandle,
+  type Walk,
+} from "../runtime/mod.ts";
+import { applyChange, getInstance } from "../state/mod.ts";
+import { unmarkDeep } from "../values/mod.ts";
 import { refuseIfProtected } from "./managed.ts";
+import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
 import { loadPrior, type Prior, storePrior } from "./refresh.ts";
 

@@ -1,7 +1,21 @@
-import { formatInstance, type InstanceAddress, type InstanceKey } from "../../addresses/mod.ts";
-import type { Import } from "../../config/mod.ts";
-import { fail } from "../../diagnostics/mod.ts";
-import type { Expression } from "../../hcl/mod.ts";
+import { formatInstance, type InstanceAddress, type InstanceKey } from "../addresses/mod.ts";
+import type { Import } from "../config/mod.ts";
+import { fail } from "../diagnostics/mod.ts";
+import type { Expression } from "../hcl/mod.ts";
+import {
+  ask,
+  converted,
+  evaluateAt,
+  failAbout,
+  type Handle,
+  type Iteration,
+  NO_BOOKKEEPING,
+  ONLY_ITERATION,
+  readObject,
+  reported,
+  stepOf,
+  type Walk,
+} from "../runtime/mod.ts";
 import {
   deepMarks,
   isIntegral,
@@ -15,17 +29,9 @@ import {
   stringValue,
   unknownValue,
   type Value,
-} from "../../values/mod.ts";
-import { NO_BOOKKEEPING } from "../stored_object.ts";
-import { converted } from "../walk/converted.ts";
-import { type Handle, reported, stepOf } from "../walk/instance.ts";
-import { type Iteration, ONLY_ITERATION } from "../walk/module_instance.ts";
-import { failAbout } from "../walk/replies.ts";
-import { ask } from "../walk/retrying.ts";
-import { evaluateAt } from "../walk/scope.ts";
-import type { Walk } from "../walk/walk.ts";
+} from "../values/mod.ts";
 import type { ImportRequest, Planning } from "./planning.ts";
-import { type Prior, readObject } from "./refresh.ts";
+import type { Prior } from "./refresh.ts";
 
 async function plainValue(
   walk: Walk,

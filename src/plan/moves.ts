@@ -7,14 +7,11 @@ import {
   type InstanceAddress,
   type ModuleAddress,
   type ProviderConfigAddress,
-} from "../../addresses/mod.ts";
-import type { Config } from "../../config/mod.ts";
-import { type Diagnostic, error, warning } from "../../diagnostics/mod.ts";
-import { applyChange, getInstance, type InstanceState, type State } from "../../state/mod.ts";
-import { idIn } from "../structure/node.ts";
-import { resourceNode } from "../structure/structure.ts";
-import { findModule, type ModuleInstance } from "../walk/module_instance.ts";
-import { type Walk, warn } from "../walk/walk.ts";
+} from "../addresses/mod.ts";
+import type { Config } from "../config/mod.ts";
+import { type Diagnostic, error, warning } from "../diagnostics/mod.ts";
+import { findModule, idIn, type ModuleInstance, resourceNode, type Walk, warn } from "../runtime/mod.ts";
+import { applyChange, getInstance, type InstanceState, type State } from "../state/mod.ts";
 import { destination, type MoveRule } from "./move_rules.ts";
 
 /** Where an instance was stored before it moved. */

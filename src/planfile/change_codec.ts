@@ -4,8 +4,8 @@ import {
   type InstanceAddress,
   parseInstance,
   parseProviderConfig,
-} from "../../addresses/mod.ts";
-import type { Action, ActionReason, ResourceChange } from "../model.ts";
+} from "../addresses/mod.ts";
+import type { Action, ActionReason, ResourceChange } from "../plan/mod.ts";
 import type { SavedPath, SavedValue, ValueReader, ValueWriter } from "./value_codec.ts";
 
 export interface SavedChange {

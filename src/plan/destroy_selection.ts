@@ -1,6 +1,6 @@
-import { type InstanceAddress, type Target, targetContains } from "../../addresses/mod.ts";
-import { reachable, reversed } from "../../graph/mod.ts";
-import { type State, storedObjects } from "../../state/mod.ts";
+import { type InstanceAddress, type Target, targetContains } from "../addresses/mod.ts";
+import { reachable, reversed } from "../graph/mod.ts";
+import { type State, storedObjects } from "../state/mod.ts";
 import { objectGraph, objectKey } from "./object_graph.ts";
 
 /**

@@ -1,0 +1,62 @@
+/** What validating, planning and applying share: the graph of blocks, its walk, scopes and the providers. */
+import { deferred } from "../platform/mod.ts";
+
+export const readDataSource = deferred(() => import("./walk/data_source.ts"), "readDataSource");
+export const openEphemeral = deferred(() => import("./walk/ephemeral.ts"), "openEphemeral");
+export { noObject, type Proposal, proposals, propose, sameSensitivity, unchanged } from "./diff.ts";
+export { type Engine } from "./engine.ts";
+export { LOCAL_EXEC_SCHEMA } from "./local_exec_schema.ts";
+export { type Progress, type Step, type StepAction } from "./progress.ts";
+export { createProviderPool, type ProviderSource } from "./provider_pool.ts";
+export { removedBlockFor } from "./removed.ts";
+export { fetchSchemas, loadSchemas, type Schemas } from "./schemas.ts";
+export { select, type Selection } from "./selection.ts";
+export {
+  type Bookkeeping,
+  decodeObject,
+  encodeObject,
+  NO_BOOKKEEPING,
+  privateOf,
+  visibleValue,
+} from "./stored_object.ts";
+export { idIn, importTargetId, type Node, type ProviderNode, type ResourceNode } from "./structure/node.ts";
+export { keyOf, referenceTargets } from "./structure/reference_target.ts";
+export { awaitedInstance } from "./structure/self_references.ts";
+export { resourceNode, storedProviderNode, type Structure } from "./structure/structure.ts";
+export { validate } from "./validate.ts";
+export { checkResults, conditionCount, logBlock, logInstance } from "./walk/check_log.ts";
+export { connect, connectBinding, type Connection } from "./walk/connection.ts";
+export { converted } from "./walk/converted.ts";
+export {
+  checkPostconditions,
+  checkPreconditions,
+  expandResource,
+  type Handle,
+  handleOf,
+  type Instance,
+  instanceAddress,
+  instanceConfig,
+  instanceOf,
+  publish,
+  reported,
+  stepOf,
+  storedHandle,
+} from "./walk/instance.ts";
+export {
+  addressIn,
+  createModuleInstance,
+  type Expansion,
+  findModule,
+  type Iteration,
+  type ModuleInstance,
+  ONLY_ITERATION,
+  wholeValue,
+} from "./walk/module_instance.ts";
+export { evaluateNode } from "./walk/named_values.ts";
+export { readObject, visibleObject } from "./walk/read_object.ts";
+export { blankedFailure, errorAbout, errorsIn, failAbout, providerFault } from "./walk/replies.ts";
+export { ask, createRetrier } from "./walk/retrying.ts";
+export { mayBeRouted, routed, type RoutedConnection } from "./walk/routing.ts";
+export { evaluateAt, inScope, type Place } from "./walk/scope.ts";
+export { validateConfig } from "./walk/validation.ts";
+export { attempt, endWalk, forAll, inSlot, startWalk, throwIfAborted, type Walk, warn } from "./walk/walk.ts";

@@ -1,0 +1,47 @@
+import { DiagnosticError } from "../../diagnostics/mod.ts";
+import {
+  normalizeLegacyObject,
+  type ObjectReply,
+  type Provider,
+  type RemoteObject,
+} from "../../providers/mod.ts";
+import { isWhollyKnown, type Path, unmarkDeep } from "../../values/mod.ts";
+import { noObject } from "../diff.ts";
+import { visibleValue } from "../stored_object.ts";
+import { type Handle, reported, stepOf } from "./instance.ts";
+import { providerFault } from "./replies.ts";
+import { ask } from "./retrying.ts";
+import type { Walk } from "./walk.ts";
+
+/** An existing object that a provider has returned, as the configuration may see it. */
+export function visibleObject(
+  handle: Handle,
+  object: RemoteObject,
+  sensitive: readonly Path[],
+): RemoteObject {
+  if (object.value.kind === "null") return noObject(handle);
+  if (!isWhollyKnown(object.value)) {
+    throw new DiagnosticError([
+      providerFault(handle, "Provider produced invalid object", ["it has unknown values"]),
+    ]);
+  }
+  return {
+    ...object,
+    value: visibleValue(handle.block, normalizeLegacyObject(handle.block, object.value), sensitive),
+  };
+}
+
+/** Asks the provider what the object is like now. The value is null if it is gone. */
+export function readObject(
+  walk: Walk,
+  handle: Handle,
+  known: RemoteObject,
+  sensitive: readonly Path[],
+): Promise<RemoteObject> {
+  return reported(walk, stepOf(handle, "refresh", known.value), async () => {
+    const current = { ...known, value: unmarkDeep(known.value) };
+    const read = (provider: Provider): Promise<ObjectReply> =>
+      provider.read(handle.address.type, current, handle.meta);
+    return visibleObject(handle, (await ask(walk, handle, read, known.value)).object, sensitive);
+  });
+}
