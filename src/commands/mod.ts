@@ -1,1 +1,1 @@
-export { main } from "./main.ts";
+export { main } from "./cli/main.ts";

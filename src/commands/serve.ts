@@ -1,8 +1,8 @@
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { DEFAULT_KEEP, DEFAULT_MAX_BODY_MB, openStore, refuseUnguarded, startServer } from "../server/mod.ts";
 import { printable } from "../wording/mod.ts";
-import { type Command, defineCommand } from "./command.ts";
-import { countFlag, type Flag, pathFlag } from "./flags.ts";
+import { type Command, defineCommand } from "./cli/command.ts";
+import { countFlag, type Flag, pathFlag } from "./flags/flags.ts";
 
 const MAX_PORT = 65_535;
 const DEFAULT_STORE = "holdfast-store";

@@ -5,8 +5,8 @@ import { PLATFORM } from "../install/mod.ts";
 import { installedProviders } from "../operations/mod.ts";
 import { renderJson } from "../ui/mod.ts";
 import { printable } from "../wording/mod.ts";
-import { type Command, defineCommand } from "./command.ts";
-import { switchFlag } from "./flags.ts";
+import { type Command, defineCommand } from "./cli/command.ts";
+import { switchFlag } from "./flags/flags.ts";
 
 const VERSION: string = manifest.version;
 

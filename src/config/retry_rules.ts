@@ -3,8 +3,8 @@ import { type Attribute, type Block, parseFile } from "../hcl/mod.ts";
 import { wildcardMatcher } from "../lang/mod.ts";
 import { parseDurationMs, type RetryAction, type RetryRule } from "../retry/mod.ts";
 import { asSafeInteger, listType, NUMBER, STRING } from "../values/mod.ts";
-import { constantString, constantValue, tryConvert } from "./constants.ts";
-import { diskReader } from "./files.ts";
+import { constantString, constantValue, tryConvert } from "./blocks/constants.ts";
+import { diskReader } from "./loading/files.ts";
 
 /** The peers read only `.tf` and `.tofu` files, so they ignore this one. */
 const FILE_NAME = "holdfast.hcl";

@@ -10,8 +10,8 @@ import {
 } from "../diagnostics/mod.ts";
 import { type Attribute, type Body, parseExpression, parseFile, parseJsonFile } from "../hcl/mod.ts";
 import { stringValue, type Value } from "../values/mod.ts";
-import { constantValue } from "./constants.ts";
-import { diskReader } from "./files.ts";
+import { constantValue } from "./blocks/constants.ts";
+import { diskReader } from "./loading/files.ts";
 import type { Module, Variable } from "./model.ts";
 
 /** A `-var` or `-var-file` option. */

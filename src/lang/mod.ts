@@ -6,7 +6,7 @@ export { decodeBody } from "./decode_body.ts";
 export { evaluate } from "./evaluate.ts";
 export * from "./function.ts";
 export * from "./functions/mod.ts";
-export { wildcardMatcher } from "./functions/wildcard.ts";
+export { wildcardMatcher } from "./functions/files/wildcard.ts";
 export { limitMemory } from "./limits.ts";
 export { parseReference, type Reference } from "./reference.ts";
 export * from "./scope.ts";

@@ -14,9 +14,9 @@ import {
   selectedWorkspace,
   stateProviders,
   writtenDataDir,
-} from "./folder.ts";
-import { type BackendSetup, setUpBackend } from "./init_backend.ts";
-import { rootVariables } from "./variables.ts";
+} from "./folder/folder.ts";
+import { type BackendSetup, setUpBackend } from "./backend/init_backend.ts";
+import { rootVariables } from "./folder/variables.ts";
 
 export interface InitOptions extends FolderOptions {
   /** Undefined leaves the backend as it is. */

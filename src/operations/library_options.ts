@@ -7,9 +7,9 @@ import { fail } from "../diagnostics/mod.ts";
 import type { Provider, ProviderFactory } from "../providers/mod.ts";
 import { processEnvironment } from "../platform/mod.ts";
 import { impliedValue, parseJson } from "../values/mod.ts";
-import type { FolderOptions } from "./folder.ts";
-import type { RunOptions } from "./plan.ts";
-import type { ProviderOverride } from "./providers.ts";
+import type { FolderOptions } from "./folder/folder.ts";
+import type { RunOptions } from "./run/plan.ts";
+import type { ProviderOverride } from "./run/providers.ts";
 
 /** Says which state to work on. */
 export interface StateOptions {

@@ -7,7 +7,7 @@ import {
   type SessionOptions,
   type StoreNotice,
 } from "../persist/mod.ts";
-import type { Folder } from "./folder.ts";
+import type { Folder } from "./folder/folder.ts";
 
 /** `recovered` tells of a journal that a run stored on its way to other work. */
 export type Notice = StoreNotice | ({ readonly kind: "recovered" } & Recovery);

@@ -6,12 +6,18 @@ import { decodeSavedPlan, looksLikePlan, type SavedPlan } from "../planfile/mod.
 import { fetchSchemas, loadSchemas, type Schemas } from "../runtime/mod.ts";
 import { decodeState, type State } from "../state/mod.ts";
 import type { BlockSchema } from "../values/mod.ts";
-import { type EngineOptions, openEngine } from "./engine.ts";
-import { dataDirOf, type FolderOptions, openSite, requireProviderSources, stateProviders } from "./folder.ts";
-import type { Proposal } from "./plan.ts";
-import { readNamedFile } from "./plan_file.ts";
-import { providerSource } from "./providers.ts";
-import { openStateFolder } from "./state_folder.ts";
+import { type EngineOptions, openEngine } from "./run/engine.ts";
+import {
+  dataDirOf,
+  type FolderOptions,
+  openSite,
+  requireProviderSources,
+  stateProviders,
+} from "./folder/folder.ts";
+import type { Proposal } from "./run/plan.ts";
+import { readNamedFile } from "./run/plan_file.ts";
+import { providerSource } from "./run/providers.ts";
+import { openStateFolder } from "./folder/state_folder.ts";
 
 /** A saved plan with the configuration that it was made from. */
 export interface ShownPlan extends Proposal {

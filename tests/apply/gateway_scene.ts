@@ -2,7 +2,7 @@
 import { createAbort } from "../../src/abort/mod.ts";
 import { execute } from "../../src/apply/mod.ts";
 import { groupByName, isRecordSwap } from "../../src/aws/gateway/route53/resource_types.ts";
-import { openEngine } from "../../src/operations/engine.ts";
+import { openEngine } from "../../src/operations/run/engine.ts";
 import { libraryFolder, libraryRun, openFolder } from "../../src/operations/mod.ts";
 import { createPlan } from "../../src/plan/mod.ts";
 import { createProviderPool } from "../../src/runtime/provider_pool.ts";

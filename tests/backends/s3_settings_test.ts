@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { openWorkspaces } from "../../src/operations/backend.ts";
+import { openWorkspaces } from "../../src/operations/backend/backend.ts";
 import type { JsonObject } from "../../src/values/mod.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { type Fault, type FaultProxy, startMoto } from "../support/mod.ts";

@@ -1,6 +1,12 @@
 import assert from "node:assert/strict";
-import { environmentArgs, splitWords } from "../../src/commands/environment_args.ts";
-import { countFlag, durationFlag, listFlag, parseArguments, switchFlag } from "../../src/commands/flags.ts";
+import { environmentArgs, splitWords } from "../../src/commands/cli/environment_args.ts";
+import {
+  countFlag,
+  durationFlag,
+  listFlag,
+  parseArguments,
+  switchFlag,
+} from "../../src/commands/flags/flags.ts";
 
 const TABLE = {
   lock: switchFlag("", true),

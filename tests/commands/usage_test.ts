@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { COMMANDS } from "../../src/commands/catalogue.ts";
+import { COMMANDS } from "../../src/commands/cli/catalogue.ts";
 import { holdfast, temporaryFolder } from "../support/mod.ts";
 
 Deno.test("every command has help, which lists its flags", async () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { RUNTIME_FLAGS } from "../../scripts/release/bundle.ts";
-import { COMMANDS, PEER_COMMANDS } from "../../src/commands/catalogue.ts";
-import { flagsOf } from "../../src/commands/command.ts";
+import { COMMANDS, PEER_COMMANDS } from "../../src/commands/cli/catalogue.ts";
+import { flagsOf } from "../../src/commands/cli/command.ts";
 import { type Page, pageAt, PAGES, parsePage, readProjectFile } from "./manual.ts";
 
 const FLAGS = new Map<string, string[]>();

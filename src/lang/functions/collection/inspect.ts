@@ -23,7 +23,7 @@ import {
 } from "../../../values/mod.ts";
 import { FunctionError, type ValueFunction } from "../../function.ts";
 import { itemsOf } from "../define.ts";
-import { countGraphemes } from "../graphemes.ts";
+import { countGraphemes } from "../text/graphemes.ts";
 import {
   convertArgument,
   elementOf,

@@ -1,0 +1,106 @@
+import { quote } from "../../addresses/mod.ts";
+import { coreLog, fail, messageOf } from "../../diagnostics/mod.ts";
+import { ALIASES, COMMANDS, PEER_COMMANDS } from "./catalogue.ts";
+import { type Command, type Context, flagsOf } from "./command.ts";
+import { environmentArgs } from "./environment_args.ts";
+import { EVENTS_FLAG, parseArguments, parseBool } from "../flags/flags.ts";
+import { commandHelp, operandsOf, overview } from "./help.ts";
+
+const HELP = /^--?(h|help)$/;
+
+/** Splits off what stands before the command's name. */
+function globalOptions(argv: readonly string[]): { chdir?: string; help: boolean; words: string[] } {
+  const words = [...argv];
+  let chdir: string | undefined;
+  let help = false;
+  while (words[0] === "help" || words[0]?.startsWith("-")) {
+    const word = words.shift()!;
+    if (word === "help" || HELP.test(word)) help = true;
+    else if (/^--?(v|version)$/.test(word)) words.unshift("version");
+    else if (/^--?chdir(=|$)/.test(word)) {
+      chdir = (word.includes("=") ? word.slice(word.indexOf("=") + 1) : words.shift()) ||
+        fail("Missing value for -chdir", "-chdir takes the path of a folder.");
+    } else if (!/^--?no-color$/.test(word) || words.length > 0) {
+      fail(
+        `Unsupported global option ${word.split("=")[0]}`,
+        "Only -chdir, -help and -version go before the command. Put a command's own flags after its name.",
+      );
+    }
+  }
+  return { chdir, help, words };
+}
+
+function asksForJson(words: readonly string[]): boolean {
+  const last = words.findLast((word) => /^--?json(=|$)/.test(word));
+  return last !== undefined && parseBool(last.split("=")[1] ?? "true") === true;
+}
+
+function checkOperands(name: string, command: Command, operands: readonly string[]): void {
+  const { required = [], operand, repeats } = command;
+  const usage = `"holdfast ${name}" takes${operandsOf(command) || " only flags"}.`;
+  const missing = required[operands.length];
+  if (missing !== undefined) fail(`Missing argument ${missing}`, usage);
+  const extra = repeats ? undefined : operands[required.length + (operand ? 1 : 0)];
+  if (extra === undefined) return;
+  fail(
+    `Unexpected argument ${quote(extra)}`,
+    `${usage} To work in another folder, put -chdir=DIR before the command.`,
+  );
+}
+
+function refuseCommand(name: string): never {
+  return fail(
+    `Unsupported command ${quote(name)}`,
+    PEER_COMMANDS.has(name)
+      ? `holdfast does not have this command. Run it with ${PEER_COMMANDS.get(name)}, in this same folder.`
+      : `holdfast has these commands: ${
+        [...COMMANDS.keys()].join(", ")
+      }. Run "holdfast help" to see what they do.`,
+  );
+}
+
+function changeFolder(path: string): void {
+  try {
+    Deno.chdir(path);
+  } catch (thrown) {
+    fail("Invalid value for -chdir", `Cannot enter ${quote(path)}: ${messageOf(thrown)}`);
+  }
+}
+
+/** Finds the command and runs it. `catchSignals` is called first if the command can be interrupted. */
+export async function dispatch(
+  argv: readonly string[],
+  context: Omit<Context, "dir" | "cwd">,
+  catchSignals: (command: Command) => void,
+): Promise<number> {
+  const { terminal, env } = context;
+  const { chdir, help, words } = globalOptions(argv);
+  const [first] = words;
+  const isGroup = COMMANDS.keys().some((name) => name.startsWith(`${first} `));
+  if (first === undefined || (isGroup && (words[1] ?? "-").startsWith("-"))) {
+    terminal.out(overview(first));
+    return help || words.some((word) => HELP.test(word)) ? 0 : 1;
+  }
+  const written = words.splice(0, isGroup ? 2 : 1).join(" ");
+  const name = ALIASES.get(written) ?? written;
+  const entry = COMMANDS.get(name) ?? refuseCommand(name);
+  const { command } = await entry.load();
+  const table = flagsOf(command);
+  if (help || words.some((word) => HELP.test(word))) {
+    terminal.out(commandHelp(name, command, table));
+    return 0;
+  }
+  const all = [...environmentArgs(name, env), ...words];
+  // Known before parsing, so that a mistake in another flag is shown without colours too.
+  if (all.some((word) => /^--?no-color$/.test(word))) terminal.configure({ colour: false });
+  if (command.flags.json === EVENTS_FLAG && asksForJson(all)) await terminal.switchToEvents();
+  const args = parseArguments(name, table, all);
+  if (args.flags["no-color"]) terminal.configure({ colour: false });
+  checkOperands(name, command, args.operands);
+  const cwd = Deno.cwd();
+  // Before -chdir, since TF_LOG_PATH is relative to where holdfast was started. Flags' values may be secret.
+  coreLog().info?.(`running ${[name, ...args.given.map((flag) => `-${flag.name}`)].join(" ")}`);
+  if (chdir !== undefined) changeFolder(chdir);
+  if (command.interruptible) catchSignals(command);
+  return await command.run(args, { ...context, cwd, dir: Deno.cwd() });
+}

@@ -1,0 +1,111 @@
+import { quote } from "../../addresses/mod.ts";
+import { fail } from "../../diagnostics/mod.ts";
+import { parseDurationMs } from "../../retry/mod.ts";
+
+/** One row of a command's table of flags. The table also gives the help text. */
+export interface Flag<T> {
+  readonly help: string;
+  /** What the help shows after `=`. */
+  readonly placeholder?: string;
+  /** A switch stands alone, or takes its value only after `=`. */
+  readonly isSwitch?: boolean;
+  readonly initial: T;
+  /** Undefined if `text` is not acceptable. */
+  read(text: string, previous: T): T | undefined;
+  /** What `read` accepts, to finish the sentence "It takes ...". */
+  readonly expects: string;
+}
+
+export type FlagTable = Readonly<Record<string, Flag<unknown>>>;
+
+export type FlagValues<Table extends FlagTable> = { readonly [Name in keyof Table]: Table[Name]["initial"] };
+
+export interface Arguments<Table extends FlagTable> {
+  readonly flags: FlagValues<Table>;
+  /** Every flag as it was written, for those whose order matters. */
+  readonly given: readonly { readonly name: string; readonly text: string }[];
+  readonly operands: readonly string[];
+}
+
+export function parseBool(text: string): boolean | undefined {
+  return /^(1|t|true)$/i.test(text) ? true : /^(0|f|false)$/i.test(text) ? false : undefined;
+}
+
+/** `help` describes the form that changes the default: `-name`, or `-name=false`. */
+export function switchFlag(help: string, initial: boolean = false): Flag<boolean> {
+  const placeholder = initial ? "false" : undefined;
+  return { help, placeholder, isSwitch: true, initial, read: parseBool, expects: "true or false" };
+}
+
+/** `-json` for a command whose output is a stream of events, and not one document. */
+export const EVENTS_FLAG: Flag<boolean> = switchFlag("Print events as JSON, one a line, and never ask.");
+
+export function pathFlag(help: string): Flag<string | undefined> {
+  return {
+    help,
+    placeholder: "PATH",
+    initial: undefined,
+    read: (text) => text || undefined,
+    expects: "a path",
+  };
+}
+
+/** In milliseconds. */
+export function durationFlag(help: string): Flag<number> {
+  const expects = 'a duration with a unit, such as "90s" or "1h30m"';
+  return { help, placeholder: "DURATION", initial: 0, read: parseDurationMs, expects };
+}
+
+export function countFlag(help: string, initial: number): Flag<number> {
+  const read = (text: string): number | undefined => /^0*[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined;
+  return { help, placeholder: "N", initial, read, expects: "a whole number of at least 1" };
+}
+
+/** A flag that may be repeated. */
+export function listFlag<T>(
+  placeholder: string,
+  help: string,
+  expects: string,
+  parse: (text: string) => T | undefined,
+): Flag<readonly T[]> {
+  const read = (text: string, previous: readonly T[]): readonly T[] | undefined => {
+    const item = parse(text);
+    return item === undefined ? undefined : [...previous, item];
+  };
+  return { help, placeholder, initial: [], read, expects };
+}
+
+/** Reads flags with one dash or two, before or after the operands. The last of a repeated flag wins. */
+export function parseArguments<Table extends FlagTable>(
+  command: string,
+  table: Table,
+  words: readonly string[],
+): Arguments<Table> {
+  const flags = Object.fromEntries(Object.entries(table).map(([name, flag]) => [name, flag.initial]));
+  const given: { name: string; text: string }[] = [];
+  const operands: string[] = [];
+  for (let at = 0; at < words.length; at++) {
+    const word = words[at]!;
+    if (word === "--") {
+      operands.push(...words.slice(at + 1));
+      break;
+    }
+    const [, name, attached] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    if (name === undefined) {
+      operands.push(word);
+      continue;
+    }
+    const flag = Object.hasOwn(table, name) ? table[name]! : fail(
+      `Unsupported flag -${name}`,
+      name === "chdir"
+        ? `-chdir goes before the command: "holdfast -chdir=DIR ${command}".`
+        : `"holdfast ${command}" has no flag -${name}. Run "holdfast ${command} -help" to see those it has.`,
+    );
+    const text = attached ?? (flag.isSwitch ? "true" : words[++at]) ??
+      fail(`Missing value for -${name}`, `-${name} takes ${flag.expects}.`);
+    flags[name] = flag.read(text, flags[name]) ??
+      fail(`Invalid value for -${name}`, `-${name} takes ${flag.expects}, not ${quote(text)}.`);
+    given.push({ name, text });
+  }
+  return { flags: flags as FlagValues<Table>, given, operands };
+}

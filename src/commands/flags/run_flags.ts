@@ -1,0 +1,110 @@
+import { type InstanceAddress, parseInstance, parseTarget, type Target } from "../../addresses/mod.ts";
+import { fail } from "../../diagnostics/mod.ts";
+import type { RunOptions } from "../../operations/mod.ts";
+import { MAX_RETRIES } from "../../retry/mod.ts";
+import type { Context } from "../cli/command.ts";
+import {
+  countFlag,
+  EVENTS_FLAG,
+  type Flag,
+  type FlagValues,
+  listFlag,
+  pathFlag,
+  switchFlag,
+} from "./flags.ts";
+import {
+  INPUT_FLAG,
+  LOCK_FLAGS,
+  type LockFlags,
+  lockOptions,
+  VARIABLE_FLAGS,
+  type VariableFlags,
+} from "./shared_flags.ts";
+
+/** The flags of every command that makes a plan. */
+export type RunFlags = VariableFlags & LockFlags & {
+  readonly "target": Flag<readonly Target[]>;
+  readonly "exclude": Flag<readonly Target[]>;
+  readonly "refresh": Flag<boolean>;
+  readonly "input": Flag<boolean>;
+  readonly "parallelism": Flag<number>;
+  readonly "retries": Flag<number>;
+  readonly "batch": Flag<boolean>;
+  readonly "compact-warnings": Flag<boolean>;
+  readonly "json": Flag<boolean>;
+  readonly "state": Flag<string | undefined>;
+};
+
+/** The flags that `destroy` lacks. */
+export type ModeFlags = {
+  readonly "destroy": Flag<boolean>;
+  readonly "refresh-only": Flag<boolean>;
+  readonly "replace": Flag<readonly InstanceAddress[]>;
+};
+
+const TARGET = `the address of a resource or a module, such as 'terraform_data.web["a"]' or module.network`;
+
+function parseManagedInstance(text: string): InstanceAddress | undefined {
+  const address = parseInstance(text);
+  return address?.mode === "managed" ? address : undefined;
+}
+
+export const RUN_FLAGS: RunFlags = {
+  "target": listFlag("ADDRESS", "Plan only this and what it depends on. Repeatable.", TARGET, parseTarget),
+  "exclude": listFlag("ADDRESS", "Leave out this and what depends on it. Repeatable.", TARGET, parseTarget),
+  "refresh": switchFlag("Trust the state instead of reading the real objects.", true),
+  ...VARIABLE_FLAGS,
+  "input": INPUT_FLAG,
+  ...LOCK_FLAGS,
+  "parallelism": countFlag("How many operations may run at once. Default: 10.", 10),
+  "retries": {
+    help:
+      `How often to retry a destroy, read or update that fails for a passing reason. Default: ${MAX_RETRIES}.`,
+    placeholder: "N",
+    initial: MAX_RETRIES,
+    read: (text) => /^\d$/.test(text) && Number(text) <= MAX_RETRIES ? Number(text) : undefined,
+    expects: `a number from 0 to ${MAX_RETRIES}; a rule in holdfast.hcl can allow more`,
+  },
+  "batch": switchFlag("Send each API call of a provider by itself, without merging.", true),
+  "compact-warnings": switchFlag("Show each warning on one line."),
+  "json": EVENTS_FLAG,
+  "state": pathFlag("Use this state file. Only for the local backend."),
+};
+
+export const MODE_FLAGS: ModeFlags = {
+  "destroy": switchFlag("Destroy all that the state tracks."),
+  "refresh-only": switchFlag("Only bring the state up to date with the real objects."),
+  "replace": listFlag(
+    "ADDRESS",
+    "Replace this instance even if it has not changed. Repeatable.",
+    "the address of one managed resource instance, such as 'terraform_data.web[0]'",
+    parseManagedInstance,
+  ),
+};
+
+export function runOptions(flags: FlagValues<RunFlags & ModeFlags>, context: Context): RunOptions {
+  const conflicts: readonly (readonly [boolean, string])[] = [
+    [flags.destroy && flags["refresh-only"], "-destroy and -refresh-only"],
+    [flags["refresh-only"] && !flags.refresh, "-refresh-only and -refresh=false"],
+    [flags.replace.length > 0 && flags.destroy, "-replace and -destroy"],
+    [flags.replace.length > 0 && flags["refresh-only"], "-replace and -refresh-only"],
+    [flags.target.length > 0 && flags.exclude.length > 0, "-target and -exclude"],
+  ];
+  for (const [holds, names] of conflicts) {
+    if (holds) fail("Incompatible flags", `${names} cannot be used together. Leave out one of them.`);
+  }
+  context.terminal.configure({ compactWarnings: flags["compact-warnings"] });
+  return {
+    ...lockOptions(flags, context),
+
+    mode: flags.destroy ? "destroy" : flags["refresh-only"] ? "refresh-only" : "normal",
+    refresh: flags.refresh,
+    targets: flags.target,
+    excludes: flags.exclude,
+    replace: flags.replace,
+    parallelism: flags.parallelism,
+    retries: flags.retries,
+    batch: flags.batch,
+    onProgress: context.terminal.onProgress,
+  };
+}

@@ -1,0 +1,110 @@
+import { quote } from "../../addresses/mod.ts";
+import { fail } from "../../diagnostics/mod.ts";
+import {
+  applyFolder,
+  applySavedPlan,
+  openFolder,
+  type Proposal,
+  readSavedPlan,
+} from "../../operations/mod.ts";
+import { hasChanges, type PlanMode } from "../../plan/mod.ts";
+import { type Command, type Context, defineCommand } from "../cli/command.ts";
+import { confirm } from "../cli/confirm.ts";
+import { type Arguments, type Flag, pathFlag, switchFlag } from "../flags/flags.ts";
+import { MODE_FLAGS, type ModeFlags, RUN_FLAGS, type RunFlags, runOptions } from "../flags/run_flags.ts";
+import { refuseOtherPlanning } from "../flags/saved_plan_flags.ts";
+import { folderOptions, mayAsk } from "../flags/shared_flags.ts";
+
+type ApplyFlags = RunFlags & {
+  readonly "auto-approve": Flag<boolean>;
+  readonly "state-out": Flag<string | undefined>;
+  readonly "backup": Flag<string | undefined>;
+};
+
+export const APPLY_FLAGS: ApplyFlags = {
+  "auto-approve": switchFlag("Do not ask for approval."),
+  ...RUN_FLAGS,
+  "state-out": pathFlag("Write the state here and leave the one that was read. Only for the local backend."),
+  "backup": pathFlag('Keep the previous state here, or with "-" nowhere. Only for the local backend.'),
+};
+
+const QUESTIONS: Readonly<Record<PlanMode, string>> = {
+  "normal": "Do you want to perform these actions",
+  "destroy": "Do you really want to destroy all resources",
+  "refresh-only": "Do you want to update the state with these changes",
+};
+
+function askForApproval(mode: PlanMode, workspace: string, context: Context): Promise<boolean> {
+  const where = workspace === "default" ? "" : ` in workspace ${quote(workspace)}`;
+  context.terminal.out("\n");
+  return confirm(`${QUESTIONS[mode]}${where}?`, "-auto-approve", context);
+}
+
+async function applyFile(
+  name: string,
+  args: Arguments<ApplyFlags & ModeFlags>,
+  context: Context,
+): Promise<number> {
+  const { terminal } = context;
+  const options = runOptions(args.flags, context);
+  const saved = await readSavedPlan(context.dir, name);
+  refuseOtherPlanning(options, saved.plan);
+  const summary = await applySavedPlan(folderOptions(args, context), saved, options, async (proposal) => {
+    // A person has seen the plan already. A program that follows the events has not.
+    if (args.flags.json) await terminal.showPlan(proposal);
+    terminal.report();
+    terminal.applying(proposal.plan);
+  });
+  terminal.report();
+  // The peers sum up every saved plan as an apply, and scripts look for that line.
+  terminal.showSummary("normal", summary);
+  terminal.showOutputs(summary.outputs);
+  return 0;
+}
+
+/** All of `destroy`, and of an `apply` that makes its own plan. */
+export async function runApply(args: Arguments<ApplyFlags & ModeFlags>, context: Context): Promise<number> {
+  const { flags } = args;
+  const { terminal } = context;
+  const options = runOptions(args.flags, context);
+  const folder = await openFolder(folderOptions(args, context));
+
+  const summary = await applyFolder(
+    folder,
+    options,
+    async ({ plan, schemas }: Proposal): Promise<boolean> => {
+      await terminal.showPlan({ plan, schemas });
+      terminal.report();
+      terminal.applying(plan);
+      if (!hasChanges(plan) || flags["auto-approve"]) return true;
+      if (mayAsk(flags, context)) return await askForApproval(plan.mode, folder.workspace, context);
+      return fail(
+        "Approval required",
+        "With -json, -input=false or TF_INPUT=0 nobody can be asked. Nothing was changed. Add -auto-approve to go ahead.",
+      );
+    },
+  );
+
+  terminal.report();
+  if (summary === undefined) {
+    terminal.out(`${options.mode === "destroy" ? "Destroy" : "Apply"} cancelled.\n`);
+    return 1;
+  }
+  terminal.showSummary(options.mode, summary);
+  if (options.mode !== "destroy") terminal.showOutputs(summary.outputs);
+  return 0;
+}
+
+export const command: Command = defineCommand({
+  description:
+    "Makes a plan, asks for approval, and carries it out. With FILE it carries out that saved plan, and " +
+    "does not ask. Each finished operation is stored before " +
+    "it is reported, so the run can be interrupted or killed at any time.",
+  operand: "FILE",
+  flags: { ...MODE_FLAGS, ...APPLY_FLAGS },
+  interruptible: true,
+  run(args, context): Promise<number> {
+    const [name] = args.operands;
+    return name === undefined ? runApply(args, context) : applyFile(name, args, context);
+  },
+});

@@ -1,0 +1,44 @@
+import { formatInstance } from "../../addresses/mod.ts";
+import { importIntoFolder, openFolder } from "../../operations/mod.ts";
+import { type Command, defineCommand } from "../cli/command.ts";
+import { EDIT_FLAGS, STATE_OUT_FLAG } from "../flags/edit_flags.ts";
+import { managedOperand } from "../cli/operands.ts";
+import { RUN_FLAGS } from "../flags/run_flags.ts";
+import { folderOptions, INPUT_FLAG, lockOptions } from "../flags/shared_flags.ts";
+
+export const command: Command = defineCommand({
+  description: "Puts the existing object with this ID into the state, at an ADDRESS that the configuration " +
+    "declares. That settles a create which a killed run left in doubt there.",
+  required: ["ADDRESS", "ID"],
+  flags: {
+    ...EDIT_FLAGS,
+    "state-out": STATE_OUT_FLAG,
+    "input": INPUT_FLAG,
+    "parallelism": RUN_FLAGS.parallelism,
+    "batch": RUN_FLAGS.batch,
+    "compact-warnings": RUN_FLAGS["compact-warnings"],
+  },
+  interruptible: true,
+  async run(args, context): Promise<number> {
+    const { flags, operands } = args;
+    const { terminal } = context;
+    const { style, onProgress } = terminal;
+    const address = managedOperand(operands[0]!);
+    terminal.configure({ compactWarnings: flags["compact-warnings"] });
+    const folder = await openFolder(folderOptions(args, context));
+    const options = {
+      ...lockOptions(flags, context),
+      parallelism: flags.parallelism,
+      batch: flags.batch,
+      onProgress,
+    };
+    await importIntoFolder(folder, address, operands[1]!, options);
+    terminal.out(
+      `\n${style.bold(style.green("Import successful!"))}\n\n${
+        formatInstance(address)
+      } is now in the state. ` +
+        'Run "holdfast plan" to see whether its configuration matches it.\n',
+    );
+    return 0;
+  },
+});

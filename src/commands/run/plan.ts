@@ -1,0 +1,39 @@
+import { quote } from "../../addresses/mod.ts";
+import { openFolder, planFolder, savePlan } from "../../operations/mod.ts";
+import { hasChanges } from "../../plan/mod.ts";
+import { printable } from "../../wording/mod.ts";
+import { type Command, defineCommand } from "../cli/command.ts";
+import { pathFlag, switchFlag } from "../flags/flags.ts";
+import { MODE_FLAGS, RUN_FLAGS, runOptions } from "../flags/run_flags.ts";
+import { folderOptions } from "../flags/shared_flags.ts";
+
+export const command: Command = defineCommand({
+  description:
+    "Shows what an apply would do to make the real objects match the configuration. It changes none of them.",
+  flags: {
+    "detailed-exitcode": switchFlag("Exit with 0 for no changes, 1 for an error and 2 for changes."),
+    "out": pathFlag('Save the plan for "holdfast apply PATH". The file holds the secrets of the state.'),
+    ...MODE_FLAGS,
+    ...RUN_FLAGS,
+  },
+  interruptible: true,
+  async run(args, context): Promise<number> {
+    const { terminal } = context;
+    const options = runOptions(args.flags, context);
+    const where = folderOptions(args, context);
+    const { out } = args.flags;
+    const proposal = out === undefined
+      ? await planFolder(await openFolder(where), options)
+      : await savePlan(where, options, out);
+    const { plan } = proposal;
+    await terminal.showPlan(proposal);
+    if (out !== undefined && hasChanges(plan) && !args.flags.json) {
+      terminal.out(
+        `\nSaved the plan to: ${printable(out)}\nTo apply exactly this, run: holdfast apply ${quote(out)}\n`,
+      );
+    }
+    // A refresh shows the moves that it stores, but they are no drift, which is what its status reports.
+    const drift = plan.drift.filter(({ action }) => action !== "no-op");
+    return args.flags["detailed-exitcode"] && hasChanges({ ...plan, drift }) ? 2 : 0;
+  },
+});

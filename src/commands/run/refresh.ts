@@ -1,0 +1,26 @@
+import { applyFolder, openFolder } from "../../operations/mod.ts";
+import { APPLY_FLAGS } from "./apply.ts";
+import { type Command, defineCommand } from "../cli/command.ts";
+import { runOptions } from "../flags/run_flags.ts";
+import { folderOptions } from "../flags/shared_flags.ts";
+
+const { "auto-approve": _, ...FLAGS } = APPLY_FLAGS;
+
+export const command: Command = defineCommand({
+  description: "Reads the real objects and stores what it finds, without asking. To see the differences " +
+    'first, use "apply -refresh-only".',
+  flags: FLAGS,
+  interruptible: true,
+  async run(args, context): Promise<number> {
+    const { terminal } = context;
+    const options = runOptions(
+      { ...args.flags, "destroy": false, "refresh-only": true, "replace": [] },
+      context,
+    );
+    const folder = await openFolder(folderOptions(args, context));
+    const summary = await applyFolder(folder, options, () => Promise.resolve(true));
+    terminal.report();
+    if (summary) terminal.showOutputs(summary.outputs);
+    return 0;
+  },
+});

@@ -1,0 +1,46 @@
+import { fail } from "../../diagnostics/mod.ts";
+import { readToShow, type Shown } from "../../operations/mod.ts";
+import {
+  noStateJson,
+  planJson,
+  renderJson,
+  renderPlan,
+  renderState,
+  stateJson,
+  type Style,
+} from "../../ui/mod.ts";
+import type { Json } from "../../values/mod.ts";
+import { type Command, defineCommand } from "../cli/command.ts";
+import { pathFlag, switchFlag } from "../flags/flags.ts";
+import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
+
+function asJson(shown: Shown): Promise<Json> {
+  if (shown.kind === "plan") return planJson(shown);
+  return shown.kind === "state" ? stateJson(shown.state, shown.schemas) : noStateJson();
+}
+
+async function asText(shown: Shown, style: Style): Promise<string> {
+  if (shown.kind === "plan") return await renderPlan(shown.plan, shown.schemas, style);
+  return shown.kind === "state" ? await renderState(shown.state, shown.schemas, style) : "No state.\n";
+}
+
+export const command: Command = defineCommand({
+  description: "Shows a saved plan or a state file, or without FILE the folder's state. It takes no lock.",
+  operand: "FILE",
+  flags: {
+    "json": switchFlag("Print the JSON format of Terraform and OpenTofu. It includes sensitive values."),
+    "plan": pathFlag("Show this saved plan, in place of FILE."),
+    "state": switchFlag("Show the folder's state, which is the default."),
+    ...VARIABLE_FLAGS,
+  },
+  async run(args, context): Promise<number> {
+    const { flags: { json, plan, state, ...flags }, given, operands: [file] } = args;
+    const { terminal } = context;
+    if ([file, plan, state].filter(Boolean).length > 1) {
+      fail("Incompatible flags", "Each of FILE, -plan and -state says what to show. Give only one.");
+    }
+    const shown = await readToShow(folderOptions({ flags, given }, context), plan ?? file, context);
+    terminal.out(json ? renderJson(await asJson(shown)) : await asText(shown, terminal.style));
+    return 0;
+  },
+});

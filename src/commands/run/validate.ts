@@ -1,0 +1,33 @@
+import { isError } from "../../diagnostics/mod.ts";
+import { validateFolder } from "../../operations/mod.ts";
+import { renderJson, validationJson } from "../../ui/mod.ts";
+import { type Command, defineCommand } from "../cli/command.ts";
+import { switchFlag } from "../flags/flags.ts";
+import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
+
+export const command: Command = defineCommand({
+  description: "Checks that the configuration is valid for any values of its variables. It needs the " +
+    'providers and modules, which "holdfast init -backend=false" installs, but no state and no credentials.',
+  flags: {
+    "json": switchFlag("Print the result as one JSON document."),
+    "no-tests": switchFlag("Has no effect: test files are never checked."),
+    "compact-warnings": switchFlag("Show each warning on one line."),
+    ...VARIABLE_FLAGS,
+  },
+  interruptible: true,
+  async run(args, context): Promise<number> {
+    const { terminal, terminal: { style } } = context;
+    const diagnostics = await validateFolder(folderOptions(args, context), context.abort);
+    const valid = !diagnostics.some(isError);
+    if (args.flags.json) terminal.out(renderJson(await validationJson(diagnostics), 2));
+    else {
+      terminal.configure({ compactWarnings: args.flags["compact-warnings"] });
+      terminal.report(diagnostics);
+      const caveat = diagnostics.length > 0 ? ", but see the warnings above" : "";
+      if (valid) {
+        terminal.out(`${style.bold(style.green("Success!"))} The configuration is valid${caveat}.\n`);
+      }
+    }
+    return valid ? 0 : 1;
+  },
+});

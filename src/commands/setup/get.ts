@@ -1,0 +1,23 @@
+import { getFolderModules } from "../../operations/mod.ts";
+import { type Command, defineCommand } from "../cli/command.ts";
+import { switchFlag } from "../flags/flags.ts";
+import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
+
+export const command: Command = defineCommand({
+  description: 'Installs the modules that the configuration calls, as "init" does, and nothing else.',
+  flags: {
+    "update": switchFlag("Download every module again, at the newest allowed version."),
+    ...VARIABLE_FLAGS,
+  },
+  async run(args, context): Promise<number> {
+    const { terminal, abort } = context;
+    const warnings = await getFolderModules({
+      ...folderOptions(args, context),
+      upgrade: args.flags.update,
+      signal: abort.graceful,
+      onEvent: terminal.onInit,
+    });
+    terminal.report(warnings);
+    return 0;
+  },
+});

@@ -1,0 +1,26 @@
+import { formatInstance } from "../../addresses/mod.ts";
+import { listInstances, openStateFolder } from "../../operations/mod.ts";
+import { printable } from "../../wording/mod.ts";
+import { type Command, defineCommand } from "../cli/command.ts";
+import { listFlag, pathFlag } from "../flags/flags.ts";
+import { targetOperand } from "../cli/operands.ts";
+import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
+
+export const command: Command = defineCommand({
+  description:
+    "Prints the address of each instance in the state, or of those in the given modules and resources.",
+  operand: "ADDRESS",
+  repeats: true,
+  flags: {
+    "id": listFlag("ID", 'List only instances with this "id" attribute.', "an id", (text) => text),
+    "state": pathFlag("Read this state file."),
+    ...VARIABLE_FLAGS,
+  },
+  async run(args, context): Promise<number> {
+    const targets = args.operands.map(targetOperand);
+    const folder = await openStateFolder(folderOptions(args, context));
+    const addresses = await listInstances(folder, targets, args.flags.id.at(-1) || undefined);
+    context.terminal.out(printable(addresses.map((address) => `${formatInstance(address)}\n`).join("")));
+    return 0;
+  },
+});

@@ -1,0 +1,96 @@
+import { collect, type Diagnostic, error, fail } from "../../diagnostics/mod.ts";
+import {
+  type Attribute,
+  type Block,
+  type BodyContent,
+  type Expression,
+  isIdentifier,
+  traversalsOf,
+} from "../../hcl/mod.ts";
+import { constantScope, evaluate } from "../../lang/mod.ts";
+import {
+  BOOL,
+  ConversionError,
+  convert,
+  STRING,
+  stringValue,
+  type Type,
+  type Value,
+} from "../../values/mod.ts";
+
+/** Where nothing can be referred to, a JSON string is plain text and not a template. */
+function withoutTemplates(expression: Expression): Expression {
+  switch (expression.kind) {
+    case "jsonString":
+      return { kind: "literal", value: stringValue(expression.text), range: expression.range };
+    case "tuple":
+      return { ...expression, items: expression.items.map(withoutTemplates) };
+    case "object":
+      return {
+        ...expression,
+        items: expression.items.map((item) => ({
+          key: withoutTemplates(item.key),
+          value: withoutTemplates(item.value),
+        })),
+      };
+    default:
+      return expression;
+  }
+}
+
+/** The value of an expression that may use neither references nor functions. */
+export function constantValue(expression: Expression): Value {
+  const plain = withoutTemplates(expression);
+  const [reference] = traversalsOf(plain);
+  if (reference !== undefined) {
+    fail("References are not allowed here", "This value must be a constant. Write it out.", reference.range);
+  }
+  return evaluate(plain, constantScope());
+}
+
+/** Undefined if the value cannot be converted. */
+export function tryConvert(value: Value, type: Type): Value | undefined {
+  try {
+    return convert(value, type);
+  } catch (thrown) {
+    if (thrown instanceof ConversionError) return undefined;
+    throw thrown;
+  }
+}
+
+export function constantString(
+  { name, expression }: Pick<Attribute, "name" | "expression">,
+  into: Diagnostic[],
+): string | undefined {
+  return collect(into, () => {
+    const value = tryConvert(constantValue(expression), STRING);
+    if (value?.kind === "string") return value.value;
+    return fail("Invalid value", `"${name}" must be a string. Write it in quotes.`, expression.range);
+  });
+}
+
+export function stringArgument(content: BodyContent, name: string, into: Diagnostic[]): string | undefined {
+  const attribute = content.attributes.get(name);
+  return attribute && constantString(attribute, into);
+}
+
+export function boolArgument(content: BodyContent, name: string, into: Diagnostic[]): boolean | undefined {
+  const expression = content.attributes.get(name)?.expression;
+  return expression && collect(into, () => {
+    const value = tryConvert(constantValue(expression), BOOL);
+    if (value?.kind === "bool") return value.value;
+    return fail("Invalid value", `Set "${name}" to true or false.`, expression.range);
+  });
+}
+
+export function checkName(
+  name: string,
+  what: string,
+  { range }: Pick<Block, "range">,
+  into: Diagnostic[],
+): void {
+  if (isIdentifier(name)) return;
+  const rule =
+    "A name starts with a letter or underscore, and has only letters, digits, underscores and dashes.";
+  into.push(error(`Invalid ${what} name`, `${rule} Rename ${JSON.stringify(name)}.`, range));
+}

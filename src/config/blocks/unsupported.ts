@@ -1,0 +1,15 @@
+import { type Diagnostic, error, type SourceRange } from "../../diagnostics/mod.ts";
+
+const ADVICE = {
+  cloud: "Use a backend block, or run this configuration with Terraform.",
+  state_store: "Use a backend block.",
+  encryption: "Migrate to an unencrypted state with OpenTofu, and let the backend encrypt it.",
+  action: "Use a local-exec provisioner, or run this configuration with Terraform.",
+  action_trigger: "Use a local-exec provisioner, or run this configuration with Terraform.",
+  experiments: "Remove the argument; released versions of Terraform and OpenTofu have no experiments either.",
+} as const;
+
+/** Refuses by name a part of the peers' language that holdfast lacks. */
+export function unsupported(name: keyof typeof ADVICE, range: SourceRange): Diagnostic {
+  return error(`"${name}" is not supported`, `holdfast does not implement "${name}". ${ADVICE[name]}`, range);
+}

@@ -1,0 +1,52 @@
+import { OPENTOFU_REGISTRY } from "../../addresses/mod.ts";
+import { collect, type Diagnostic, diagnosticsOf, throwIfErrors } from "../../diagnostics/mod.ts";
+import type { Block, Body } from "../../hcl/mod.ts";
+import { configFileNames, diskReader, parseByName } from "./files.ts";
+import { scanFunctionNames } from "./function_names.ts";
+import type { LoadedRoot } from "./load.ts";
+import { readModule } from "./module.ts";
+import { readStoreSettings } from "../blocks/settings.ts";
+
+/** Of the root module, only the backend and the variables and locals that it may use. */
+export interface BackendRoot extends LoadedRoot {
+  /** The errors of files that cannot be parsed and may say where the state is. */
+  readonly obscuring: readonly Diagnostic[];
+}
+
+/** The start of a block that says where or how the state is kept, in either syntax. */
+const STORE_BLOCK =
+  /\b(?:backend|state_store)[ \t]+["\w]|\b(?:cloud|encryption)[ \t]*\{|"(?:backend|state_store|cloud|encryption)"\s*:/;
+
+function blocksIn(body: Body, type: string, labels: string[], into: Diagnostic[]): readonly Block[] {
+  return collect(into, () => body.partialContent({ blocks: { [type]: labels } }).blocks) ?? [];
+}
+
+/** Reads past every mistake that has no bearing on the backend, so that the state stays within reach. */
+export async function loadBackendRoot(dir: string): Promise<BackendRoot> {
+  const reader = diskReader(dir);
+  const names = configFileNames(await reader.listFiles("."));
+  const files = new Map<string, string>();
+  const functionNames = new Set<string>();
+  const obscuring: Diagnostic[] = [];
+  const settings: Block[] = [];
+  const values: Block[] = [];
+  for (const name of names) {
+    const mistakes: Diagnostic[] = [];
+    try {
+      const file = { name, text: await reader.readFile(name) };
+      files.set(name, file.text);
+      scanFunctionNames(file, functionNames);
+      const body = parseByName(file);
+      settings.push(...blocksIn(body, "terraform", [], mistakes));
+      values.push(...blocksIn(body, "variable", ["name"], []), ...blocksIn(body, "locals", [], []));
+    } catch (thrown) {
+      mistakes.push(...diagnosticsOf(thrown));
+    }
+    if (!files.has(name) || STORE_BLOCK.test(files.get(name)!)) obscuring.push(...mistakes);
+  }
+  const problems: Diagnostic[] = [];
+  const backend = readStoreSettings(settings, problems);
+  throwIfErrors(problems);
+  const { module } = readModule(values, { dir: ".", isRoot: true, defaultHost: () => OPENTOFU_REGISTRY }, []);
+  return { module: { ...module, backend }, files, functionNames, warnings: [], obscuring };
+}

@@ -1,0 +1,56 @@
+import { posix } from "node:path";
+import type { DefaultHost } from "../../addresses/mod.ts";
+import { type Diagnostic, DiagnosticError, isError } from "../../diagnostics/mod.ts";
+import type { Body } from "../../hcl/mod.ts";
+import { readBody } from "../blocks/bodies.ts";
+import { FILE_SCHEMA } from "../blocks/declarations.ts";
+import { configFileNames, type ConfigReader, isOverrideFile, parseByName } from "./files.ts";
+import { scanFunctionNames } from "./function_names.ts";
+import { readModule, type WrittenModule } from "./module.ts";
+import { checkRequiredVersions } from "../blocks/settings.ts";
+
+/** What one load has read and found so far. */
+export interface Reading {
+  readonly reader: ConfigReader;
+  readonly defaultHost: DefaultHost;
+  readonly files: Map<string, string>;
+  readonly functionNames: Set<string>;
+  readonly diagnostics: Diagnostic[];
+}
+
+export interface Folder extends WrittenModule {
+  readonly functionNames: ReadonlySet<string>;
+  /** False if a file could not be read whole. A name that seems to be missing may then be in that file. */
+  readonly complete: boolean;
+}
+
+/** Ends a load at once, and hides the other diagnostics, which are then likely to mislead. */
+export class LoadRefused extends DiagnosticError {}
+
+export async function readFolder(dir: string, isRoot: boolean, reading: Reading): Promise<Folder> {
+  const { reader, defaultHost, diagnostics } = reading;
+  const paths = configFileNames(await reader.listFiles(dir)).map((name) => posix.join(dir, name));
+  const before = diagnostics.length;
+  const functionNames = new Set<string>();
+  const bodies: Body[] = [];
+  for (const name of paths) {
+    try {
+      const file = { name, text: await reader.readFile(name) };
+      reading.files.set(name, file.text);
+      scanFunctionNames(file, functionNames);
+      bodies.push(parseByName(file));
+    } catch (thrown) {
+      if (!(thrown instanceof DiagnosticError)) throw thrown;
+      diagnostics.push(...thrown.diagnostics);
+    }
+  }
+  for (const name of functionNames) reading.functionNames.add(name);
+
+  const verdicts = checkRequiredVersions(bodies);
+  if (verdicts.some(isError)) throw new LoadRefused(verdicts);
+  const blocks = bodies.flatMap((body) => readBody(body, FILE_SCHEMA, diagnostics).blocks);
+  const complete = diagnostics.length === before;
+  diagnostics.push(...verdicts);
+  const usable = complete ? blocks : blocks.filter(({ range }) => !isOverrideFile(range.file.name));
+  return { ...readModule(usable, { dir, isRoot, defaultHost }, diagnostics), functionNames, complete };
+}

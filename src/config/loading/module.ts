@@ -1,0 +1,84 @@
+import { type DefaultHost, formatLocalResource } from "../../addresses/mod.ts";
+import { type Diagnostic, error } from "../../diagnostics/mod.ts";
+import type { Block } from "../../hcl/mod.ts";
+import { duplicate, type Layers } from "../blocks/bodies.ts";
+import { readCall, type WrittenCall } from "../blocks/call.ts";
+import { readCheck } from "../blocks/check.ts";
+import { groupDeclarations } from "../blocks/declarations.ts";
+import type { Module, ProviderReference, Resource } from "../model.ts";
+import { readOutput } from "../blocks/output.ts";
+import { readProviderBlock } from "../blocks/provider.ts";
+import { readImport, readMoved, readRemoved } from "../blocks/refactoring.ts";
+import { providerKey } from "../blocks/references.ts";
+import { providerTable } from "../blocks/required_providers.ts";
+import { readResource } from "../blocks/resource.ts";
+import { readSettings } from "../blocks/settings.ts";
+import { readVariable } from "../blocks/variable.ts";
+
+/** What a folder says, wherever in the tree it is called. */
+export interface WrittenModule {
+  /** Without calls, whose sources depend on the place. Each provider block that could be a proxy is marked as one. */
+  readonly module: Module;
+  readonly calls: readonly WrittenCall[];
+  /** The provider configurations that a caller must pass. */
+  readonly expectedProviders: readonly ProviderReference[];
+}
+
+function byName<T extends { readonly name: string }>(items: readonly T[]): Map<string, T> {
+  return new Map(items.map((item) => [item.name, item]));
+}
+
+/** Data sources inside checks share their names with those outside. */
+function indexResources(resources: readonly Resource[], into: Diagnostic[]): Map<string, Resource> {
+  const index = new Map<string, Resource>();
+  for (const resource of resources) {
+    const address = formatLocalResource(resource);
+    const first = index.get(address);
+    if (first) into.push(duplicate(address, first.range, resource.range, "Rename or remove one."));
+    else index.set(address, resource);
+  }
+  return index;
+}
+
+/** Reads the top-level blocks of one folder, of which those of override files come last. */
+export function readModule(
+  blocks: readonly Block[],
+  { dir, isRoot, defaultHost }: { dir: string; isRoot: boolean; defaultHost: DefaultHost },
+  into: Diagnostic[],
+): WrittenModule {
+  const { named, unnamed, locals } = groupDeclarations(blocks, into);
+  const declared = (...types: string[]): Layers[] => named.filter(([block]) => types.includes(block.type));
+  const listed = (type: string): Block[] => unnamed.filter((block) => block.type === type);
+
+  const settings = readSettings(listed("terraform"), isRoot, into);
+  const providers = providerTable(settings.requiredProviders, defaultHost, into);
+  const providerBlocks = declared("provider").flatMap((layers) =>
+    readProviderBlock(layers, isRoot, providers, into) ?? []
+  );
+  const resources = declared("resource", "data", "ephemeral").flatMap((layers) =>
+    readResource(layers, providers, into) ?? []
+  );
+  const checks = declared("check").map(([block]) => readCheck(block, providers, into));
+  const calls = declared("module").flatMap((layers) => readCall(layers, providers, into) ?? []);
+  for (const { range } of isRoot ? [] : listed("import")) {
+    const detail = "Move this block to the root module, and start its address with the module's.";
+    into.push(error("Import outside the root module", detail, range));
+  }
+  const module: Module = {
+    dir,
+    variables: byName(declared("variable").map((layers) => readVariable(layers, into))),
+    locals,
+    outputs: byName(declared("output").flatMap((layers) => readOutput(layers, isRoot, into) ?? [])),
+    resources: indexResources([...resources, ...checks.flatMap(({ data }) => data ?? [])], into),
+    calls: new Map(),
+    providerBlocks: new Map(providerBlocks.map((block) => [providerKey(block), block])),
+    requiredProviders: providers.requirements,
+    providerMeta: settings.providerMeta,
+    checks: byName(checks.map(({ check }) => check)),
+    moved: listed("moved").flatMap((block) => readMoved(block, into) ?? []),
+    removed: listed("removed").flatMap((block) => readRemoved(block, into) ?? []),
+    imports: isRoot ? listed("import").flatMap((block) => readImport(block, into) ?? []) : [],
+    backend: settings.backend,
+  };
+  return { module, calls, expectedProviders: providers.expected };
+}

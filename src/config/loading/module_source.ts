@@ -1,0 +1,57 @@
+import { fail } from "../../diagnostics/mod.ts";
+import type { Expression } from "../../hcl/mod.ts";
+import { evaluate, type Scope } from "../../lang/mod.ts";
+import { STRING } from "../../values/mod.ts";
+import type { WrittenCall } from "../blocks/call.ts";
+import { tryConvert } from "../blocks/constants.ts";
+import type { ModuleCall } from "../model.ts";
+import { literalText } from "../blocks/references.ts";
+import { parseConstraints } from "../version.ts";
+
+/** Whether a module's source is a folder relative to its caller, which needs no installing. */
+export function isLocalSource(source: string): boolean {
+  return /^\.\.?[/\\]/.test(source);
+}
+
+/** Undefined for null. The scope is asked for only when the text is not written out. */
+async function earlyText(
+  expression: Expression,
+  name: string,
+  scope: () => Promise<Scope>,
+): Promise<string | undefined> {
+  const literal = literalText(expression);
+  if (literal !== undefined) return literal;
+  const value = tryConvert(evaluate(expression, await scope()), STRING);
+  if (value?.marks) {
+    const detail = "It is printed and stored, so it cannot come from a sensitive or ephemeral value.";
+    fail(`Invalid module ${name}`, detail, expression.range);
+  }
+  if (value?.kind === "null") return undefined;
+  if (value?.kind === "string") return value.value;
+  return fail(
+    `Invalid module ${name}`,
+    "It must be a string that is known before planning.",
+    expression.range,
+  );
+}
+
+/** Evaluates a call's `source` and `version`. */
+export async function settleCall(call: WrittenCall, scope: () => Promise<Scope>): Promise<ModuleCall> {
+  const source = await earlyText(call.source, "source", scope);
+  if (!source) {
+    fail("Invalid module source", 'Give a path such as "./network", or an address.', call.source.range);
+  }
+  const version = call.version && await earlyText(call.version, "version", scope);
+  if (version !== undefined && isLocalSource(source)) {
+    fail(
+      "Invalid module version",
+      "Only modules from a registry have versions. Remove this.",
+      call.version?.range,
+    );
+  }
+  if (version !== undefined && !parseConstraints(version, "module")) {
+    const detail = `${JSON.stringify(version)} is not a version constraint. Write it like "~> 1.2".`;
+    fail("Invalid module version", detail, call.version?.range);
+  }
+  return { ...call, source, version };
+}

@@ -1,0 +1,35 @@
+import { type Diagnostic, error, type SourceRange, warning } from "../../diagnostics/mod.ts";
+import { parseConstraints, parseVersion, satisfies, type Version } from "../version.ts";
+
+/** The release of Terraform whose language holdfast implements. */
+export const LANGUAGE_VERSION: string = "1.15.5";
+/** The same for OpenTofu, which numbers its releases on its own. It applies to `.tofu` files. */
+const OPENTOFU_LANGUAGE_VERSION = "1.11.5";
+
+/** Judges a `required_version`. Patch releases do not change the language, so any of them will do. */
+export function judgeRequiredVersion(text: string, range: SourceRange): Diagnostic | undefined {
+  const constraints = parseConstraints(text, "language");
+  if (constraints === undefined || constraints.some(({ version }) => version.prerelease !== "")) {
+    return error(
+      "Invalid required_version",
+      `${JSON.stringify(text)} is not a constraint on releases. Write it like ">= 1.5.0, < 2.0.0".`,
+      range,
+    );
+  }
+  const openTofu = /\.tofu(?:\.json)?$/.test(range.file.name);
+  const level = parseVersion(openTofu ? OPENTOFU_LANGUAGE_VERSION : LANGUAGE_VERSION)!;
+  const patches = [0, ...constraints.flatMap(({ version }) => [version.patch, version.patch + 1])];
+  if (patches.some((patch) => satisfies({ ...level, patch }, constraints))) return undefined;
+
+  const product = openTofu ? "OpenTofu" : "Terraform";
+  const facts = `holdfast implements the language of ${product} ${level.major}.${level.minor}, ` +
+    `and this module asks for ${JSON.stringify(text)}.`;
+  const isNewer = ({ major, minor }: Version): boolean => (major - level.major || minor - level.minor) > 0;
+  const lowerBounds = constraints.filter(({ operator }) => ["=", ">", ">=", "~>"].includes(operator));
+  if (lowerBounds.some(({ version }) => isNewer(version))) {
+    const advice = "Use a newer holdfast, or lower the constraint if the module needs nothing newer.";
+    return error("Unsupported language version", `${facts} ${advice}`, range);
+  }
+  const advice = "The run goes on, since the language stays compatible. Widen the constraint to allow it.";
+  return warning("The module is pinned to an older language version", `${facts} ${advice}`, range);
+}

@@ -1,0 +1,106 @@
+import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import {
+  convert,
+  DYNAMIC,
+  isMapping,
+  isSequence,
+  nullValue,
+  objectValue,
+  STRING,
+  tupleValue,
+  type Value,
+} from "../../../values/mod.ts";
+import type { LanguageFunction } from "../../function.ts";
+import { limitSeparators, ofStrings, stringOf } from "../define.ts";
+import { CORE_TAG_PREFIX, resolveScalar } from "./scalar.ts";
+import { parseYaml, refuseYaml } from "./syntax.ts";
+
+const MAX_DEPTH = 500;
+/** Aliases of aliases let a few lines stand for more values than any later step could visit. */
+const MAX_VALUES = 10_000_000;
+/** The parser keeps several objects for each token. */
+const MAX_SEPARATORS = 2_000_000;
+
+interface Reading {
+  readonly source: string;
+  /** With the number of values in each. An anchor whose node is still being read has no entry. */
+  readonly anchors: Map<string, { value: Value; count: number }>;
+  count: number;
+}
+
+function refuse(reading: Reading, node: ParsedNode, problem: string): never {
+  return refuseYaml(reading.source, node.range[0], problem);
+}
+
+function scalarValue(reading: Reading, node: Scalar.Parsed): Value {
+  const style = node.type?.startsWith("BLOCK")
+    ? "block"
+    : node.type?.startsWith("QUOTE")
+    ? "quoted"
+    : "plain";
+  let text = node.source;
+  if (style === "block" && node.range[1] === reading.source.length) {
+    // Where the input ends without a line break, the library adds one and the peers do not.
+    const lastLine = reading.source.slice(reading.source.lastIndexOf("\n") + 1);
+    if (lastLine.trim() !== "" || (lastLine !== "" && text.endsWith(" \n"))) text = text.replace(/\n$/, "");
+  }
+  return resolveScalar(text, style, node.tag) ??
+    refuse(
+      reading,
+      node,
+      `the scalar has no value${node.tag ? ` with the tag ${node.tag}` : ""}; quote it for a string`,
+    );
+}
+
+function mappingValue(reading: Reading, node: YAMLMap.Parsed, depth: number): Value {
+  const entries = new Map<string, Value>();
+  for (const pair of node.items) {
+    const key = nodeValue(reading, pair.key, depth);
+    if (key.kind === "null" || isSequence(key) || isMapping(key) || isAlias(pair.key)) {
+      refuse(reading, pair.key, "a key must be a string, a number or a boolean, written in place");
+    }
+    const name = stringOf(convert(key, STRING));
+    const value = nodeValue(reading, pair.value, depth);
+    if (name !== "<<") entries.set(name, value);
+    else if (!isMapping(value)) refuse(reading, pair.key, "only one mapping can be merged with <<");
+    // For the peers a merge is like its entries written in its place, so it overrides earlier keys.
+    else for (const [mergedName, merged] of value.entries) entries.set(mergedName, merged);
+  }
+  return objectValue(entries);
+}
+
+function nodeValue(reading: Reading, node: ParsedNode | null, depth: number): Value {
+  if (node === null) return nullValue();
+  if (depth > MAX_DEPTH) refuse(reading, node, `it is nested more than ${MAX_DEPTH} deep`);
+  if (isAlias(node)) {
+    const anchored = reading.anchors.get(node.source) ??
+      refuse(reading, node, `no node with the anchor &${node.source} ends before this alias`);
+    reading.count += anchored.count;
+    if (reading.count > MAX_VALUES) refuse(reading, node, `its aliases make more than ${MAX_VALUES} values`);
+    return anchored.value;
+  }
+  const countBefore = reading.count++;
+  if (node.anchor) reading.anchors.delete(node.anchor);
+  let value: Value;
+  if (isScalar(node)) {
+    value = scalarValue(reading, node);
+  } else if (node.tag && node.tag !== CORE_TAG_PREFIX + (isMap(node) ? "map" : "seq")) {
+    refuse(reading, node, `the tag ${node.tag} is not supported`);
+  } else if (isMap(node)) {
+    value = mappingValue(reading, node, depth + 1);
+  } else {
+    value = tupleValue(node.items.map((item) => nodeValue(reading, item, depth + 1)));
+  }
+  if (node.anchor) reading.anchors.set(node.anchor, { value, count: reading.count - countBefore });
+  return value;
+}
+
+function yamlDecode(text: string): Value {
+  limitSeparators(text, MAX_SEPARATORS);
+  const { document, source } = parseYaml(text);
+  return nodeValue({ source, anchors: new Map(), count: 0 }, document.contents, 0);
+}
+
+export function functions(): Record<string, LanguageFunction> {
+  return { yamldecode: { ...ofStrings(["src"], DYNAMIC, yamlDecode), mayReturnNull: true } };
+}

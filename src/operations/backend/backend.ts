@@ -1,0 +1,172 @@
+import { quote } from "../../addresses/mod.ts";
+import {
+  type Backend,
+  type BackendType,
+  loadBackendType,
+  localBackend,
+  withLivenessFile,
+  withSpool,
+  type Workspaces,
+} from "../../backends/mod.ts";
+import { earlyScope } from "../../config/mod.ts";
+import { fail, messageOf, type SourceRange } from "../../diagnostics/mod.ts";
+import type { Body } from "../../hcl/mod.ts";
+import { bodyExpressions, constantScope, decodeBody, type Scope } from "../../lang/mod.ts";
+import {
+  type BlockSchema,
+  deepMarks,
+  emptyObject,
+  identical,
+  impliedType,
+  isWhollyKnown,
+  type Value,
+  valueFromJson,
+} from "../../values/mod.ts";
+import {
+  backendHash,
+  type BackendRecord,
+  givenArguments,
+  readBackendRecord,
+  shapedLike,
+} from "./backend_record.ts";
+import type { Site } from "../folder/folder.ts";
+import { rootVariables } from "../folder/variables.ts";
+
+/** A kind of backend with its arguments. */
+export interface BackendSettings {
+  readonly name: string;
+  readonly type: BackendType;
+  readonly config: Value;
+}
+
+/** `-state`, `-state-out` and `-backup`. Only the local backend has them. */
+export interface StateFiles {
+  readonly path?: string;
+  readonly outPath?: string;
+  /** Null for no backup. */
+  readonly backupPath?: string | null;
+}
+
+export async function backendType(name: string, range?: SourceRange): Promise<BackendType> {
+  return await loadBackendType(name) ?? fail(
+    `Unsupported backend ${quote(name)}`,
+    `holdfast cannot keep state in a backend of type ${quote(name)}. Nothing was changed. Use Terraform or ` +
+      "OpenTofu for this folder, or move its state to another backend with them.",
+    range,
+  );
+}
+
+/** What a folder without a backend block uses. */
+export async function implicitBackend(): Promise<BackendSettings> {
+  const type = await backendType("local");
+  return { name: "local", type, config: emptyObject(type.schema) };
+}
+
+/** Most blocks hold only constants, and then a mistake in a variables file does not stand in their way. */
+async function blockScope(body: Body, schema: BlockSchema, site: Site): Promise<Scope> {
+  const { traversals, calls } = bodyExpressions(body, schema);
+  if (traversals.length === 0 && calls.length === 0) return constantScope();
+  const { values } = await rootVariables(site, true);
+  return await earlyScope(site.root, { ...site, variables: ({ name }) => values.get(name) });
+}
+
+/** A block may leave any argument to `-backend-config`. */
+export function partialSchema({ attributes, blocks }: BlockSchema): BlockSchema {
+  const optional = [...attributes].map(([name, attribute]) =>
+    [name, { ...attribute, required: false, optional: true }] as const
+  );
+  return { attributes: new Map(optional), blocks };
+}
+
+export async function declaredBackend(site: Site): Promise<BackendSettings | undefined> {
+  const block = site.root.module.backend;
+  if (block === undefined) return undefined;
+  const type = await backendType(block.type, block.range);
+  const schema = partialSchema(type.schema);
+  const config = decodeBody(block.body, schema, await blockScope(block.body, schema, site));
+  if (deepMarks(config) === 0 && isWhollyKnown(config)) return { name: block.type, type, config };
+  return fail(
+    "Invalid backend configuration",
+    "The arguments of a backend are written to disk, so they cannot be sensitive, ephemeral or unknown. " +
+      "Give secrets to the backend through its environment variables.",
+    block.range,
+  );
+}
+
+export async function recordedBackend(record: Omit<BackendRecord, "hash">): Promise<BackendSettings> {
+  const type = await backendType(record.type);
+  try {
+    const config = valueFromJson(givenArguments(record.config), impliedType(type.schema));
+    return { name: record.type, type, config };
+  } catch (thrown) {
+    return fail(
+      "Unsupported backend settings",
+      `The recorded settings of the ${quote(record.type)} backend do not fit: ${messageOf(thrown)}. ` +
+        'Run "holdfast init -reconfigure" to record them anew.',
+    );
+  }
+}
+
+/** Whether `record` was made from this very block. */
+export async function recordMatches(record: BackendRecord, declared: BackendSettings): Promise<boolean> {
+  if (record.type !== declared.name) return false;
+  return identical((await recordedBackend(record)).config, declared.config) ||
+    record.hash === await backendHash(declared.name, declared.config) ||
+    record.hash === await backendHash(declared.name, shapedLike(declared.config, record.config));
+}
+
+/** Refuses a backend block that differs from the recorded one, since its state would look empty or wrong. */
+export async function initialisedBackend(site: Site): Promise<BackendSettings> {
+  const declared = await declaredBackend(site);
+  const record = await readBackendRecord(site.dataDir);
+  if (!declared && !record) return await implicitBackend();
+  if (declared && record && await recordMatches(record, declared)) return await recordedBackend(record);
+  const reason = !record ? "is new" : declared ? "has changed" : "has been removed";
+  return fail(
+    "Backend initialization required",
+    `The backend block ${reason} since this folder was initialised. Run "holdfast init".`,
+    site.root.module.backend?.range,
+  );
+}
+
+/** `init` looks at one backend several times, and opening it may prompt the user for a one-time code. */
+const opened = new WeakMap<BackendSettings, Workspaces>();
+
+/** The states of a backend. Those on another machine get a spool in the data folder. */
+export async function openWorkspaces(
+  settings: BackendSettings,
+  { dir, dataDir }: Pick<Site, "dir" | "dataDir">,
+): Promise<Workspaces> {
+  const { name, type, config } = settings;
+  const workspaces = opened.get(settings) ?? await type.open(config, { dir, dataDir });
+  opened.set(settings, workspaces);
+  return {
+    onlyDefault: workspaces.onlyDefault,
+    list: (): Promise<string[]> => workspaces.list(),
+    delete: (workspace: string): Promise<void> => workspaces.delete(workspace),
+    finishDelete: workspaces.finishDelete?.bind(workspaces),
+    backend(workspace: string): Backend {
+      const backend = withLivenessFile(workspaces.backend(workspace), dataDir);
+      return name === "local" ? backend : withSpool(backend, name, workspace, dataDir);
+    },
+  };
+}
+
+export async function openBackend(
+  settings: BackendSettings,
+  { dir, dataDir, workspace }: Pick<Site, "dir" | "dataDir" | "workspace">,
+  stateFiles: StateFiles = {},
+): Promise<Backend> {
+  const { name } = settings;
+  const backend = (await openWorkspaces(settings, { dir, dataDir })).backend(workspace);
+  if (Object.values(stateFiles).every((path) => path === undefined)) return backend;
+  if (name === "local") {
+    const named = localBackend({ ...stateFiles, path: stateFiles.path ?? backend.location });
+    return withLivenessFile(named, dataDir);
+  }
+  return fail(
+    "State file flags need the local backend",
+    `-state, -state-out and -backup name local files, but this folder uses the ${quote(name)} backend. ` +
+      "Leave them out.",
+  );
+}

@@ -1,0 +1,118 @@
+import { join } from "node:path";
+import { decodeText, fail, messageOf } from "../../diagnostics/mod.ts";
+import { systemFiles, writeAtomically } from "../../platform/mod.ts";
+import {
+  formatNum,
+  isJsonObject,
+  isMapping,
+  isSequence,
+  type Json,
+  nullValue,
+  objectValue,
+  parseJson,
+  stringifyJson,
+  type Value,
+} from "../../values/mod.ts";
+import { readIfPresent } from "../folder/optional_file.ts";
+
+/** The backend that `init` set up, in the peers' format, so that any of the three tools can follow another. */
+export interface BackendRecord {
+  readonly type: string;
+  /** The block's arguments together with any that were given to `init`. */
+  readonly config: Json;
+  /** Of the block alone. */
+  readonly hash: number;
+}
+
+const RECORD_VERSION = 3;
+
+function recordPath(dataDir: string): string {
+  return join(dataDir, "terraform.tfstate");
+}
+
+function field(json: Json | undefined, name: string): Json | undefined {
+  return json !== undefined && isJsonObject(json) ? json[name] : undefined;
+}
+
+function parseRecord(text: string): BackendRecord | undefined {
+  const json = parseJson(text);
+  if (field(json, "version") !== RECORD_VERSION) throw new Error(`its version is not ${RECORD_VERSION}`);
+  const backend = field(json, "backend");
+  if (backend === undefined || backend === null) return undefined;
+  const [type, config = null, hash] = ["type", "config", "hash"].map((name) => field(backend, name));
+  if (typeof type !== "string") throw new Error("it names no backend type");
+  return { type, config, hash: Number(hash) };
+}
+
+export async function readBackendRecord(dataDir: string): Promise<BackendRecord | undefined> {
+  const path = recordPath(dataDir);
+  const bytes = await readIfPresent(path);
+  try {
+    return bytes && parseRecord(decodeText(bytes, path));
+  } catch (thrown) {
+    return fail(
+      "Cannot read the record of the backend",
+      `${path} is not usable: ${messageOf(thrown)}. Run "holdfast init -reconfigure" to write it anew.`,
+    );
+  }
+}
+
+/** The file may hold credentials, so only its owner can read it. Undefined removes it. */
+export async function writeBackendRecord(dataDir: string, record: BackendRecord | undefined): Promise<void> {
+  const path = recordPath(dataDir);
+  try {
+    if (record === undefined) return await Deno.remove(path);
+    const text = `${stringifyJson({ version: RECORD_VERSION, backend: { ...record } }, 2)}\n`;
+
+    await Deno.mkdir(dataDir, { recursive: true });
+    await writeAtomically(systemFiles, await systemFiles.resolve(path), new TextEncoder().encode(text));
+  } catch (thrown) {
+    if (record === undefined && thrown instanceof Deno.errors.NotFound) return;
+    fail("Cannot record the backend", `Writing ${path}: ${messageOf(thrown)}`);
+  }
+}
+
+function hashedText(value: Value): string {
+  const list = (texts: readonly string[]): string => texts.map((text) => `${text};`).join("");
+  if (isSequence(value)) return `[${list(value.items.map(hashedText))}]`;
+  if (isMapping(value)) {
+    const entries = [...value.entries];
+    return value.kind === "object"
+      ? `<${list(entries.map(([, item]) => hashedText(item)))}>`
+      : `{${list(entries.map(([key, item]) => `${JSON.stringify(key)}:${hashedText(item)}`))}}`;
+  }
+  if (value.kind === "string") return JSON.stringify(value.value);
+  if (value.kind === "number") return formatNum(value.value);
+  if (value.kind === "bool") return value.value ? "T" : "F";
+  return "~";
+}
+
+/** The number that the peers record for a block, as long as they and we know the same arguments. */
+export async function backendHash(type: string, config: Value): Promise<number> {
+  const { crc32 } = await import("node:zlib");
+  return crc32(`<${JSON.stringify(type)};${hashedText(config)};>`);
+}
+
+/**
+ * `config` with just the arguments that the tool which wrote `recorded` knew, as far as the others are null.
+ * The hash covers the null ones too, and each release of each peer knows others.
+ */
+export function shapedLike(config: Value, recorded: Json | undefined): Value {
+  if (config.kind !== "object" || recorded === undefined || !isJsonObject(recorded)) return config;
+  const entries = new Map<string, Value>(Object.keys(recorded).map((name) => [name, nullValue()]));
+  for (const [name, value] of config.entries) {
+    if (value.kind !== "null") entries.set(name, shapedLike(value, field(recorded, name)));
+  }
+  return objectValue(entries);
+}
+
+function withoutNulls(json: Json): Json {
+  if (!isJsonObject(json)) return json;
+  const given = Object.entries(json).filter(([, value]) => value !== null);
+  return Object.fromEntries(given.map(([name, value]) => [name, withoutNulls(value)]));
+}
+
+/** Leaves out the nulls that stand for arguments which the recording tool knew and nobody set. */
+export function givenArguments(config: Json): Json {
+  return isJsonObject(config) ? withoutNulls(config) : {};
+}

@@ -1,0 +1,120 @@
+import { join, normalize } from "node:path";
+import {
+  formatProvider,
+  isLegacyProvider,
+  OPENTOFU_REGISTRY,
+  type ProviderAddress,
+  quote,
+} from "../../addresses/mod.ts";
+import type { Backend } from "../../backends/mod.ts";
+import { type ConfigReader, type LoadedRoot, loadRootModule } from "../../config/mod.ts";
+import { decodeText, fail } from "../../diagnostics/mod.ts";
+import type { State } from "../../state/mod.ts";
+import { type Environment, pathFrom } from "../../platform/mod.ts";
+import { initialisedBackend, openBackend, type StateFiles } from "../backend/backend.ts";
+import { readIfPresent } from "./optional_file.ts";
+import type { VariableInputs } from "./variables.ts";
+
+export type { Environment };
+
+export interface FolderOptions {
+  /** Absolute. */
+  readonly dir: string;
+  readonly env: Environment;
+  /** Where holdfast was started, before `-chdir`. */
+  readonly cwd: string;
+  readonly variables: VariableInputs;
+  /** In place of the selected workspace. */
+  readonly workspace?: string;
+  readonly stateFiles?: StateFiles;
+  /** In place of the one that the configuration names. */
+  readonly backend?: Backend;
+}
+
+/** A working folder, before its backend is known. */
+export interface Site extends Pick<FolderOptions, "dir" | "env" | "cwd" | "variables"> {
+  readonly dataDir: string;
+  readonly workspace: string;
+  /** Only for its backend and variables: its providers' hosts are not settled until the state is read. */
+  readonly root: LoadedRoot;
+}
+
+export interface Folder extends Site {
+  readonly backend: Backend;
+}
+
+/** Absolute, or relative to the working folder. */
+export function writtenDataDir(env: Environment): string {
+  return normalize(env.TF_DATA_DIR || ".terraform");
+}
+
+export function dataDirOf({ dir, env }: Pick<FolderOptions, "dir" | "env">): string {
+  return pathFrom(dir, writtenDataDir(env));
+}
+
+export function isWorkspaceName(name: string): boolean {
+  return /^[\w.~$&+=:@-]+$/.test(name) && !/^\.\.?$/.test(name);
+}
+
+export async function selectedWorkspace(options: FolderOptions): Promise<string> {
+  const path = join(dataDirOf(options), "environment");
+  const name = options.workspace || options.env.TF_WORKSPACE ||
+    decodeText(await readIfPresent(path) ?? new Uint8Array(), path).trim() || "default";
+  if (isWorkspaceName(name)) return name;
+  return fail(
+    "Invalid workspace name",
+    `A workspace's name becomes one part of a path or URL, which ${quote(name)} cannot be. ` +
+      `Correct TF_WORKSPACE or ${path}.`,
+  );
+}
+
+export function refuseEncryption(env: Environment): void {
+  if (env.TF_ENCRYPTION?.trim()) {
+    fail(
+      "State encryption is not supported",
+      "TF_ENCRYPTION is set, and holdfast would store the state and plans unencrypted. Migrate to an " +
+        "unencrypted state with OpenTofu, let the backend encrypt it, and unset TF_ENCRYPTION.",
+    );
+  }
+}
+
+/** With `reader`, the configuration comes from there and not from the disk. */
+export async function openSite(options: FolderOptions, reader?: ConfigReader): Promise<Site> {
+  const { dir, env, cwd, variables } = options;
+  refuseEncryption(env);
+  const workspace = await selectedWorkspace(options);
+  const root = await loadRootModule({ dir, workspace, defaultHost: () => OPENTOFU_REGISTRY, ...reader });
+  return { dir, env, cwd, variables, dataDir: dataDirOf(options), workspace, root };
+}
+
+/** Finds the state of a folder's selected workspace. It neither reads nor locks it. */
+export async function openFolder(options: FolderOptions): Promise<Folder> {
+  const site = await openSite(options);
+  const backend = options.backend ??
+    await openBackend(await initialisedBackend(site), site, options.stateFiles);
+  return { ...site, backend };
+}
+
+/** Refuses a state whose providers are unknown, since Terraform 0.12 and before stored only their short names. */
+export function requireProviderSources(providers: readonly ProviderAddress[]): void {
+  const commands = providers.filter(isLegacyProvider)
+    .map(({ type }) => `\n  holdfast state replace-provider -- -/${type} hashicorp/${type}`);
+  if (commands.length === 0) return;
+  fail(
+    "Invalid legacy provider address",
+    "The state is from Terraform 0.12 or before, and does not say where its providers come from. Give each " +
+      `its source, with the right namespace in place of "hashicorp" where that differs:\n${
+        commands.join("")
+      }`,
+  );
+}
+
+export function stateProviders(state: State): ProviderAddress[] {
+  const found = new Map<string, ProviderAddress>();
+  for (const { instances } of state.resources.values()) {
+    for (const { provider } of instances.values()) {
+      found.set(formatProvider(provider.provider), provider.provider);
+    }
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,11 @@
+import { fail, messageOf } from "../../diagnostics/mod.ts";
+
+/** Undefined only if there is no such file. Any other failure is an error. */
+export async function readIfPresent(path: string): Promise<Uint8Array | undefined> {
+  try {
+    return await Deno.readFile(path);
+  } catch (thrown) {
+    if (thrown instanceof Deno.errors.NotFound) return undefined;
+    return fail("Cannot read a file", `Reading ${path}: ${messageOf(thrown)}`);
+  }
+}

@@ -1,0 +1,157 @@
+import { providerIdentity } from "../../addresses/mod.ts";
+import { createGateway, ERROR_DIALECT } from "../../aws/mod.ts";
+import {
+  loadConfig,
+  type LoadOptions,
+  loadRetryRules,
+  snapshotReader,
+  walkConfig,
+} from "../../config/mod.ts";
+import { type Diagnostic, error, fail, throwIfErrors } from "../../diagnostics/mod.ts";
+import { openInstallation, pinnedFolders } from "../../install/mod.ts";
+import type { Ingredients } from "../../planfile/mod.ts";
+import { logicalPath } from "../../platform/mod.ts";
+import { MAX_RETRIES } from "../../retry/mod.ts";
+import { createProviderPool, type Engine, type Progress, type ProviderSource } from "../../runtime/mod.ts";
+import type { State } from "../../state/mod.ts";
+import type { Value } from "../../values/mod.ts";
+import { requireProviderSources, type Site, stateProviders } from "../folder/folder.ts";
+import { type ProviderOverride, providerSource } from "./providers.ts";
+import type { LockOptions } from "../session.ts";
+
+export interface EngineOptions extends Pick<LockOptions, "abort"> {
+  readonly parallelism: number;
+  /** How often a transient failure is retried. By default as often as may be. */
+  readonly retries?: number;
+  /** Whether the calls of providers go through the gateway. By default they do. */
+  readonly batch?: boolean;
+  readonly providers?: ProviderOverride;
+  readonly onProgress: (progress: Progress) => void;
+}
+
+/** What batching and retries have done for a run. */
+export interface Effort {
+  readonly savedCalls: number;
+  readonly retriedSteps: number;
+}
+
+/** Disposing ends the providers, and then the gateway. */
+export interface OpenEngine extends AsyncDisposable {
+  readonly engine: Engine;
+  readonly source: ProviderSource;
+  readonly ingredients: Ingredients;
+  /** From the start of the run until now. */
+  effort(): Effort;
+}
+
+export function warnOf({ onProgress }: EngineOptions, diagnostics: readonly Diagnostic[]): void {
+  for (const diagnostic of diagnostics) onProgress({ kind: "warning", diagnostic });
+}
+
+function savedConfiguration({ files, moduleDirs }: Ingredients): Partial<LoadOptions> {
+  return {
+    ...snapshotReader(files),
+    pinnedFolder: ({ path }): Promise<string | undefined> => Promise.resolve(moduleDirs.get(path.join("."))),
+    locateModule: ({ path }): Promise<string> =>
+      Promise.resolve(
+        moduleDirs.get(path.join(".")) ??
+          fail("Incomplete snapshot", `It lacks module.${path.join(".module.")}. Plan again.`),
+      ),
+  };
+}
+
+function requireVersions(planned: ReadonlyMap<string, string>, locked: ReadonlyMap<string, string>): void {
+  throwIfErrors(
+    [...planned].filter(([name, version]) => locked.get(name) !== version).map(([name, version]) =>
+      error(
+        "The providers have changed since the plan was made",
+        `The plan was made with ${name} ${version}, and the lock file has ${
+          locked.get(name) ?? "no version of it"
+        }. ` +
+          'Restore the lock file and run "holdfast init", or plan again.',
+      )
+    ),
+  );
+}
+
+/**
+ * Loads the whole configuration and finds its providers, whose hosts `state` helps to settle. With `saved`, the
+ * configuration is that of an earlier run, and the providers must still be its providers.
+ */
+export async function openEngine(
+  site: Site,
+  state: State,
+  variables: ReadonlyMap<string, Value>,
+  options: EngineOptions,
+  saved?: Ingredients,
+): Promise<OpenEngine> {
+  const { dir, cwd, workspace } = site;
+  const { abort, parallelism } = options;
+  requireProviderSources(stateProviders(state));
+  const installation = await openInstallation({ ...site, stateProviders: stateProviders(state) });
+  const { defaultHost, locateModule, packageDir } = installation;
+  const providerVersions = new Map(
+    installation.versions().map(({ provider, version }) => [providerIdentity(provider), version]),
+  );
+  if (saved) requireVersions(saved.providerVersions, providerVersions);
+  const { config, files, functionNames, warnings } = await loadConfig({
+    dir,
+    cwd,
+    workspace,
+    defaultHost,
+    locateModule,
+    pinnedFolder: pinnedFolders(dir, site.dataDir),
+    packageDir,
+    variables: ({ name }) => variables.get(name),
+    ...saved && savedConfiguration(saved),
+  });
+  warnOf(options, [...installation.warnings, ...warnings]);
+  installation.checkLocked(config, (provider) => options.providers?.(provider) !== undefined);
+
+  const retry = {
+    retries: options.retries ?? MAX_RETRIES,
+    rules: await loadRetryRules(dir),
+    dialect: ERROR_DIALECT,
+  };
+  const source = providerSource(site, installation, abort.urgent, options.providers);
+  const gateway = options.batch === false ? undefined : createGateway({
+    parallelism,
+    env: site.env,
+    dir,
+    graceful: abort.graceful,
+    urgent: abort.urgent,
+    onWarning: (diagnostic) => warnOf(options, [diagnostic]),
+  });
+  const providers = createProviderPool(source, abort, gateway);
+  let retriedSteps = 0;
+  const onProgress = (progress: Progress): void => {
+    if (progress.kind === "retrying" && progress.attempt === 2) retriedSteps++;
+    options.onProgress(progress);
+  };
+  return {
+    engine: {
+      config,
+      functionNames,
+      providers,
+      gateway,
+      dir,
+      cwd: logicalPath(cwd),
+      workspace,
+      parallelism,
+      retry,
+      abort,
+      onProgress,
+    },
+    source,
+    ingredients: {
+      files,
+      moduleDirs: new Map([...walkConfig(config)].map(({ path, module }) => [path.join("."), module.dir])),
+      providerVersions,
+    },
+    effort: () => ({ savedCalls: Math.max(0, gateway?.savedCalls() ?? 0), retriedSteps }),
+    async [Symbol.asyncDispose](): Promise<void> {
+      await providers[Symbol.asyncDispose]();
+      await gateway?.[Symbol.asyncDispose]();
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { formatInstance, formatTarget, type InstanceAddress, type Target } from "../../addresses/mod.ts";
+import { fail } from "../../diagnostics/mod.ts";
+import { readState } from "../../persist/mod.ts";
+import { findInstances, getObject, objectId } from "../../state/mod.ts";
+import { requireState } from "./edit.ts";
+import type { StateFolder } from "../folder/state_folder.ts";
+
+export function distinctInstances(addresses: readonly InstanceAddress[]): InstanceAddress[] {
+  return [...new Map(addresses.map((address) => [formatInstance(address), address])).values()];
+}
+
+export function refuseAbsent(names: readonly string[]): never {
+  return fail(
+    "Not in the state",
+    `The state has nothing at ${names.join(" or ")}. "holdfast state list" shows what it has.`,
+  );
+}
+
+/** The instances at `targets`, or without any all, and with `id` only those that have it. */
+export async function listInstances(
+  folder: StateFolder,
+  targets: readonly Target[],
+  id: string | undefined,
+): Promise<InstanceAddress[]> {
+  const found = await readState(folder.backend);
+  requireState(found, folder);
+  const { state } = found;
+  const named = targets.flatMap((target) => {
+    const instances = findInstances(state, target);
+    return instances.length > 0 ? instances : refuseAbsent([formatTarget(target)]);
+  });
+  const listed = targets.length > 0 ? distinctInstances(named) : findInstances(state);
+  return listed.filter((address) => {
+    const object = getObject(state, address);
+    return id === undefined || (object !== undefined && objectId(object) === id);
+  });
+}
