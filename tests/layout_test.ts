@@ -5,15 +5,16 @@ import { PROJECT_DIR } from "./support/tools.ts";
 
 /** A folder of src/ may import only from the rows above its own. */
 const ROWS = [
-  ["platform", "system"],
-  ["diagnostics", "addresses", "lazy", "tls"],
+  ["platform"],
+  ["diagnostics", "addresses"],
   ["values", "wording"],
   ["hcl", "graph", "abort", "retry", "coalesce", "gateway"],
   ["lang", "state", "aws"],
   ["storage"],
   ["config", "providers", "backends"],
-  ["install", "plan", "persist"],
-  ["apply"],
+  ["install", "runtime", "persist"],
+  ["plan"],
+  ["apply", "planfile"],
   ["operations"],
   ["ui", "server"],
   ["commands"],
@@ -21,8 +22,6 @@ const ROWS = [
 const ENTRY_POINTS = ["mod.ts", "cli.ts"];
 /** Each store has a `mod.ts` of its own, so that a run loads only the client library that it uses. */
 const STORE_MOD = /^src\/storage\/\w+\/mod\.ts$/;
-/** The digests and the file system lie in backends/, and are all that storage/ may take from there. */
-const LENT_TO_STORAGE = /^src\/backends\/(digests|local\/(durable_files|file_system|system_files))\.ts$/;
 
 /** Static, type-only, bare and dynamic imports of a relative path, re-exports, and workers. */
 const RELATIVE_IMPORT = /(?:\bfrom\s*|\bimport\s*\(?\s*|\bnew URL\(\s*)["'`](\.\.?\/[^"'`]*)["'`]/g;
@@ -45,7 +44,6 @@ function violations(path: string, source: string): string[] {
     const target = posix.join(posix.dirname(path), specifier!);
     const folder = folderOf(target);
     if (folder === folderOf(path) || (folder === undefined && target === "package.json")) continue;
-    if (folderOf(path) === "storage" && LENT_TO_STORAGE.test(target)) continue;
     if (rowOf(target) === -1 || rowOf(target) >= rowOf(path)) {
       found.push(`${path} imports ${target}, which is not in a row above it`);
     } else if (target !== `src/${folder}/mod.ts` && !STORE_MOD.test(target)) {
@@ -77,7 +75,7 @@ Deno.test("the rule allows imports within a folder and from a higher row's mod.t
 Deno.test("the rule catches each kind of forbidden import", () => {
   const cases: [string, string, RegExp][] = [
     ["src/plan/a.ts", `import { a } from "../apply/mod.ts";`, /not in a row above/],
-    ["src/plan/a.ts", `import type {\n  A,\n} from "../persist/mod.ts";`, /not in a row above/],
+    ["src/plan/a.ts", `import type {\n  A,\n} from "../planfile/mod.ts";`, /not in a row above/],
     ["src/plan/a.ts", `export * from "../ui/mod.ts";`, /not in a row above/],
     ["src/plan/a.ts", `import "../../mod.ts";`, /not in a row above/],
     ["src/plan/a.ts", `import "../../tests/support/mod.ts";`, /not in a row above/],
