@@ -1,4 +1,4 @@
-import type { ResourceChange } from "../plan/mod.ts";
+import type { Plan, ResourceChange } from "../plan/mod.ts";
 import { applyProblems, type RemoteObject } from "../providers/mod.ts";
 import {
   failAbout,
@@ -6,7 +6,6 @@ import {
   type Instance,
   instanceConfig,
   type Proposal,
-  proposals,
   propose,
   unchanged,
   validateConfig,
@@ -33,14 +32,15 @@ function departures(handle: Handle, approved: Value, { planned, replacePaths }: 
 export async function finalProposal(
   walk: Walk,
   { instance, handle, change, prior }: Approved,
+  { proposals }: Plan,
 ): Promise<Proposal> {
   const config = await instanceConfig(walk, instance);
   if (!isWhollyKnown(config)) {
     const detail = `The arguments of ${instance.name} depend on objects that this run does not create.`;
     failAbout(handle, "Configuration contains unknown value", detail);
   }
-  const earlier = proposals.get(change);
-  proposals.delete(change);
+  const earlier = proposals?.get(instance.name);
+  proposals?.delete(instance.name);
   if (earlier?.provider === await handle.connection.provider() && unchanged(earlier.config, config)) {
     return earlier;
   }

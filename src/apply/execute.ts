@@ -1,5 +1,5 @@
 import { formatInstance, targetContains } from "../addresses/mod.ts";
-import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../diagnostics/mod.ts";
+import { type Diagnostic, diagnosticsOf, error, StepCancelled } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
 import type { Plan } from "../plan/mod.ts";
 import { attempt, checkResults, type Engine, select, startWalk } from "../runtime/mod.ts";
@@ -147,7 +147,8 @@ export function execute(engine: Engine, plan: Plan): Execution {
   const store = (entry: Entry): Promise<void> =>
     new Promise((acknowledge, reject) => {
       // The journal reports its own failure, once, however many steps it fails.
-      const refuse = (cause: unknown): void => reject(new DiagnosticError([], { cause }));
+      const refuse = (cause: unknown): void =>
+        reject(new StepCancelled("the journal refused an entry", { cause }));
       controller?.enqueue({ entry, acknowledge: () => acknowledge(), refuse });
     });
   const outcome = applyPlan(engine, plan, store, tally)

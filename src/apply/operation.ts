@@ -1,4 +1,4 @@
-import { type Diagnostic, DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
+import { type Diagnostic, DiagnosticError, diagnosticsOf, StepCancelled } from "../diagnostics/mod.ts";
 import type { ApplyRequest, RemoteObject } from "../providers/mod.ts";
 import { mayHaveTakenEffect } from "../retry/mod.ts";
 import { blankedFailure, errorsIn, type Handle, type Step, throwIfAborted } from "../runtime/mod.ts";
@@ -131,5 +131,5 @@ export async function runStep(run: Run, slot: Slot, work: (begin: Begin) => Prom
     errors.push(...diagnosticsOf(thrown));
   }
   end("failed");
-  throw new DiagnosticError(errors);
+  throw errors.length > 0 ? new DiagnosticError(errors) : new StepCancelled();
 }

@@ -1,4 +1,4 @@
-import { DiagnosticError } from "../diagnostics/mod.ts";
+import { StepCancelled } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, type Edge, type Graph } from "../graph/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
 import { type Connection, mayBeRouted, routed } from "../runtime/mod.ts";
@@ -43,5 +43,5 @@ export async function awaitTurn(
   if (deleted === undefined) return;
   const isBatched = mayBeRouted(run.walk, change.provider.provider) &&
     (await routed(connect()))?.route.batchesChanges(change.address.type);
-  if (!isBatched && !await deleted) throw new DiagnosticError([]);
+  if (!isBatched && !await deleted) throw new StepCancelled();
 }

@@ -200,7 +200,7 @@ export async function writeObject(run: Run, instance: Instance, change: Resource
       unknownFields: stored?.unknownFields,
     };
     const draft = { instance, handle, change, prior };
-    const proposal = await finalProposal(walk, draft);
+    const proposal = await finalProposal(walk, draft, run.plan);
     const { route } = handle.connection;
     if (route?.batchesChanges(change.address.type)) route.released(writeHint(change, proposal.planned.value));
     const ending = await send(run, { ...draft, kept, proposal }, begin);

@@ -25,6 +25,14 @@ export class DiagnosticError extends Error {
   }
 }
 
+/**
+ * Ends a step that has no error of its own to report: an abort came before it, or something that it needs has
+ * failed and has been reported.
+ */
+export class StepCancelled extends Error {
+  override readonly name: string = "StepCancelled";
+}
+
 /** A fault in a value, found by code that does not know where the value came from. The message is a clause. */
 export class InvalidValueError extends Error {}
 
@@ -57,6 +65,7 @@ export function messageOf(thrown: unknown): string {
 /** The diagnostics for anything that was thrown, so that no stack trace reaches a user. */
 export function diagnosticsOf(thrown: unknown): readonly Diagnostic[] {
   if (thrown instanceof DiagnosticError) return thrown.diagnostics;
+  if (thrown instanceof StepCancelled) return [];
   if (thrown instanceof SuppressedError) {
     return [...diagnosticsOf(thrown.suppressed), ...diagnosticsOf(thrown.error)];
   }

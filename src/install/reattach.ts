@@ -42,7 +42,7 @@ function endpointOf(source: string, addr: unknown): ReattachedProvider["endpoint
 
 function parseEntry(source: string, entry: unknown): ReattachedProvider {
   const address: ProviderAddress = parseProvider(source, () => TERRAFORM_REGISTRY) ??
-    refuse(`${quote(source)} is not a provider's address, such as "registry.terraform.io/hashicorp/aws".`);
+    refuse(`${quote(source)} is not a provider's address, such as "registry.terraform.io/hashicorp/random".`);
   const endpoint = endpointOf(source, field(entry, "Addr"));
   // Providers from before protocol 6 give no version.
   const protocol = field(entry, "ProtocolVersion") || 5;

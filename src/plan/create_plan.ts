@@ -169,6 +169,7 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
     priorState: state,
     refreshed: diffStates(options.state, state),
     settles,
+    proposals: planning.proposals,
     moduleKeys: moduleKeys(walk),
     knownOutputs: knownOutputs(planning),
   };

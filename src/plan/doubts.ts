@@ -11,7 +11,7 @@
  */
 import { formatInstance, type InstanceAddress } from "../addresses/mod.ts";
 import { warning } from "../diagnostics/mod.ts";
-import { proposals, warn } from "../runtime/mod.ts";
+import { warn } from "../runtime/mod.ts";
 import { getObject, type Operation } from "../state/mod.ts";
 import { objectName, type Planning } from "./planning.ts";
 
@@ -21,10 +21,7 @@ function reviewCreate(planning: Planning, address: InstanceAddress): boolean {
   const change = planning.changes.get(name);
   if (change?.importing !== undefined) return true;
   if (change?.action.includes("create")) {
-    const flagged = { ...change, mayExist: true };
-    const proposal = proposals.get(change);
-    if (proposal !== undefined) proposals.set(flagged, proposal);
-    planning.changes.set(name, flagged);
+    planning.changes.set(name, { ...change, mayExist: true });
     return true;
   }
   const isFilled = getObject(planning.state, address) !== undefined;

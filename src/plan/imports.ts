@@ -1,121 +1,26 @@
-import { formatInstance, type InstanceAddress, type InstanceKey } from "../addresses/mod.ts";
+import { formatInstance } from "../addresses/mod.ts";
 import type { Import } from "../config/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
-import type { Expression } from "../hcl/mod.ts";
 import {
   ask,
   converted,
-  evaluateAt,
   failAbout,
   type Handle,
-  type Iteration,
+  type ImportRequest,
+  importRequests,
   NO_BOOKKEEPING,
-  ONLY_ITERATION,
   readObject,
   reported,
   stepOf,
   type Walk,
 } from "../runtime/mod.ts";
-import {
-  deepMarks,
-  isIntegral,
-  isMapping,
-  isSequence,
-  isWhollyKnown,
-  numberValue,
-  numToJs,
-  objectType,
-  STRING,
-  stringValue,
-  unknownValue,
-  type Value,
-} from "../values/mod.ts";
-import type { ImportRequest, Planning } from "./planning.ts";
+import { objectType } from "../values/mod.ts";
+import type { Planning } from "./planning.ts";
 import type { Prior } from "./refresh.ts";
-
-async function plainValue(
-  walk: Walk,
-  iteration: Iteration,
-  expression: Expression,
-  what: string,
-): Promise<Value> {
-  const value = await evaluateAt(walk, { module: walk.root, iteration }, expression);
-  const usable = walk.phase === "validate" || (isWhollyKnown(value) && deepMarks(value) === 0);
-  if (value.kind !== "null" && usable) return value;
-  const detail =
-    `The ${what} of an import must be known while planning, and not null, sensitive or ephemeral.`;
-  return fail(`Invalid import ${what}`, detail, expression.range);
-}
-
-async function iterationsOf(walk: Walk, { forEach }: Import): Promise<Iteration[]> {
-  if (forEach === undefined) return [ONLY_ITERATION];
-  const value = await evaluateAt(walk, { module: walk.root }, forEach);
-  if (walk.phase === "validate" && (value.marks !== 0 || !isWhollyKnown(value))) {
-    return [{ key: undefined, eachKey: unknownValue(), eachValue: unknownValue() }];
-  }
-  if (value.marks === 0 && isMapping(value)) {
-    return [...value.entries].map(([key, eachValue]) => ({ key, eachKey: stringValue(key), eachValue }));
-  }
-  if (value.marks === 0 && isSequence(value) && (value.kind !== "set" || isWhollyKnown(value))) {
-    return value.items.map((item, key) => ({
-      key,
-      eachKey: value.kind === "set" ? item : numberValue(key),
-      eachValue: item,
-    }));
-  }
-  return fail(
-    "Invalid for_each argument",
-    "An import takes a known collection that is not sensitive.",
-    forEach.range,
-  );
-}
-
-async function keyAt(walk: Walk, iteration: Iteration, expression?: Expression): Promise<InstanceKey> {
-  if (expression === undefined) return undefined;
-  const key = await plainValue(walk, iteration, expression, "address key");
-  if (key.kind === "string") return key.value;
-  if (key.kind === "number" && isIntegral(key.value)) return numToJs(key.value);
-  return fail("Invalid import address key", "A key must be a string or a whole number.", expression.range);
-}
-
-async function requestAt(walk: Walk, block: Import, iteration: Iteration): Promise<ImportRequest> {
-  const { to, range } = block;
-  const module = await Promise.all(
-    to.module.map(async ({ name, key }) => ({ name, key: await keyAt(walk, iteration, key) })),
-  );
-  const address: InstanceAddress = {
-    module,
-    mode: "managed",
-    type: to.type,
-    name: to.name,
-    key: await keyAt(walk, iteration, to.key),
-  };
-  if (block.identity) {
-    return {
-      address,
-      range,
-      by: { identity: await plainValue(walk, iteration, block.identity, "identity") },
-    };
-  }
-  const id = block.id &&
-    converted(await plainValue(walk, iteration, block.id, "id"), STRING, "Invalid import id", block.id.range);
-  if (id?.kind !== "string" || id.value === "") fail("Invalid import id", "The id must not be empty.", range);
-  return { address, range, by: { id: id.value } };
-}
-
-/** Finds the mistakes in an `import` block that do not depend on variables or on the state. */
-export async function validateImport(walk: Walk, block: Import): Promise<void> {
-  const { id, identity } = block;
-  for (const iteration of await iterationsOf(walk, block)) {
-    if (identity) await plainValue(walk, iteration, identity, "identity");
-    if (id) converted(await plainValue(walk, iteration, id, "id"), STRING, "Invalid import id", id.range);
-  }
-}
 
 /** Evaluates an `import` block into the plan's requests. */
 export async function requestImports(planning: Planning, block: Import): Promise<void> {
-  for (const iteration of await iterationsOf(planning.walk, block)) {
-    const request = await requestAt(planning.walk, block, iteration);
+  for await (const request of importRequests(planning.walk, block)) {
     const name = formatInstance(request.address);
     if (planning.imports.has(name)) {
       fail("Duplicate import", `${name} is imported twice. Remove one.`, block.range);

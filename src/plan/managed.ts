@@ -12,7 +12,6 @@ import {
   instanceConfig,
   noObject,
   type Proposal,
-  proposals,
   propose,
   publish,
   sameSensitivity,
@@ -144,7 +143,7 @@ export async function planInstance(planning: Planning, instance: Instance): Prom
     importing: request?.by,
   };
   addChange(planning, change);
-  if (!isNoOp) proposals.set(change, proposal);
+  if (!isNoOp) planning.proposals.set(name, proposal);
   publish(instance, after.value);
   await checkPostconditions(walk, instance, after.value);
 }

@@ -1,4 +1,5 @@
 import type { InstanceAddress, InstanceKey, ProviderConfigAddress, Target } from "../addresses/mod.ts";
+import type { Proposal } from "../runtime/mod.ts";
 import type { CheckResult, Operation, State, StateChange } from "../state/mod.ts";
 import type { Path, Value } from "../values/mod.ts";
 
@@ -90,6 +91,11 @@ export interface Plan {
   readonly refreshed: readonly StateChange[];
   /** The operations in doubt that applying this plan settles. A create that it repeats must store an object first. */
   readonly settles: readonly Operation[];
+  /**
+   * What the providers answered for the creates and updates, by `formatInstance`. An apply in the same run takes each
+   * one out and need not ask again. A saved plan does not keep them.
+   */
+  readonly proposals?: Map<string, Proposal>;
   /** The keys of each module call, by the calling instance's address and the call: `module.a[0].module.b`. */
   readonly moduleKeys: ReadonlyMap<string, readonly InstanceKey[]>;
   /** The outputs whose values the apply takes from the plan, by address: `module.a[0].output.b`. */

@@ -18,6 +18,7 @@ import {
   mayBeRouted,
   type ModuleInstance,
   type Node,
+  openEphemeral,
   type ResourceNode,
   resourceNode,
   storedProviderNode,
@@ -30,7 +31,6 @@ import { observeInstance, planInstance } from "./managed.ts";
 import type { Planning } from "./planning.ts";
 import { createReadSlots, type Reachable, type ReadSlots } from "./read_slots.ts";
 
-const openEphemeral = deferred(() => import("../runtime/walk/ephemeral.ts"), "openEphemeral");
 const planData = deferred(() => import("./data.ts"), "planData");
 const requestImports = deferred(() => import("./imports.ts"), "requestImports");
 

@@ -4,18 +4,10 @@ import {
   formatModule,
   type InstanceAddress,
 } from "../addresses/mod.ts";
-import type { SourceRange } from "../diagnostics/mod.ts";
-import type { Node, Walk } from "../runtime/mod.ts";
+import type { ImportRequest, Node, Proposal, Walk } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
-import type { Value } from "../values/mod.ts";
 import type { PlanMode, ResourceChange } from "./model.ts";
 import type { Origin } from "./moves.ts";
-
-export interface ImportRequest {
-  readonly by: { readonly id: string } | { readonly identity: Value };
-  readonly address: InstanceAddress;
-  readonly range?: SourceRange;
-}
 
 /** A plan in the making. Its maps are by `objectName`. */
 export interface Planning {
@@ -32,6 +24,7 @@ export interface Planning {
   readonly origins: ReadonlyMap<string, Origin>;
   readonly imports: Map<string, ImportRequest>;
   readonly changes: Map<string, ResourceChange>;
+  readonly proposals: Map<string, Proposal>;
   readonly drift: Map<string, ResourceChange>;
   /** The objects that were read from their providers. */
   readonly refreshed: Set<string>;
@@ -51,6 +44,7 @@ export function startPlanning(
     ...settings,
     imports: new Map(),
     changes: new Map(),
+    proposals: new Map(),
     drift: new Map(),
     refreshed: new Set(),
     changedBlocks: new Map(),

@@ -116,6 +116,3 @@ export async function propose(
     config,
   };
 }
-
-/** The proposals behind the changes of a plan that was made in this run. An apply need not ask the same again. */
-export const proposals: WeakMap<object, Proposal> = new WeakMap();

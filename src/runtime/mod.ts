@@ -3,7 +3,7 @@ import { deferred } from "../platform/mod.ts";
 
 export const readDataSource = deferred(() => import("./walk/data_source.ts"), "readDataSource");
 export const openEphemeral = deferred(() => import("./walk/ephemeral.ts"), "openEphemeral");
-export { noObject, type Proposal, proposals, propose, sameSensitivity, unchanged } from "./diff.ts";
+export { noObject, type Proposal, propose, sameSensitivity, unchanged } from "./diff.ts";
 export { type Engine } from "./engine.ts";
 export { LOCAL_EXEC_SCHEMA } from "./local_exec_schema.ts";
 export { type Progress, type Step, type StepAction } from "./progress.ts";
@@ -60,3 +60,4 @@ export { mayBeRouted, routed, type RoutedConnection } from "./walk/routing.ts";
 export { evaluateAt, inScope, type Place } from "./walk/scope.ts";
 export { validateConfig } from "./walk/validation.ts";
 export { attempt, endWalk, forAll, inSlot, startWalk, throwIfAborted, type Walk, warn } from "./walk/walk.ts";
+export { type ImportRequest, importRequests } from "./walk/import_block.ts";

@@ -4,7 +4,6 @@ import { collect, type Diagnostic, fail, throwIfErrors } from "../diagnostics/mo
 import { schedule } from "../graph/mod.ts";
 import type { Body } from "../hcl/mod.ts";
 import { decodeBody, type Scope } from "../lang/mod.ts";
-import { deferred } from "../platform/mod.ts";
 import { EPHEMERAL, impliedType, unknownValue, withMarks } from "../values/mod.ts";
 import { CONNECTION_SCHEMA } from "./connection_schema.ts";
 import type { Engine } from "./engine.ts";
@@ -19,10 +18,9 @@ import { checkPostconditions, checkPreconditions, instanceConfig, instanceOf } f
 import type { ModuleInstance } from "./walk/module_instance.ts";
 import { evaluateNode } from "./walk/named_values.ts";
 import { accept } from "./walk/replies.ts";
+import { validateImport } from "./walk/import_block.ts";
 import { inScope } from "./walk/scope.ts";
 import { attempt, endWalk, forAll, inSlot, startWalk, type Walk } from "./walk/walk.ts";
-
-const validateImport = deferred(() => import("../plan/imports.ts"), "validateImport");
 
 /** `local-exec` reads no `connection`, but Terraform and OpenTofu refuse a wrong one. */
 function checkProvisioner(

@@ -1,5 +1,11 @@
 import type { Config } from "../../config/mod.ts";
-import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../../diagnostics/mod.ts";
+import {
+  type Diagnostic,
+  DiagnosticError,
+  diagnosticsOf,
+  error,
+  StepCancelled,
+} from "../../diagnostics/mod.ts";
 import { createLimiter, type Limiter } from "../../graph/mod.ts";
 import { type FunctionEnvironment, type LanguageFunction, loadFunctions } from "../../lang/mod.ts";
 import type { Entry } from "../../state/mod.ts";
@@ -69,9 +75,9 @@ export async function startWalk(engine: Engine, options: WalkOptions): Promise<W
   };
 }
 
-/** Ends a step that an abort came before. It is no error of that step, so it carries no diagnostic. */
+/** Ends a step that an abort came before. */
 export function throwIfAborted(walk: Walk): void {
-  if (walk.engine.abort.graceful.aborted) throw new DiagnosticError([]);
+  if (walk.engine.abort.graceful.aborted) throw new StepCancelled();
 }
 
 /** Runs `task` within `-parallelism` or another limit, unless the run is aborted first. */
@@ -100,7 +106,7 @@ export async function forAll<T>(
   step: (item: T) => Promise<unknown>,
 ): Promise<void> {
   const results = await Promise.all(Array.from(items, (item) => attempt(walk, () => step(item))));
-  if (results.includes(false)) throw new DiagnosticError([]);
+  if (results.includes(false)) throw new StepCancelled();
 }
 
 const warned = new WeakMap<Engine, Set<string>>();
