@@ -199,6 +199,7 @@ async function runApply(
     return !plan.hasChanges || options.approve === undefined || await options.approve(plan);
   });
   if (summary === undefined) return;
+  for (const warning of summary.warnings) emit({ kind: "warning", message: textOf([warning]) });
   const { added, changed, destroyed } = summary;
   const outputs = [...summary.outputs].map(([name, { value, sensitive }]) => [
     name,

@@ -21,7 +21,15 @@ import {
 import { getObject, type StoredObject } from "../state/mod.ts";
 import { numberValue, numFromInt64, stringValue, unknownAsNull } from "../values/mod.ts";
 import { deleteHint } from "./change_hints.ts";
-import { type Answer, type Ending, operate, runStep, type Verdict } from "./operation.ts";
+import {
+  type Answer,
+  type Ending,
+  operate,
+  runStep,
+  settling,
+  unrefreshedDoubts,
+  type Verdict,
+} from "./operation.ts";
 import { provision } from "./provision.ts";
 import { repeat } from "./repeat.ts";
 import type { Run } from "./run.ts";
@@ -71,12 +79,12 @@ function sendOnce(
   const none = noObject(handle).value;
   const planned = { ...known, value: none };
   const request = { type: handle.address.type, prior: known.value, planned, config: none, meta: handle.meta };
-  return operate(
-    run,
-    handle,
-    { action: "delete", request, onStart },
-    (answer) => judge(handle, stored, answer),
-  );
+  return operate(run, handle, {
+    action: "delete",
+    request,
+    onStart,
+    judge: (answer) => judge(handle, stored, answer),
+  });
 }
 
 /** A destroy that timed out may have gone through, and not every provider takes "not found" for success. */
@@ -113,8 +121,20 @@ export async function deleteObject(run: Run, change: ResourceChange, provider: P
       await provision(run, handle, step, placeOf(config, change), due);
     }
     const known = { value: before, private: change.private, identity: change.beforeIdentity };
-    const first = await sendOnce(run, handle, stored, known, () => begin(step));
-    return await repeat(run, handle, "delete", first, (again) => deleteAgain(run, again, stored, known));
+    const doubts = unrefreshedDoubts(run, handle);
+    if (doubts.length > 0) begin(step);
+    const first = await (doubts.length > 0
+      ? deleteAgain(run, handle, stored, known)
+      : sendOnce(run, handle, stored, known, () =>
+        begin(step)));
+    const last = await repeat(
+      run,
+      handle,
+      "delete",
+      first,
+      (again) => deleteAgain(run, again, stored, known),
+    );
+    return settling(run, last, last.errors.length === 0 ? doubts : []);
   });
   run.tally.destroyed++;
 }

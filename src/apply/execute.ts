@@ -3,7 +3,14 @@ import { type Diagnostic, diagnosticsOf, error, StepCancelled } from "../diagnos
 import { schedule } from "../graph/mod.ts";
 import type { Plan } from "../plan/mod.ts";
 import { attempt, checkResults, type Engine, select, startWalk } from "../runtime/mod.ts";
-import { type Entry, type StateChange, type StateEvent, storedObjects } from "../state/mod.ts";
+import {
+  type Entry,
+  type Operation,
+  type PlanProgress,
+  type StateChange,
+  type StateEvent,
+  storedObjects,
+} from "../state/mod.ts";
 import { applyGraph } from "./apply_graph.ts";
 import { createChangeSlots } from "./change_slots.ts";
 import { outputChange, perform } from "./perform.ts";
@@ -13,6 +20,13 @@ export interface Outcome extends Readonly<Tally> {
   readonly errors: readonly Diagnostic[];
   /** An abort left some of the plan undone. */
   readonly interrupted: boolean;
+}
+
+/** What the journal holds of earlier runs. */
+export interface EarlierRuns {
+  readonly inDoubt: readonly Operation[];
+  /** Set for a saved plan: how far earlier runs have got with it. */
+  readonly progress?: PlanProgress;
 }
 
 export interface Execution {
@@ -92,6 +106,7 @@ function refusedOutputs({ mode, checks }: Plan): Diagnostic[] {
 async function applyPlan(
   engine: Engine,
   plan: Plan,
+  { inDoubt, progress }: EarlierRuns,
   store: Run["store"],
   tally: Tally,
 ): Promise<Omit<Outcome, keyof Tally>> {
@@ -114,6 +129,7 @@ async function applyPlan(
         each,
       ) => [formatInstance(each.address), each]),
     ),
+    inDoubt,
     repeatedCreates: repeatedCreates(plan),
     deposedKeys: new Map(),
     swaps: new Map(),
@@ -125,6 +141,7 @@ async function applyPlan(
   const graph = applyGraph(run);
   // Not only at the first change: what the plan read may have aged while it waited for approval.
   engine.gateway?.willChange();
+  if (progress) journal({ kind: "plan", progress, running: true });
   let left = graph.size;
   if (!engine.abort.graceful.aborted && await attempt(walk, () => open(run))) {
     await schedule(graph, async (task) => {
@@ -140,7 +157,7 @@ async function applyPlan(
 }
 
 /** Applies a plan. It knows no backend: whoever reads `events` stores them, and says so. */
-export function execute(engine: Engine, plan: Plan): Execution {
+export function execute(engine: Engine, plan: Plan, earlier: EarlierRuns = { inDoubt: [] }): Execution {
   const tally: Tally = { added: 0, changed: 0, destroyed: 0, imported: 0, forgotten: 0 };
   let controller: ReadableStreamDefaultController<StateEvent> | undefined;
   const events = new ReadableStream<StateEvent>({ start: (given) => void (controller = given) });
@@ -151,7 +168,7 @@ export function execute(engine: Engine, plan: Plan): Execution {
         reject(new StepCancelled("the journal refused an entry", { cause }));
       controller?.enqueue({ entry, acknowledge: () => acknowledge(), refuse });
     });
-  const outcome = applyPlan(engine, plan, store, tally)
+  const outcome = applyPlan(engine, plan, earlier, store, tally)
     .catch((thrown: unknown) => ({ errors: diagnosticsOf(thrown), interrupted: false }))
     .then((ending): Outcome => {
       controller?.close();

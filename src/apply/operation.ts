@@ -1,8 +1,18 @@
+import { formatInstance } from "../addresses/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, StepCancelled } from "../diagnostics/mod.ts";
 import type { ApplyRequest, RemoteObject } from "../providers/mod.ts";
 import { mayHaveTakenEffect } from "../retry/mod.ts";
-import { blankedFailure, errorsIn, type Handle, type Step, throwIfAborted } from "../runtime/mod.ts";
-import type { Operation, StateChange } from "../state/mod.ts";
+import {
+  blankedFailure,
+  errorsIn,
+  type Handle,
+  identifiersOf,
+  noObject,
+  recorderOf,
+  type Step,
+  throwIfAborted,
+} from "../runtime/mod.ts";
+import type { CreateRequest, Operation, StateChange } from "../state/mod.ts";
 import type { Slot } from "./change_slots.ts";
 import type { Run } from "./run.ts";
 
@@ -11,6 +21,8 @@ export interface Answer {
   readonly object: RemoteObject;
   readonly legacy: boolean;
   readonly errors: readonly Diagnostic[];
+  /** What the call threw, if the provider gave no answer. */
+  readonly failure?: unknown;
 }
 
 /** What an answer means for the state and for the user. */
@@ -32,13 +44,16 @@ export interface Ending {
   readonly inDoubt?: string;
   /** What the call threw, if the provider gave no answer. */
   readonly failure?: unknown;
+  /** Set for a create that the cloud has accepted, so that another attempt would make a second object. */
+  readonly isFinal?: boolean;
 }
 
 /** Reports the start of a step, the first time that it is called. */
 export type Begin = (step: Step) => void;
 
 /** Whether the provider's answer leaves open what happened to the object. */
-function isInconclusive(run: Run, action: Operation["action"], answer: Answer): boolean {
+export function isInconclusive(run: Run, action: Operation["action"], answer: Answer): boolean {
+  if (answer.failure !== undefined) return true;
   // A new object that the provider returns is stored, so it is accounted for whatever else went wrong.
   if (action === "create" && answer.object.value.kind === "object") return false;
   if (answer.errors.length === 0) return action !== "delete" && answer.object.value.kind !== "object";
@@ -48,54 +63,103 @@ function isInconclusive(run: Run, action: Operation["action"], answer: Answer): 
   );
 }
 
+/** A provider call that changes something. */
+export interface ChangeCall {
+  readonly action: Operation["action"];
+  readonly request: ApplyRequest;
+  readonly onStart: () => void;
+  /** The end of a delete at the same address, whose result must not overwrite this one. */
+  readonly after?: Promise<unknown>;
+  /** Says what the provider's answer means for the state. */
+  judge(answer: Answer): Verdict;
+}
+
+/** Stores the intent of a new operation. No call may change anything before this has resolved. */
+export async function storeIntent(
+  run: Run,
+  handle: Handle,
+  { action, request }: ChangeCall,
+  recorded?: CreateRequest,
+): Promise<Operation> {
+  const { address, deposed, connection } = handle;
+  // Before the intent, so that a provider that is known to be dead puts nothing in doubt.
+  await connection.provider();
+  throwIfAborted(run.walk);
+  const operation: Operation = {
+    id: crypto.randomUUID(),
+    address,
+    deposed,
+    action,
+    startedMs: Date.now(),
+    ...action === "create" &&
+      {
+        provider: connection.address,
+        identifiers: identifiersOf(handle, request.planned.value),
+        request: recorded,
+      },
+  };
+  await run.store({ kind: "intent", operation });
+  if (run.walk.engine.abort.graceful.aborted) {
+    await run.store({ kind: "result", id: operation.id, failed: true, changes: [] });
+    throwIfAborted(run.walk);
+  }
+  return operation;
+}
+
+/** Calls the provider. If it gives no answer, that is an answer without an object, and `failure` says why. */
+export async function callProvider(run: Run, handle: Handle, request: ApplyRequest): Promise<Answer> {
+  const sent = [request.config, request.prior];
+  try {
+    const reply = await (await handle.connection.provider()).apply(request);
+    return { ...reply, errors: errorsIn(run.walk, handle, reply, ...sent) };
+  } catch (failure) {
+    const errors = diagnosticsOf(blankedFailure(handle, failure, ...sent)).map((each) => ({
+      ...each,
+      address: handle.name,
+    }));
+    return { object: noObject(handle), legacy: false, errors, failure };
+  }
+}
+
+/** Sends what `answer` means to the journal: as the operation's result, or without one if that stays in doubt. */
+export async function storeAnswer(
+  run: Run,
+  id: string,
+  call: ChangeCall,
+  answer: Answer,
+  staysInDoubt: boolean,
+): Promise<Ending> {
+  const { changes, errors, object } = call.judge(answer);
+  if (call.after && changes.length > 0) await call.after;
+  const ending = { errors, object, failure: answer.failure };
+  if (!staysInDoubt) {
+    return { ...ending, stored: run.store({ kind: "result", id, failed: errors.length > 0, changes }) };
+  }
+  const stored = changes.length > 0 ? run.store({ kind: "changes", changes }) : Promise.resolve();
+  return { ...ending, stored, inDoubt: id };
+}
+
 /**
  * Makes a provider call that changes something: first the intent is stored, then the call is made, then its
  * result is sent to the journal. A call whose outcome is unknown gets no result, so it stays in doubt.
  */
-export async function operate(
-  run: Run,
-  handle: Handle,
-  call: {
-    readonly action: Operation["action"];
-    readonly request: ApplyRequest;
-    readonly onStart: () => void;
-    /** The end of a delete at the same address, whose result must not overwrite this one. */
-    readonly after?: Promise<unknown>;
-  },
-  judge: (answer: Answer) => Verdict,
-): Promise<Ending> {
-  const { walk } = run;
+export async function operate(run: Run, handle: Handle, call: ChangeCall): Promise<Ending> {
   const { action, request } = call;
-  const id = crypto.randomUUID();
-  // Before the intent, so that a provider that is known to be dead puts nothing in doubt.
-  const provider = await handle.connection.provider();
-  throwIfAborted(walk);
-  await run.store({
-    kind: "intent",
-    operation: { id, address: handle.address, deposed: handle.deposed, action },
-  });
-  if (walk.engine.abort.graceful.aborted) {
-    await run.store({ kind: "result", id, failed: true, changes: [] });
-    throwIfAborted(walk);
-  }
+  const { id } = await storeIntent(run, handle, call);
   call.onStart();
-  const [reply] = await Promise.allSettled([provider.apply(request)]);
-  const sent = [request.config, request.prior];
-  if (reply.status === "rejected") {
-    const errors = diagnosticsOf(blankedFailure(handle, reply.reason, ...sent)).map((each) => ({
-      ...each,
-      address: handle.name,
-    }));
-    return { stored: Promise.resolve(), errors, inDoubt: id, failure: reply.reason };
-  }
-  const answer = { ...reply.value, errors: errorsIn(walk, handle, reply.value, ...sent) };
-  const { changes, errors, object } = judge(answer);
-  if (call.after && changes.length > 0) await call.after;
-  if (isInconclusive(run, action, answer)) {
-    const stored = changes.length > 0 ? run.store({ kind: "changes", changes }) : Promise.resolve();
-    return { stored, errors, object, inDoubt: id };
-  }
-  return { stored: run.store({ kind: "result", id, failed: errors.length > 0, changes }), errors, object };
+  const meta = action === "create" ? request.meta : recorderOf(handle)?.exempt(request.meta) ?? request.meta;
+  const answer = await callProvider(run, handle, { ...request, meta });
+  return await storeAnswer(run, id, call, answer, isInconclusive(run, action, answer));
+}
+
+/** The ids of the updates and deletes of this object that are still in doubt, since the plan did not refresh it. */
+export function unrefreshedDoubts({ inDoubt, plan }: Run, handle: Handle): string[] {
+  return inDoubt
+    .filter(({ action, address, deposed }) =>
+      action !== "create" && formatInstance(address) === handle.name && deposed === handle.deposed
+    )
+    .map(({ id }) => id)
+    .filter((id) => !plan.settles.some((settled) => settled.id === id));
 }
 
 /** `ending`, which also ends the doubt about the earlier operations with these ids. */

@@ -22,7 +22,7 @@ export async function repeat(
   // What preparing an attempt throws uses that attempt up. It is shown after the change's own last error.
   let setback: unknown;
   // A create that left an object is never repeated: the object is tainted, and replacing it takes a new plan.
-  while (ending.errors.length > 0 && !(action === "create" && ending.object)) {
+  while (ending.errors.length > 0 && !(action === "create" && (ending.object || ending.isFinal))) {
     await ending.stored;
     if (!await again(setback ?? ending.failure ?? new DiagnosticError(ending.errors))) break;
     try {

@@ -1,6 +1,6 @@
 import type { Plan, ResourceChange } from "../plan/mod.ts";
 import type { Selection, Walk } from "../runtime/mod.ts";
-import type { Entry, StateChange } from "../state/mod.ts";
+import type { Entry, Operation, StateChange } from "../state/mod.ts";
 import type { ChangeSlots } from "./change_slots.ts";
 
 export interface Tally {
@@ -18,6 +18,8 @@ export interface Run {
   readonly selection: Selection;
   /** The changes of current objects, by `formatInstance`. */
   readonly changes: ReadonlyMap<string, ResourceChange>;
+  /** What earlier runs left in doubt. */
+  readonly inDoubt: readonly Operation[];
   /** The ids of the creates in doubt that this run tries again, by `formatInstance`. A new object settles them. */
   readonly repeatedCreates: ReadonlyMap<string, readonly string[]>;
   /** Under which key each create-before-destroy replacement has put the old object aside. */

@@ -9,21 +9,32 @@ import {
   connectBinding,
   type Connection,
   encodeObject,
+  encodeRequest,
   errorAbout,
   type Handle,
   handleOf,
   type Instance,
+  newDeposedKey,
   noObject,
   privateOf,
   type Proposal,
   providerFault,
   publish,
   readObject,
+  type RecordedCreate,
+  recorderOf,
   stepOf,
   unchanged,
   visibleValue,
 } from "../runtime/mod.ts";
-import { getInstance, getObject, type ObjectChange, type StoredObject } from "../state/mod.ts";
+import {
+  type CreateRequest,
+  getInstance,
+  getObject,
+  type ObjectChange,
+  objectId,
+  type StoredObject,
+} from "../state/mod.ts";
 import {
   isWhollyKnown,
   pathsWithMark,
@@ -41,9 +52,11 @@ import {
   operate,
   runStep,
   settling,
+  unrefreshedDoubts,
   type Verdict,
 } from "./operation.ts";
 import { provision } from "./provision.ts";
+import { recordedCreate, resumptionOf } from "./recorded_create.ts";
 import { repeat } from "./repeat.ts";
 import type { Run } from "./run.ts";
 import { awaitTurn } from "./swaps.ts";
@@ -52,6 +65,8 @@ import { awaitTurn } from "./swaps.ts";
 interface Write extends Approved {
   readonly proposal: Proposal;
   readonly kept: Bookkeeping;
+  /** The create of an earlier run that this one finishes. */
+  readonly resumes?: RecordedCreate;
 }
 
 function put({ address, connection }: Handle, object: StoredObject, deposed?: string): ObjectChange {
@@ -62,8 +77,7 @@ function put({ address, connection }: Handle, object: StoredObject, deposed?: st
 function depose(run: Run, { handle, change }: Write): ObjectChange[] {
   const old = getInstance(run.plan.priorState, change.address);
   if (change.action !== "create-then-delete" || old?.current === undefined) return [];
-  let key: string;
-  do key = crypto.randomUUID().slice(0, 8); while (old.deposed.has(key));
+  const key = newDeposedKey(old);
   run.deposedKeys.set(change, key);
   return [put(handle, old.current, key)];
 }
@@ -110,6 +124,18 @@ function storeAs(run: Run, { handle, kept }: Write, object: RemoteObject): Promi
   return run.store({ kind: "changes", changes: [put(handle, encodeObject(handle.schema, object, kept))] });
 }
 
+function requestOf(run: Run, write: Write): CreateRequest {
+  const { handle, proposal, change, kept } = write;
+  const old = change.action === "create-then-delete"
+    ? getObject(run.plan.priorState, change.address)
+    : undefined;
+  const tainted = creationProvisioners(write).length > 0;
+  return {
+    ...encodeRequest(run.walk, handle, proposal, { ...kept, tainted }),
+    replaces: old && objectId(old),
+  };
+}
+
 async function sendOnce(
   run: Run,
   write: Write,
@@ -125,12 +151,10 @@ async function sendOnce(
   }
   const request = { type: handle.address.type, prior: prior.value, planned, config, meta: handle.meta };
   const after = run.swaps.get(write.change)?.promise;
-  return await operate(
-    run,
-    handle,
-    { action, request, onStart, after },
-    (answer) => judge(run, write, answer),
-  );
+  const call = { action, request, onStart, after, judge: (answer: Answer) => judge(run, write, answer) };
+  const recorder = action === "create" ? recorderOf(handle) : undefined;
+  if (recorder === undefined) return await operate(run, handle, call);
+  return await recordedCreate(run, handle, call, recorder, write.resumes ?? requestOf(run, write));
 }
 
 /** A failed update may have done some of its work, so the object is read and planned again first. */
@@ -153,9 +177,12 @@ async function send(run: Run, write: Write, begin: Begin): Promise<Ending> {
   const onStart = (): void => begin(step);
   const next = (again: Handle): Promise<Ending | undefined> =>
     action === "update" ? updateAgain(run, write, again, onStart) : sendOnce(run, write, action, onStart);
-  const last = await repeat(run, handle, action, await sendOnce(run, write, action, onStart), next);
+  const doubts = action === "update" ? unrefreshedDoubts(run, handle) : [];
+  const first = doubts.length > 0 && await next(handle) || await sendOnce(run, write, action, onStart);
+  const last = await repeat(run, handle, action, first, next);
   const { object } = last;
-  const ending = settling(run, last, object && run.repeatedCreates.get(handle.name) || []);
+  const repeated = object && run.repeatedCreates.get(handle.name) || [];
+  const ending = settling(run, last, last.errors.length === 0 ? [...repeated, ...doubts] : repeated);
   if (object === undefined || ending.errors.length > 0) return ending;
   const done = { ...ending, step: stepOf(handle, action, object.value) };
   const provisioners = creationProvisioners(write);
@@ -200,10 +227,15 @@ export async function writeObject(run: Run, instance: Instance, change: Resource
       unknownFields: stored?.unknownFields,
     };
     const draft = { instance, handle, change, prior };
-    const proposal = await finalProposal(walk, draft, run.plan);
+    const { proposal, operation: resumes } = await resumptionOf(
+      run,
+      handle,
+      change,
+      await finalProposal(walk, draft, run.plan),
+    );
     const { route } = handle.connection;
     if (route?.batchesChanges(change.address.type)) route.released(writeHint(change, proposal.planned.value));
-    const ending = await send(run, { ...draft, kept, proposal }, begin);
+    const ending = await send(run, { ...draft, kept, proposal, resumes }, begin);
     value = ending.object?.value;
     return ending;
   }).catch(async (thrown: unknown) => {

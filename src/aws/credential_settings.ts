@@ -20,8 +20,8 @@ export interface WebIdentityRole extends RoleSettings {
   readonly token: { readonly text: string } | { readonly path: string };
 }
 
-/** Who to be. */
-export interface CredentialSettings {
+/** What selects a profile of the shared files. */
+export interface ProfileSettings {
   readonly keys?: {
     readonly accessKeyId: string;
     readonly secretAccessKey: string;
@@ -31,12 +31,16 @@ export interface CredentialSettings {
   readonly profile?: string;
   readonly configFiles: readonly string[];
   readonly credentialsFiles: readonly string[];
+  readonly env: Environment;
+}
+
+/** Who to be. */
+export interface CredentialSettings extends ProfileSettings {
   readonly webIdentity?: WebIdentityRole;
   /** Each is assumed with the keys of the one before. */
   readonly roles: readonly AssumedRole[];
   /** Undefined if the instance metadata service must not be asked. Without an endpoint the SDK finds it. */
   readonly metadata?: { readonly endpoint?: string };
-  readonly env: Environment;
 }
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1 };
@@ -93,13 +97,7 @@ function metadata(given: Arguments): CredentialSettings["metadata"] {
   return { endpoint: endpoint ?? (mode && METADATA_ENDPOINTS[mode]) };
 }
 
-/** The second argument holds what the s3 backend and the provider each read in a way of their own. */
-export function credentialSettings(
-  given: Arguments,
-  { roles, webIdentity, configFile }: Pick<CredentialSettings, "roles" | "webIdentity"> & {
-    readonly configFile?: string;
-  },
-): CredentialSettings {
+export function profileSettings(given: Arguments, configFile: string | undefined): ProfileSettings {
   const { env } = given;
   const [accessKeyId, secretAccessKey] = [given.text("access_key"), given.text("secret_key")];
   if (!accessKeyId !== !secretAccessKey || (given.has("token") && !accessKeyId)) {
@@ -120,9 +118,16 @@ export function credentialSettings(
       given.oneOf("shared_credentials_files", "shared_credentials_file"),
       env.AWS_SHARED_CREDENTIALS_FILE || "~/.aws/credentials",
     ),
-    webIdentity,
-    roles,
-    metadata: metadata(given),
     env,
   };
+}
+
+/** The second argument holds what the s3 backend and the provider each read in a way of their own. */
+export function credentialSettings(
+  given: Arguments,
+  { roles, webIdentity, configFile }: Pick<CredentialSettings, "roles" | "webIdentity"> & {
+    readonly configFile?: string;
+  },
+): CredentialSettings {
+  return { ...profileSettings(given, configFile), webIdentity, roles, metadata: metadata(given) };
 }

@@ -1,5 +1,5 @@
 import { fail, messageOf } from "../diagnostics/mod.ts";
-import type { CredentialSettings } from "./credential_settings.ts";
+import type { ProfileSettings } from "./credential_settings.ts";
 
 /** The selected profile of the AWS config and credentials files, as they are now. */
 export interface Profile {
@@ -35,7 +35,7 @@ async function joined(paths: readonly string[]): Promise<string> {
   return name;
 }
 
-export async function readProfile(settings: CredentialSettings): Promise<Profile> {
+export async function readProfile(settings: ProfileSettings): Promise<Profile> {
   const { env, configFiles, credentialsFiles } = settings;
   const named = settings.profile || env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE;
   const [filepath, configFilepath] = await Promise.all([joined(credentialsFiles), joined(configFiles)]);

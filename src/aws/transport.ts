@@ -22,7 +22,12 @@ export function transportSettings(given: Arguments): TransportSettings {
   };
 }
 
-async function readCertificates(path: string, refuse: Refuse): Promise<string> {
+/** The certificates to trust, as PEM: the user's bundle, which replaces those of the system. */
+export async function readAuthorities(
+  { caBundlePath: path }: TransportSettings,
+  refuse: Refuse,
+): Promise<string> {
+  if (!path) return (await trustedAuthorities()).join("\n");
   const text = await Deno.readTextFile(path).catch((thrown) =>
     refuse(`"custom_ca_bundle" (or AWS_CA_BUNDLE) cannot be read: ${messageOf(thrown)}`)
   );
@@ -43,7 +48,7 @@ function unproxiedHosts(noProxy: string = ""): string {
  * Deno silently repeats a request that fails on a reused connection. Only the caller can repeat a
  * conditional write safely, so no request is marked as being on one.
  */
-function withoutSilentRetries<T extends Agent>(agent: T): T {
+export function withoutSilentRetries<T extends Agent>(agent: T): T {
   const reuse = agent.reuseSocket.bind(agent);
   agent.reuseSocket = (socket, request: ClientRequest): void => {
     reuse(socket, request);
@@ -62,7 +67,7 @@ export async function requestHandler(
     import("node:http"),
     import("node:https"),
   ]);
-  const { caBundlePath, httpProxy, httpsProxy } = settings;
+  const { httpProxy, httpsProxy } = settings;
   const proxyEnv = {
     HTTP_PROXY: httpProxy,
     HTTPS_PROXY: httpsProxy,
@@ -77,7 +82,7 @@ export async function requestHandler(
       new HttpsAgent({
         ...shared,
         rejectUnauthorized: !settings.insecure,
-        ca: caBundlePath ? await readCertificates(caBundlePath, refuse) : await trustedAuthorities(),
+        ca: await readAuthorities(settings, refuse),
       }),
     ),
   });

@@ -1,9 +1,15 @@
 import type { ProviderAddress } from "../addresses/mod.ts";
 import type { Diagnostic } from "../diagnostics/mod.ts";
-import type { Value } from "../values/mod.ts";
+import type { BlockSchema, Value } from "../values/mod.ts";
 import type { Attributes, ChangeHint, ObjectHint } from "./hints.ts";
+import type { Recorder } from "./recording.ts";
+
+/** Variables to add to the environment of a provider's process. */
+export type ProviderEnvironment = Readonly<Record<string, string>>;
 
 export interface GatewayOptions {
+  /** Whether calls are merged. Creates are recorded either way. */
+  readonly batch: boolean;
   /** How many merged calls may be on their way to the cloud at once. */
   readonly parallelism: number;
   /** The environment and the folder that providers are started with. */
@@ -13,7 +19,7 @@ export interface GatewayOptions {
   readonly graceful: AbortSignal;
   /** Ends the calls that are on their way. */
   readonly urgent: AbortSignal;
-  /** Says why a provider configuration goes without the gateway. */
+  /** Says why a provider configuration goes without the gateway, or without a part of it. */
   onWarning(diagnostic: Diagnostic): void;
 }
 
@@ -21,6 +27,8 @@ export interface GatewayOptions {
 export interface Gateway extends AsyncDisposable {
   /** Whether it knows the API calls of this provider. */
   serves(provider: ProviderAddress): boolean;
+  /** What most routes need in their provider's environment, so that it can start before its route is known. */
+  readonly environment: ProviderEnvironment;
   /**
    * For one provider configuration, which messages call `name`. Undefined where the gateway cannot be sure to
    * send what the provider would have sent; the provider then talks to its cloud directly.
@@ -39,8 +47,12 @@ export interface Gateway extends AsyncDisposable {
 
 /** The way of one provider configuration through the gateway. It ignores hints about types that it does not merge. */
 export interface Route {
-  /** What to configure the provider with. It holds the gateway's secret, so it is never stored or shown. */
-  readonly config: Value;
+  /** What the provider's process must have been started with. */
+  readonly environment: ProviderEnvironment;
+  /** Calls `configure` with the provider's configuration. That holds the gateway's secret: never store or show it. */
+  configure<T>(configure: (config: Value) => Promise<T>): Promise<T>;
+  /** `meta` is the provider's schema of `provider_meta`. Undefined, after one warning, if it cannot tag its calls. */
+  recorder(meta: BlockSchema | undefined): Recorder | undefined;
   /** Whether reads of this resource type are merged, so that many should run at once. */
   batchesReads(type: string): boolean;
   /** Whether changes of this resource type may wait for each other in the gateway. */

@@ -51,6 +51,11 @@ export interface PlanOptions extends StateOptions {
    */
   readonly batch?: boolean;
   /**
+   * Sends providers' API calls through the gateway, which merges them and finishes a create that was cut off.
+   * @default true, unless `providers` replaces the provider that the gateway serves
+   */
+  readonly gateway?: boolean;
+  /**
    * Providers to use in place of installed plugins, by source such as `"hashicorp/random"`. A function may
    * be called several times in a run. Each result is configured at most once, and then disposed.
    */
@@ -113,6 +118,8 @@ export function libraryRun(options: PlanOptions): Omit<RunOptions, "abort" | "on
     lock: true,
     lockTimeoutMs,
     providers,
-    batch: options.batch ?? providers({ host: OPENTOFU_REGISTRY, ...GATEWAY_PROVIDER }) === undefined,
+    batch: options.batch,
+    gateway: options.gateway ??
+      (options.batch === true || providers({ host: OPENTOFU_REGISTRY, ...GATEWAY_PROVIDER }) === undefined),
   };
 }

@@ -9,8 +9,10 @@ import {
 } from "../persist/mod.ts";
 import type { Folder } from "./folder/folder.ts";
 
-/** `recovered` tells of a journal that a run stored on its way to other work. */
-export type Notice = StoreNotice | ({ readonly kind: "recovered" } & Recovery);
+/** `recovered` tells of a journal that a run stored on its way to other work, and `resuming` of a saved plan that goes on. */
+export type Notice = StoreNotice | ({ readonly kind: "recovered" } & Recovery) | {
+  readonly kind: "resuming";
+};
 
 export interface LockOptions {
   readonly lock: boolean;

@@ -184,7 +184,9 @@ export class Journal {
   }
 
   #pass(entry: Entry): void {
-    trackOperations(this.#options.ledger.inDoubt, entry);
+    const { savedPlan, inDoubt } = this.#options.ledger;
+    savedPlan.track(entry, inDoubt);
+    trackOperations(inDoubt, entry);
     this.#output.enqueue({ entry, sequence: this.#durableSequence });
   }
 }

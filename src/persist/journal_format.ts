@@ -1,18 +1,23 @@
 import type { StoredJournal } from "../backends/mod.ts";
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import { sha256 } from "../platform/mod.ts";
-import { decodeEntry, encodeEntry, type Entry } from "../state/mod.ts";
+import { decodeEntry, type Entry, entryMembers, joinObject } from "../state/mod.ts";
 import { limitLine } from "../values/mod.ts";
 import type { Fingerprint } from "./slots.ts";
 
 // docs/formats.md describes this format. Every later release must read what any release wrote.
 
-const FORMAT_VERSION = 1;
+/** Version 2 adds the records of API calls, and sets apart the part of each record that may hold secrets. */
+export type JournalVersion = 1 | 2;
+
+const FORMAT_VERSION: JournalVersion = 2;
 const CHECKSUM_LENGTH = 16;
 const NEWLINE = 0x0a;
 
 export interface JournalHeader {
   readonly kind: "header";
+  /** By default the newest. */
+  readonly version?: JournalVersion;
   readonly lineage: string;
   /** The serial of the state that the run began with, or null if there was none. */
   readonly baseSerial: number | null;
@@ -31,21 +36,23 @@ export interface ParsedJournal {
   readonly records: readonly JournalRecord[];
 }
 
-function payloadOf(record: JournalHeader | JournalRecord): string {
+function jsonOf(record: JournalHeader | JournalRecord, version: JournalVersion): string {
   switch (record.kind) {
     case "header": {
       const { lineage, baseSerial, runId } = record;
       return JSON.stringify({
-        holdfast_journal: FORMAT_VERSION,
+        holdfast_journal: version,
         lineage,
         base_serial: baseSerial,
         run_id: runId,
       });
     }
     case "entry": {
-      const entry = encodeEntry(record.entry);
-      const known = Object.keys(record.before).length > 0;
-      return known ? `${entry.slice(0, -1)},"before":${JSON.stringify(record.before)}}` : entry;
+      const { envelope, payload } = entryMembers(record.entry);
+      if (Object.keys(record.before).length > 0) payload.push(["before", JSON.stringify(record.before)]);
+      return joinObject(
+        version === 1 ? [...envelope, ...payload] : [...envelope, ["payload", joinObject(payload)]],
+      );
     }
     case "snapshot":
       return JSON.stringify(record);
@@ -57,15 +64,17 @@ export function encodeRecord(
   record: JournalHeader | JournalRecord,
   sequence: number,
   commit: number,
+  version: JournalVersion = FORMAT_VERSION,
 ): string {
-  const body = `${sequence} ${commit} ${payloadOf(record)}`;
+  const body = `${sequence} ${commit} ${jsonOf(record, version)}`;
   limitLine(body);
   return `${sha256(body).slice(0, CHECKSUM_LENGTH)} ${body}\n`;
 }
 
 /** A whole journal, stored in one write. */
 export function encodeJournal(records: readonly (JournalHeader | JournalRecord)[]): Uint8Array {
-  return joinRecords(records.map((record, sequence) => encodeRecord(record, sequence, 0)));
+  const version = records[0]?.kind === "header" ? records[0].version : undefined;
+  return joinRecords(records.map((record, sequence) => encodeRecord(record, sequence, 0, version)));
 }
 
 /** The bytes of one write. Its records together may be longer than a string can be. */
@@ -79,14 +88,14 @@ export function joinRecords(lines: readonly string[]): Uint8Array {
 interface Line {
   readonly sequence: number;
   readonly commit: number;
-  readonly payload: string;
+  readonly json: string;
 }
 
 function checkedLine(text: string): Line | undefined {
   const [start, checksum, sequence, commit] = /^([0-9a-f]{16}) (\d+) (\d+) /.exec(text) ?? [];
   const body = text.slice(CHECKSUM_LENGTH + 1);
   if (start === undefined || sha256(body).slice(0, CHECKSUM_LENGTH) !== checksum) return undefined;
-  return { sequence: Number(sequence), commit: Number(commit), payload: text.slice(start.length) };
+  return { sequence: Number(sequence), commit: Number(commit), json: text.slice(start.length) };
 }
 
 function splitLines(bytes: Uint8Array): string[] {
@@ -116,23 +125,27 @@ function isTornTail(rest: readonly string[], sequence: number): boolean {
   return later.length === 0 || (rest[0]!.includes("\0") && later.every(({ commit }) => commit <= sequence));
 }
 
-function decodeHeader(payload: string, location: string): JournalHeader {
-  const fields = JSON.parse(payload) as Record<string, unknown>;
+function decodeHeader(json: string, location: string): JournalHeader {
+  const fields = JSON.parse(json) as Record<string, unknown>;
   const { holdfast_journal: version, lineage, base_serial: baseSerial, run_id: runId } = fields;
   const valid = typeof lineage === "string" && typeof runId === "string" &&
     (baseSerial === null || typeof baseSerial === "number");
-  if (version === FORMAT_VERSION && valid) return { kind: "header", lineage, baseSerial, runId };
+  if ((version === 1 || version === 2) && valid) {
+    return { kind: "header", version, lineage, baseSerial, runId };
+  }
   fail(
     "Unsupported journal version",
-    `${location} has format version ${version}, and this holdfast reads version ${FORMAT_VERSION}. ` +
+    `${location} has format version ${version}, and this holdfast reads versions up to ${FORMAT_VERSION}. ` +
       'Run "holdfast recover" with the release that wrote it.',
   );
 }
 
-function decodeRecord(payload: string): JournalRecord {
-  const { kind, serial, through, before = {} } = JSON.parse(payload) as Record<string, unknown>;
+function decodeRecord(json: string): JournalRecord {
+  const envelope = JSON.parse(json) as Record<string, unknown>;
+  const { kind, serial, through, payload = envelope } = envelope;
   if (kind === "snapshot") return { kind, serial: Number(serial), through: Number(through) };
-  return { kind: "entry", entry: decodeEntry(payload), before: before as Record<string, Fingerprint> };
+  const { before = {} } = payload as { before?: Record<string, Fingerprint> };
+  return { kind: "entry", entry: decodeEntry(json), before };
 }
 
 function mendingOfFile(goodLines: number): string {
@@ -159,7 +172,7 @@ export function parseJournal(journal: StoredJournal): ParsedJournal {
   const lines = splitLines(journal.bytes);
   const first = checkedLine(lines[0] ?? "");
   if (first?.sequence !== 0) damaged(journal, 0, "is not a valid header");
-  const header = decodeHeader(first.payload, journal.location);
+  const header = decodeHeader(first.json, journal.location);
   const records: JournalRecord[] = [];
   for (let sequence = 1; sequence < lines.length; sequence++) {
     const line = checkedLine(lines[sequence]!);
@@ -167,7 +180,7 @@ export function parseJournal(journal: StoredJournal): ParsedJournal {
     if (!line) damaged(journal, sequence, "fails its checksum");
     if (line.sequence !== sequence) damaged(journal, sequence, `has the number ${line.sequence}`);
     try {
-      records.push(decodeRecord(line.payload));
+      records.push(decodeRecord(line.json));
     } catch (thrown) {
       damaged(journal, sequence, `cannot be read: ${messageOf(thrown)}`);
     }
@@ -182,7 +195,7 @@ export function parseJournal(journal: StoredJournal): ParsedJournal {
 export function recordsOfWrite(bytes: Uint8Array): (JournalRecord | undefined)[] {
   return splitLines(bytes).map(checkedLine).filter((line) => line?.sequence !== 0).map((line) => {
     try {
-      return line && decodeRecord(line.payload);
+      return line && decodeRecord(line.json);
     } catch {
       return undefined;
     }

@@ -1,6 +1,12 @@
 import type { StateWriter } from "../backends/mod.ts";
 import { cloneState, diffStates, encodeState, type Operation, type State } from "../state/mod.ts";
-import { encodeJournal, type JournalHeader, type JournalRecord } from "./journal_format.ts";
+import {
+  encodeJournal,
+  type JournalHeader,
+  type JournalRecord,
+  type JournalVersion,
+} from "./journal_format.ts";
+import type { PlanTracker } from "./plan_progress.ts";
 
 /** What a session knows, and how much of it the backend has. */
 export interface Ledger {
@@ -10,11 +16,12 @@ export interface Ledger {
   /** A copy of what the backend holds. Undefined where that is not known, or nothing. */
   saved: State | undefined;
   readonly inDoubt: Map<string, Operation>;
+  readonly savedPlan: PlanTracker;
 }
 
-/** How every journal begins: its header, and the intents that earlier runs left in doubt. */
-export function openingRecords(ledger: Ledger): (JournalHeader | JournalRecord)[] {
-  const { state, stored, inDoubt } = ledger;
+/** How every journal begins: its header, the intents that earlier runs left in doubt, and a saved plan that can resume. */
+export function openingRecords(ledger: Ledger, version?: JournalVersion): (JournalHeader | JournalRecord)[] {
+  const { state, stored, inDoubt, savedPlan: { progress } } = ledger;
   state.lineage ||= crypto.randomUUID();
   const baseSerial = stored ? state.serial : null;
   const intents = [...inDoubt.values()].map((operation): JournalRecord => ({
@@ -22,12 +29,17 @@ export function openingRecords(ledger: Ledger): (JournalHeader | JournalRecord)[
     entry: { kind: "intent", operation },
     before: {},
   }));
-  return [{ kind: "header", lineage: state.lineage, baseSerial, runId: crypto.randomUUID() }, ...intents];
+  return [
+    { kind: "header", version, lineage: state.lineage, baseSerial, runId: crypto.randomUUID() },
+    ...intents,
+    ...progress ? [{ kind: "entry", entry: { kind: "plan", progress }, before: {} } as const] : [],
+  ];
 }
 
-/** Once the backend has the whole state, all that a journal still has to hold is what is in doubt. */
+/** Once the backend has the whole state, all that a journal still has to hold is what `openingRecords` gives. */
 export function retireJournal(ledger: Ledger, writer: StateWriter): Promise<void> {
-  if (ledger.inDoubt.size === 0) return writer.removeJournal();
+  ledger.savedPlan.pause();
+  if (ledger.inDoubt.size === 0 && !ledger.savedPlan.progress) return writer.removeJournal();
   return writer.startJournal(encodeJournal(openingRecords(ledger)));
 }
 

@@ -3,9 +3,10 @@ import { deferred } from "../platform/mod.ts";
 export { encodeJournal, recordsOfWrite } from "./journal_format.ts";
 export { openingRecords } from "./ledger.ts";
 export type { StoreNotice } from "./notice.ts";
+export { foreignChanges } from "./plan_progress.ts";
 export { fold, type Folded, readState } from "./recovery.ts";
 export type { Conflict } from "./replay.ts";
 export { openSession, type Recovery, type Session, type SessionOptions } from "./session.ts";
-export { trackOperations } from "./slots.ts";
+export { slotOf, trackOperations } from "./slots.ts";
 
 export const keepReplaced = deferred(() => import("./state_copy.ts"), "keepReplaced");

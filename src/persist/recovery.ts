@@ -3,6 +3,7 @@ import { fail } from "../diagnostics/mod.ts";
 import { systemFiles } from "../platform/mod.ts";
 import { decodeState, emptyState, type Operation, type State } from "../state/mod.ts";
 import { type ParsedJournal, parseJournal } from "./journal_format.ts";
+import { PlanTracker } from "./plan_progress.ts";
 import { type Conflict, disagreements, replay } from "./replay.ts";
 import { trackOperations } from "./slots.ts";
 import { readSpools, type SpoolFile } from "./spool.ts";
@@ -30,6 +31,7 @@ export interface Folded {
   readonly replayed: number;
   readonly conflicts: readonly Conflict[];
   readonly inDoubt: Map<string, Operation>;
+  readonly savedPlan: PlanTracker;
 }
 
 function wayBack({ backupLocation, journal }: Stored, location: string): string {
@@ -94,6 +96,7 @@ export function fold(stored: Stored, location: string, spools: readonly SpoolFil
   }
   const state = found ?? emptyState();
   const inDoubt = new Map<string, Operation>();
+  const savedPlan = new PlanTracker();
   let replayed = 0;
   const journals = sources.map((source): FoldedJournal => {
     const { bytes } = source;
@@ -101,7 +104,10 @@ export function fold(stored: Stored, location: string, spools: readonly SpoolFil
     if (!found && (stored.state || header.baseSerial !== null)) {
       refuseLostState({ ...stored, journal: source }, location, { header, records });
     }
-    for (const record of records) if (record.kind === "entry") trackOperations(inDoubt, record.entry);
+    for (const { entry } of records.filter((record) => record.kind === "entry")) {
+      savedPlan.track(entry, inDoubt);
+      trackOperations(inDoubt, entry);
+    }
     const hadState = header.baseSerial !== null || records.some((record) => record.kind === "snapshot");
     if (state.lineage !== "" && state.lineage !== header.lineage && hadState) {
       return { header, records, bytes, conflicts: disagreements(state, records), otherLineage: true };
@@ -112,9 +118,20 @@ export function fold(stored: Stored, location: string, spools: readonly SpoolFil
     return { header, records, bytes, conflicts: outcome.conflicts, otherLineage: false };
   });
   if (replayed > 0) state.serial++;
+  savedPlan.pause();
   const conflicts = journals.flatMap((journal) => journal.conflicts);
   const leftovers = sources.filter((source) => source !== stored.journal).map(({ location }) => location);
-  return { state, stored: !!found, journals, leftovers, foreignSpools, replayed, conflicts, inDoubt };
+  return {
+    state,
+    stored: !!found,
+    journals,
+    leftovers,
+    foreignSpools,
+    replayed,
+    conflicts,
+    inDoubt,
+    savedPlan,
+  };
 }
 
 /** The state as recovery would store it. Takes no lock and changes nothing. */

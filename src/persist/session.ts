@@ -2,7 +2,14 @@ import { type Abort, sleep } from "../abort/mod.ts";
 import { type Backend, newLockInfo, type StateWriter } from "../backends/mod.ts";
 import { type Diagnostic, DiagnosticError, error, logged, warning } from "../diagnostics/mod.ts";
 import { type FileSystem, systemFiles } from "../platform/mod.ts";
-import { cloneState, type Entry, type Operation, type State, type StateEvent } from "../state/mod.ts";
+import {
+  cloneState,
+  type Entry,
+  type Operation,
+  type PlanProgress,
+  type State,
+  type StateEvent,
+} from "../state/mod.ts";
 import { hasUnsavedChanges, type Ledger, retireJournal, saveState } from "./ledger.ts";
 import { isLiveRunWriting, refuseLiveRun, showLiveRun } from "./liveness.ts";
 import { loggedWriter } from "./logged_writer.ts";
@@ -44,6 +51,8 @@ export interface Session extends AsyncDisposable {
   /** Whether the `replacement` was needed, and has been stored. */
   readonly repaired: boolean;
   readonly inDoubt: readonly Operation[];
+  /** Set while a saved plan has been applied only in part. */
+  readonly savedPlan: PlanProgress | undefined;
   /**
    * Stores the events, and resolves when the stream has ended and the last snapshot is stored. If storing
    * fails it stops the run, goes on reading so that every result is kept somewhere, and rejects at the end.
@@ -103,7 +112,7 @@ class OpenSession implements Session {
     options: SessionOptions,
     found: Found,
   ) {
-    const { state, stored, inDoubt, replayed, conflicts } = found.folded;
+    const { state, stored, inDoubt, savedPlan, replayed, conflicts } = found.folded;
     this.#backend = backend;
     this.#writer = writer;
     this.#options = options;
@@ -111,6 +120,7 @@ class OpenSession implements Session {
       state,
       stored,
       inDoubt,
+      savedPlan,
       saved: stored && replayed === 0 && !found.repaired ? cloneState(state) : undefined,
     };
     this.#found = found;
@@ -124,6 +134,10 @@ class OpenSession implements Session {
 
   get inDoubt(): readonly Operation[] {
     return [...this.#ledger.inDoubt.values()];
+  }
+
+  get savedPlan(): PlanProgress | undefined {
+    return this.#ledger.savedPlan.progress;
   }
 
   async #save(serial: number): Promise<void> {
@@ -155,7 +169,7 @@ class OpenSession implements Session {
     if (folded.journals.length === 0) return;
     const count = folded.journals[0]!.records.length;
     const onlyDoubts = folded.leftovers.length === 0 && !repaired && count > 0 &&
-      count === folded.inDoubt.size;
+      count === folded.inDoubt.size + (this.savedPlan ? 1 : 0);
     if (!onlyDoubts) await retireJournal(this.#ledger, this.#writer);
     for (const path of folded.leftovers) await removeSpool(files, path);
     if (folded.replayed + folded.conflicts.length > 0) onRecovered?.(this.recovery);
@@ -213,7 +227,7 @@ class OpenSession implements Session {
       ledger.state = { ...cloneState(state), lineage, serial: current.serial };
       if (continues && state.serial <= current.serial && !hasUnsavedChanges(ledger)) return;
       await this.#save(continues ? Math.max(state.serial, current.serial + 1) : state.serial);
-      if (ledger.inDoubt.size > 0) await retireJournal(ledger, this.#writer);
+      if (ledger.inDoubt.size > 0 || this.savedPlan) await retireJournal(ledger, this.#writer);
     });
   }
 

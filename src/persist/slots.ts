@@ -72,6 +72,9 @@ export function changesOf(entry: Entry): readonly StateChange[] {
 /** Keeps `open`, the operations without an outcome by their ids, up to date. */
 export function trackOperations(open: Map<string, Operation>, entry: Entry): void {
   if (entry.kind === "intent") open.set(entry.operation.id, entry.operation);
-  else if (entry.kind === "result") open.delete(entry.id);
+  else if (entry.kind === "log") {
+    const operation = open.get(entry.id);
+    if (operation) open.set(entry.id, { ...operation, log: [...operation.log ?? [], ...entry.records] });
+  } else if (entry.kind === "result") open.delete(entry.id);
   else if (entry.kind === "settled") entry.ids.forEach((id) => open.delete(id));
 }

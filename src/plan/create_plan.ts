@@ -21,6 +21,7 @@ import {
 } from "../runtime/mod.ts";
 import { cloneState, diffStates, type Operation, type State, storedObjects } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
+import { learnCreates } from "./cut_off/learn.ts";
 import { checkDestroyGuards } from "./destroy_guards.ts";
 import { selectForDestroy } from "./destroy_selection.ts";
 import { reviewDoubts } from "./doubts.ts";
@@ -36,6 +37,8 @@ import { checkRefactoringBlocks } from "./refactoring_rules.ts";
 export interface PlanOptions {
   readonly state: State;
   readonly inDoubt: readonly Operation[];
+  /** Whether an object that has the name of a create in doubt is taken for the one that it made. */
+  readonly adopt?: boolean;
   readonly variables: ReadonlyMap<string, Value>;
   readonly mode: PlanMode;
   readonly refresh: boolean;
@@ -117,6 +120,13 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
   checkOptions(options);
   await validate(engine);
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
+  const state = cloneState(options.state);
+  const learnt = await learnCreates(engine, {
+    state,
+    inDoubt: options.inDoubt,
+    variables,
+    adopt: options.adopt,
+  });
   const walk = await startWalk(engine, {
     phase: "plan",
     variables,
@@ -124,15 +134,17 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
     observing: mode !== "normal",
   });
   const { structure } = walk;
-  const state = cloneState(options.state);
   const rules = moveRules(engine.config);
   const origins = applyMoves(walk, rules, state);
+  const afterMoves = (address: InstanceAddress): InstanceAddress => destinationOf(walk, rules, address);
+  const unfinished = [...learnt.values()].filter((each) => each.kind === "unfinished");
   const selection = select(structure, targets, excludes);
   const planning = startPlanning({
     walk,
     mode,
     state,
     origins,
+    unfinished: new Map(unfinished.map((each) => [formatInstance(afterMoves(each.operation.address)), each])),
     createBeforeDestroy: selection.createBeforeDestroy,
     refresh: options.refresh,
     replace: new Set(options.replace.map(formatInstance)),
@@ -152,7 +164,7 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
   throwIfErrors([...movedButDeclared(walk, rules), ...importsWithoutInstance(planning)]);
   warnOfIdleReplaces(planning);
 
-  const settles = reviewDoubts(planning, options.inDoubt, (address) => destinationOf(walk, rules, address));
+  const { settles, openCreates } = reviewDoubts(planning, options.inDoubt, learnt, afterMoves);
   const isRemoved = (name: string): boolean =>
     !partial && (mode === "destroy" || !structure.nodes.has(`output.${name}`));
   return {
@@ -170,6 +182,7 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
     refreshed: diffStates(options.state, state),
     settles,
     proposals: planning.proposals,
+    openCreates,
     moduleKeys: moduleKeys(walk),
     knownOutputs: knownOutputs(planning),
   };

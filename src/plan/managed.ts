@@ -1,15 +1,17 @@
-import { formatInstance } from "../addresses/mod.ts";
+import { formatInstance, formatProviderConfig } from "../addresses/mod.ts";
 import type { Resource } from "../config/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import {
   awaitedInstance,
   checkPostconditions,
   checkPreconditions,
+  completedObject,
   type Handle,
   handleOf,
   type Instance,
   instanceAddress,
   instanceConfig,
+  isSameRequest,
   noObject,
   type Proposal,
   propose,
@@ -109,25 +111,65 @@ function requireAwaitedInstance({ includes, state }: Planning, { node, module, n
   );
 }
 
+/**
+ * Decides as `decide` does, unless an earlier run began to create the instance. If the configuration still asks
+ * for the same object, that create is finished. Otherwise the plan starts from whatever it has made.
+ */
+async function decideAfterCutOff(
+  planning: Planning,
+  instance: Instance,
+  handle: Handle,
+  config: Value,
+  prior?: Prior,
+): Promise<{ decision: Decision; prior?: Prior; finishes?: string }> {
+  const { walk } = planning;
+  const { operation, isStored } = planning.unfinished.get(instance.name) ?? {};
+  const usual = async (from?: Prior): ReturnType<typeof decideAfterCutOff> => ({
+    decision: await decide(planning, instance, handle, config, from),
+    prior: from,
+  });
+  const isOurs = operation?.address.type === instance.address.type && !planning.imports.has(instance.name) &&
+    formatProviderConfig(operation.provider!) === formatProviderConfig(handle.connection.address);
+  if (!operation || !isOurs || (isStored && planning.replace.has(instance.name))) return await usual(prior);
+  const proposal = await propose(walk, instance, handle, noObject(handle), config);
+  if (!isSameRequest(handle, operation.request, proposal)) {
+    const whole = isStored && prior && await completedObject(walk, handle, operation);
+    return await usual(whole ? { ...prior, object: whole, tainted: false } : prior);
+  }
+  if (isStored) {
+    planning.drift.delete(instance.name);
+    return { decision: { action: "create", replacePaths: [], proposal }, prior, finishes: operation.id };
+  }
+  const decided = await usual(prior);
+  return decided.decision.action.includes("create") ? { ...decided, finishes: operation.id } : decided;
+}
+
 /** Decides what must happen to a configured instance. */
 export async function planInstance(planning: Planning, instance: Instance): Promise<void> {
   const { walk } = planning;
   const { address, name } = instance;
   const handle = await handleOf(walk, instance);
   const request = getObject(planning.state, address) === undefined ? planning.imports.get(name) : undefined;
-  const prior = request
+  const found = request
     ? await (await import("./imports.ts")).importObject(walk, handle, request)
     : await loadPrior(planning, handle, planning.refresh);
 
   await checkPreconditions(walk, instance);
   const config = await instanceConfig(walk, instance);
   await validateConfig(walk, handle, config);
-  const { proposal, ...decision } = await decide(planning, instance, handle, config, prior);
+  const { decision: { proposal, ...decision }, prior, finishes } = await decideAfterCutOff(
+    planning,
+    instance,
+    handle,
+    config,
+    found,
+  );
   if (decision.action.includes("create")) requireAwaitedInstance(planning, instance);
   const isNoOp = decision.action === "no-op";
   storePrior(planning, handle, prior && asConfigured(planning, instance, prior, isNoOp));
 
-  const before = prior?.object ?? noObject(handle);
+  // The object of an unfinished create is in the state for other tools, but the change starts from nothing.
+  const before = decision.action !== "create" && prior?.object || noObject(handle);
   const after = isNoOp ? before : proposal.planned;
   const change: ResourceChange = {
     ...decision,
@@ -141,6 +183,7 @@ export async function planInstance(planning: Planning, instance: Instance): Prom
     private: before.private,
     builtOn: prior?.dependencies,
     importing: request?.by,
+    finishes,
   };
   addChange(planning, change);
   if (!isNoOp) planning.proposals.set(name, proposal);

@@ -2,6 +2,7 @@ import type { InstanceAddress, InstanceKey, ProviderConfigAddress, Target } from
 import type { Proposal } from "../runtime/mod.ts";
 import type { CheckResult, Operation, State, StateChange } from "../state/mod.ts";
 import type { Path, Value } from "../values/mod.ts";
+import type { ImportKey } from "../wording/mod.ts";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
@@ -57,6 +58,8 @@ export interface ResourceChange {
   readonly importing?: { readonly id?: string; readonly identity?: Value };
   /** An earlier run began to create this object and never learnt the result, so it may exist already. */
   readonly mayExist?: boolean;
+  /** The id of a create in doubt that this change finishes, in place of making a second object. */
+  readonly finishes?: string;
 }
 
 export interface OutputChange {
@@ -65,6 +68,16 @@ export interface OutputChange {
   /** Marked as a whole when the output is sensitive. */
   readonly before: Value;
   readonly after: Value;
+}
+
+/** A create in doubt that no run can finish, so that its object may exist outside the state. */
+export interface OpenCreate extends Operation {
+  /** Whether the plan makes the object again, finds another at its address, or leaves the address empty. */
+  readonly fate: "repeated" | "filled" | "left";
+  /** Why it cannot be finished, as the end of a sentence. */
+  readonly reason?: string;
+  /** An existing object that has the name which the create asked for. */
+  readonly found?: ImportKey;
 }
 
 /** All that an apply needs beside the configuration and the providers. */
@@ -96,6 +109,8 @@ export interface Plan {
    * one out and need not ask again. A saved plan does not keep them.
    */
   readonly proposals?: Map<string, Proposal>;
+  /** A saved plan does not keep these. */
+  readonly openCreates?: readonly OpenCreate[];
   /** The keys of each module call, by the calling instance's address and the call: `module.a[0].module.b`. */
   readonly moduleKeys: ReadonlyMap<string, readonly InstanceKey[]>;
   /** The outputs whose values the apply takes from the plan, by address: `module.a[0].output.b`. */

@@ -6,6 +6,7 @@ import {
 } from "../addresses/mod.ts";
 import type { ImportRequest, Node, Proposal, Walk } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
+import type { Learnt } from "./cut_off/learn.ts";
 import type { PlanMode, ResourceChange } from "./model.ts";
 import type { Origin } from "./moves.ts";
 
@@ -22,6 +23,8 @@ export interface Planning {
   readonly state: State;
   /** Where moved instances came from, by their new address. */
   readonly origins: ReadonlyMap<string, Origin>;
+  /** The creates that an earlier run began and this one can finish, by their addresses after the moves. */
+  readonly unfinished: ReadonlyMap<string, Extract<Learnt, { kind: "unfinished" }>>;
   readonly imports: Map<string, ImportRequest>;
   readonly changes: Map<string, ResourceChange>;
   readonly proposals: Map<string, Proposal>;
@@ -35,11 +38,12 @@ export interface Planning {
 type Settings = Pick<Planning, "walk" | "mode" | "refresh" | "state" | "includes">;
 
 export function startPlanning(
-  settings: Settings & Partial<Pick<Planning, "replace" | "origins" | "createBeforeDestroy">>,
+  settings: Settings & Partial<Pick<Planning, "replace" | "origins" | "createBeforeDestroy" | "unfinished">>,
 ): Planning {
   return {
     replace: new Set(),
     origins: new Map(),
+    unfinished: new Map(),
     createBeforeDestroy: new Set(),
     ...settings,
     imports: new Map(),

@@ -26,6 +26,7 @@ export interface SavedChange {
   readonly built_on?: readonly string[];
   readonly importing?: { readonly id?: string; readonly identity?: SavedValue };
   readonly may_exist?: boolean;
+  readonly finishes?: string;
 }
 
 export function parsed<T>(address: T | undefined): T {
@@ -54,6 +55,7 @@ export function saveChange(change: ResourceChange, { value, path }: ValueWriter)
     built_on: change.builtOn,
     importing: mapped(change.importing, ({ id, identity }) => ({ id, identity: mapped(identity, value) })),
     may_exist: change.mayExist,
+    finishes: change.finishes,
   };
 }
 
@@ -76,5 +78,6 @@ export function loadChange(saved: SavedChange, { value, path }: ValueReader): Re
     builtOn: saved.built_on,
     importing: mapped(saved.importing, ({ id, identity }) => ({ id, identity: mapped(identity, value) })),
     mayExist: saved.may_exist,
+    finishes: saved.finishes,
   };
 }

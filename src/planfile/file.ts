@@ -45,11 +45,12 @@ export function decodeSavedPlan(bytes: Uint8Array, name: string): SavedPlan {
     );
   }
   const body = bytes.subarray(start.indexOf("\n") + 1);
-  if (!start.startsWith(`${MAGIC}${VERSION} ${sha256(body)}\n`)) {
+  const id = sha256(body);
+  if (!start.startsWith(`${MAGIC}${VERSION} ${id}\n`)) {
     damaged("it does not match its checksum, so it was cut short or changed");
   }
   try {
-    return decodeBody(body);
+    return { ...decodeBody(body), id };
   } catch {
     // The cause may quote the text, which holds secrets.
     return damaged("its content is not what its version calls for");

@@ -14,6 +14,8 @@ export interface Ingredients {
 
 /** A plan with all that it takes to show it or apply it in another process. */
 export interface SavedPlan extends Ingredients {
+  /** The checksum of its file, once it has been read from one. */
+  readonly id?: string;
   /** Its variables lack the ephemeral ones. */
   readonly plan: Plan;
   /** The names of the ephemeral variables that had been set. */

@@ -7,6 +7,7 @@ export * from "./files/busy_files.ts";
 export * from "./environment.ts";
 export * from "./files/paths.ts";
 export * from "./files/special_files.ts";
+export { createAuthority, createCredentials, type Credentials } from "./certificates.ts";
 export { deferred } from "./deferred.ts";
 export { md5, sha256 } from "./digests.ts";
 export { isTlsRefusal, trustedAuthorities } from "./trust.ts";

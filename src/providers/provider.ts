@@ -131,6 +131,8 @@ export interface ProviderFactory {
   /** From a cache where there is one, without starting the provider. */
   schema(): Promise<ProviderSchema>;
   start(): Promise<Provider>;
+  /** Starts it with these variables added to its environment. Only a provider that is a program has this. */
+  startWith?(env: Readonly<Record<string, string>>): Promise<Provider>;
   /** Set if someone else started the provider, with an environment and credentials that holdfast cannot know. */
   readonly reattached?: boolean;
 }

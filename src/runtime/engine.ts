@@ -11,7 +11,9 @@ export interface Engine {
   /** Every function that the configuration calls. */
   readonly functionNames: ReadonlySet<string>;
   readonly providers: ProviderPool;
-  /** Absent where batching is off. */
+  /** The locked version of each provider, by `providerIdentity`. */
+  readonly providerVersions: ReadonlyMap<string, string>;
+  /** Absent where the gateway is turned off. */
   readonly gateway?: Gateway;
   /** The root module's folder. */
   readonly dir: string;

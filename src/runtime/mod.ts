@@ -3,6 +3,16 @@ import { deferred } from "../platform/mod.ts";
 
 export const readDataSource = deferred(() => import("./walk/data_source.ts"), "readDataSource");
 export const openEphemeral = deferred(() => import("./walk/ephemeral.ts"), "openEphemeral");
+export {
+  completedObject,
+  type Finding,
+  inspectCreate,
+  isRecorded,
+  type RecordedCreate,
+  recorderOf,
+  replayCreate,
+} from "./cut_off/inspect.ts";
+export { decodeRequest, encodeRequest, identifiersOf, isSameRequest } from "./cut_off/request.ts";
 export { noObject, type Proposal, propose, sameSensitivity, unchanged } from "./diff.ts";
 export { type Engine } from "./engine.ts";
 export { LOCAL_EXEC_SCHEMA } from "./local_exec_schema.ts";
@@ -15,6 +25,7 @@ export {
   type Bookkeeping,
   decodeObject,
   encodeObject,
+  newDeposedKey,
   NO_BOOKKEEPING,
   privateOf,
   visibleValue,
@@ -22,7 +33,7 @@ export {
 export { idIn, importTargetId, type Node, type ProviderNode, type ResourceNode } from "./structure/node.ts";
 export { keyOf, referenceTargets } from "./structure/reference_target.ts";
 export { awaitedInstance } from "./structure/self_references.ts";
-export { resourceNode, storedProviderNode, type Structure } from "./structure/structure.ts";
+export { resourceNode, storedProviderNode, type Structure, structureOf } from "./structure/structure.ts";
 export { validate } from "./validate.ts";
 export { checkResults, conditionCount, logBlock, logInstance } from "./walk/check_log.ts";
 export { connect, connectBinding, type Connection } from "./walk/connection.ts";
@@ -58,6 +69,7 @@ export { blankedFailure, errorAbout, errorsIn, failAbout, providerFault } from "
 export { ask, createRetrier } from "./walk/retrying.ts";
 export { mayBeRouted, routed, type RoutedConnection } from "./walk/routing.ts";
 export { evaluateAt, inScope, type Place } from "./walk/scope.ts";
+export { writeOnlyTexts } from "./walk/secrets.ts";
 export { validateConfig } from "./walk/validation.ts";
 export { attempt, endWalk, forAll, inSlot, startWalk, throwIfAborted, type Walk, warn } from "./walk/walk.ts";
 export { type ImportRequest, importRequests } from "./walk/import_block.ts";

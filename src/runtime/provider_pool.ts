@@ -6,7 +6,7 @@ import {
   providerIdentity,
 } from "../addresses/mod.ts";
 import { isError } from "../diagnostics/mod.ts";
-import type { Gateway, Route } from "../gateway/mod.ts";
+import type { Gateway, ProviderEnvironment, Route } from "../gateway/mod.ts";
 import type { Provider, ProviderFactory, ProviderSchema, Reply } from "../providers/mod.ts";
 import { identical, isWhollyKnown, type Value } from "../values/mod.ts";
 
@@ -32,6 +32,8 @@ export interface ProviderPool extends AsyncDisposable {
 
 interface Plugin {
   readonly factory: ProviderFactory;
+  /** What the first process is started with: what its route will most likely need. */
+  readonly environment: ProviderEnvironment;
   schema?: Promise<ProviderSchema>;
   /** The first process. It lives to the end, since calls through `any` may be running on it. */
   first?: Promise<Provider>;
@@ -52,16 +54,19 @@ export function validateProviderConfig(provider: Provider, config: Value): Promi
 }
 
 async function configureProvider(
-  starting: Promise<Provider>,
+  provider: Provider,
   config: Value,
-  findRoute: () => Promise<Route | undefined>,
+  route: Route | undefined,
 ): Promise<Configured> {
-  const provider = await starting;
   const { diagnostics } = await validateProviderConfig(provider, config);
   if (diagnostics.some(isError)) return { provider, diagnostics };
-  const route = await findRoute();
-  const reply = await provider.configure(route?.config ?? config);
+  const reply =
+    await (route?.configure((routed) => provider.configure(routed)) ?? provider.configure(config));
   return { provider, route, diagnostics: [...diagnostics, ...reply.diagnostics] };
+}
+
+function isSameEnvironment(a: ProviderEnvironment, b: ProviderEnvironment): boolean {
+  return [...Object.keys(a), ...Object.keys(b)].every((name) => a[name] === b[name]);
 }
 
 export function createProviderPool(source: ProviderSource, abort: Abort, gateway?: Gateway): ProviderPool {
@@ -73,29 +78,49 @@ export function createProviderPool(source: ProviderSource, abort: Abort, gateway
     const key = providerIdentity(address);
     let plugin = plugins.get(key);
     if (plugin === undefined) {
-      plugins.set(key, plugin = { factory: source(address), firstIsConfigured: false });
+      const factory = source(address);
+      const environment = factory.startWith && gateway?.serves(address) ? gateway.environment : {};
+      plugins.set(key, plugin = { factory, environment, firstIsConfigured: false });
     }
     return plugin;
   }
 
-  function start(plugin: Plugin): Promise<Provider> {
-    const starting = plugin.factory.start();
+  function start(
+    { factory, environment: usual }: Plugin,
+    environment: ProviderEnvironment = usual,
+  ): Promise<Provider> {
+    const starting = isSameEnvironment(environment, {}) ? factory.start() : factory.startWith!(environment);
     started.push(starting);
     return starting;
   }
 
-  function unconfigured(plugin: Plugin): Promise<Provider> {
-    if (plugin.firstIsConfigured) return start(plugin);
+  function unconfigured(plugin: Plugin, environment: ProviderEnvironment): Promise<Provider> {
+    if (plugin.firstIsConfigured || !isSameEnvironment(environment, plugin.environment)) {
+      return start(plugin, environment);
+    }
     plugin.firstIsConfigured = true;
     return (plugin.first ??= start(plugin)).then((provider) => provider.crash?.() ? start(plugin) : provider);
+  }
+
+  async function findRoute(address: ProviderConfigAddress, config: Value): Promise<Route | undefined> {
+    const { factory } = pluginOf(address.provider);
+    if (!gateway?.serves(address.provider) || !isWhollyKnown(config) || factory.reattached) return undefined;
+    const route = await gateway.route(formatProviderConfig(address), config);
+    return route && (factory.startWith || isSameEnvironment(route.environment, {})) ? route : undefined;
   }
 
   function configureAnew(
     address: ProviderConfigAddress,
     config: Value,
-    findRoute: () => Promise<Route | undefined>,
+    routing: Promise<Route | undefined>,
   ): Promise<Configured> {
-    const result = configureProvider(unconfigured(pluginOf(address.provider)), config, findRoute);
+    const result = routing.then(async (route) =>
+      configureProvider(
+        await unconfigured(pluginOf(address.provider), route?.environment ?? {}),
+        config,
+        route,
+      )
+    );
     configured.set(formatProviderConfig(address), { config, result });
     return result;
   }
@@ -122,20 +147,14 @@ export function createProviderPool(source: ProviderSource, abort: Abort, gateway
       const key = formatProviderConfig(address);
       const earlier = configured.get(key);
       if (reuse && earlier !== undefined && identical(earlier.config, config)) return await earlier.result;
-      const routable = gateway?.serves(address.provider) && isWhollyKnown(config) &&
-        !pluginOf(address.provider).factory.reattached;
-      return await configureAnew(
-        address,
-        config,
-        async () => routable ? await gateway?.route(key, config) : undefined,
-      );
+      return await configureAnew(address, config, findRoute(address, config));
     },
     async restart(
       address: ProviderConfigAddress,
       config: Value,
       route: Route | undefined,
     ): Promise<Configured> {
-      return await configureAnew(address, config, () => Promise.resolve(route));
+      return await configureAnew(address, config, Promise.resolve(route));
     },
     async [Symbol.asyncDispose](): Promise<void> {
       abort.graceful.removeEventListener("abort", stopAll);

@@ -1,5 +1,5 @@
 import type { RemoteObject, ResourceSchema } from "../providers/mod.ts";
-import { type StoredObject, valueFromFlatmap } from "../state/mod.ts";
+import { type InstanceState, type StoredObject, valueFromFlatmap } from "../state/mod.ts";
 import {
   applyMarkedPaths,
   type BlockSchema,
@@ -69,4 +69,10 @@ export function decodeObject(schema: ResourceSchema, stored: StoredObject): Valu
     ? valueFromFlatmap(stored.attributesFlat, type)
     : valueFromJson(parseJson(stored.attributesJson), type);
   return visibleValue(schema.block, value, stored.sensitivePaths);
+}
+
+/** A key under which `instance` can put its current object aside. */
+export function newDeposedKey(instance: InstanceState): string {
+  const key = crypto.randomUUID().slice(0, 8);
+  return instance.deposed.has(key) ? newDeposedKey(instance) : key;
 }

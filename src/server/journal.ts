@@ -67,7 +67,9 @@ async function extend(draft: Draft, journal: OpenJournal, { bytes, total }: Jour
   let { done, failed, idle } = journal;
   for (const record of recordsOfWrite(bytes)) {
     const entry = record?.kind === "entry" ? record.entry : undefined;
-    idle &&= entry?.kind === "intent" && journal.inherited.includes(entry.operation.id);
+    idle &&= entry?.kind === "plan"
+      ? !entry.running
+      : entry?.kind === "intent" && journal.inherited.includes(entry.operation.id);
     if (entry) trackOperations(open, entry);
     if (entry?.kind !== "result") continue;
     if (entry.failed) failed++;
@@ -83,7 +85,10 @@ async function extend(draft: Draft, journal: OpenJournal, { bytes, total }: Jour
     total: total ?? journal.total,
     lastEventMs: draft.nowMs,
     sizeBytes: journal.sizeBytes + bytes.length,
-    open: [...open.values()].map((operation) => encodeEntry({ kind: "intent", operation })),
+    // Without what may be large or secret. Recovery reads that from the journal itself.
+    open: [...open.values()].map(({ request: _request, log: _log, ...operation }) =>
+      encodeEntry({ kind: "intent", operation })
+    ),
   };
   const tailLength = tail.reduce((sum, { base64 }) => sum + base64.length, 0);
   draft.head.journal = tailLength > MAX_TAIL_LENGTH ? await withoutTail(draft, extended) : extended;

@@ -42,12 +42,15 @@ export async function currentState(view: View): Promise<Uint8Array | undefined> 
 export async function recover(draft: Draft): Promise<void> {
   const { journal } = draft.head;
   if (!journal || journal.idle) return;
-  const { state, stored, replayed, inDoubt, journals } = (await foldJournal(draft, await draft.state()))!;
+  const { state, stored, replayed, inDoubt, savedPlan, journals } =
+    (await foldJournal(draft, await draft.state()))!;
   for (const { header, bytes, conflicts } of journals) {
     if (conflicts.length > 0) await archiveJournal(draft, header.runId, bytes);
   }
   if (replayed > 0) await addVersion(draft, parseSnapshot(encodeState(state)), { who: journal.who });
-  if (inDoubt.size === 0) return await endJournal(draft, "lost");
-  const records = openingRecords({ state, stored: stored || replayed > 0, saved: undefined, inDoubt });
+  if (inDoubt.size === 0 && !savedPlan.progress) return await endJournal(draft, "lost");
+  // In the version that it had, which the client that wrote it can read.
+  const ledger = { state, stored: stored || replayed > 0, saved: undefined, inDoubt, savedPlan };
+  const records = openingRecords(ledger, journals[0]!.header.version);
   await startJournal(draft, { id: crypto.randomUUID(), bytes: encodeJournal(records) }, "lost");
 }

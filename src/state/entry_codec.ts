@@ -4,9 +4,10 @@ import {
   type InstanceAddress,
   parseInstance,
 } from "../addresses/mod.ts";
+import { isJsonObject, type JsonObject, parseJson, stringifyJson } from "../values/mod.ts";
 import { decodeCheck, encodeChecks } from "./check_codec.ts";
 import { decodeProvider } from "./decode.ts";
-import type { Entry, StateChange } from "./event.ts";
+import type { CreateRequest, Entry, Operation, PlanProgress, StateChange } from "./event.ts";
 import { Fields } from "./fields.ts";
 import { compact, joinArray, joinObject, type Member } from "./json_text.ts";
 import { decodeObject, encodeObject } from "./object_codec.ts";
@@ -36,26 +37,68 @@ function encodeChange(change: StateChange): string {
   }
 }
 
-/** One line of JSON. Objects, outputs and checks have the form that they have in a state. */
+/** An entry's members. Those of the envelope say what happened to which address, and hold nothing of an object. */
+export interface EntryMembers {
+  readonly envelope: Member[];
+  readonly payload: Member[];
+}
+
+function encodeRequest({ providerVersion, config, planned, replaces }: CreateRequest): string {
+  return joinObject([...plain({ provider_version: providerVersion, planned, replaces }), [
+    "config",
+    encodeObject(config),
+  ]]);
+}
+
+/** Objects, outputs and checks have the form that they have in a state. */
+export function entryMembers(entry: Entry): EntryMembers {
+  const { kind } = entry;
+  switch (entry.kind) {
+    case "intent": {
+      const { id, address, deposed, action, startedMs, provider, identifiers, request, log } =
+        entry.operation;
+      return {
+        envelope: plain({
+          kind,
+          id,
+          address: formatInstance(address),
+          deposed,
+          action,
+          started_ms: startedMs,
+        }),
+        payload: [
+          ...plain({ provider: provider && formatProviderConfig(provider), identifiers }),
+          ["request", request && encodeRequest(request)],
+          ["log", log && stringifyJson([...log])],
+        ],
+      };
+    }
+    case "plan":
+      return {
+        envelope: plain({ kind, running: entry.running }),
+        payload: plain({ progress: entry.progress }),
+      };
+    case "log":
+      return {
+        envelope: plain({ kind, id: entry.id }),
+        payload: [["records", stringifyJson([...entry.records])]],
+      };
+    case "retry": {
+      const { address, deposed, action, reason, attempt, delayMs } = entry;
+      const place = { address: formatInstance(address), deposed };
+      return { envelope: plain({ kind, ...place, action, reason, attempt, delay_ms: delayMs }), payload: [] };
+    }
+    default: {
+      const { changes, ...rest } = entry;
+      return { envelope: plain(rest), payload: [["changes", joinArray(changes.map(encodeChange))]] };
+    }
+  }
+}
+
+/** One line of JSON, with the envelope and the payload side by side. */
 export function encodeEntry(entry: Entry): string {
-  if (entry.kind === "intent") {
-    const { id, address, deposed, action } = entry.operation;
-    return JSON.stringify({ kind: entry.kind, id, address: formatInstance(address), deposed, action });
-  }
-  if (entry.kind === "retry") {
-    const { kind, address, deposed, action, reason, attempt, delayMs } = entry;
-    return JSON.stringify({
-      kind,
-      address: formatInstance(address),
-      deposed,
-      action,
-      reason,
-      attempt,
-      delay_ms: delayMs,
-    });
-  }
-  const { changes, ...rest } = entry;
-  return joinObject([...plain(rest), ["changes", joinArray(changes.map(encodeChange))]]);
+  const { envelope, payload } = entryMembers(entry);
+  return joinObject([...envelope, ...payload]);
 }
 
 function decodePlace(fields: Fields): { address: InstanceAddress; deposed?: string } {
@@ -81,16 +124,67 @@ function decodeChange(fields: Fields): StateChange {
   }
 }
 
-/** `text` must be valid JSON. Throws an `Error` that names the member if it has another shape. */
+function decodeRequest(fields: Fields): CreateRequest {
+  return {
+    providerVersion: fields.string("provider_version") ?? "",
+    config: decodeObject(fields.object("config") ?? fields.reject("config", "is missing")),
+    planned: fields.requiredString("planned"),
+    replaces: fields.string("replaces"),
+  };
+}
+
+function decodeRecords(fields: Fields, name: string): JsonObject[] {
+  return fields.items(name).map(({ text }) => {
+    const record = parseJson(text);
+    return isJsonObject(record) ? record : fields.reject(name, "is not a list of objects");
+  });
+}
+
+function decodeProgress(fields: Fields): PlanProgress {
+  const slots = fields.object("slots") ?? fields.reject("slots", "is missing");
+  return {
+    id: fields.requiredString("id"),
+    slots: Object.fromEntries(slots.names().map((slot) => [slot, slots.string(slot) ?? null])),
+    done: fields.strings("done"),
+  };
+}
+
+function decodeOperation(envelope: Fields, payload: Fields): Operation {
+  const [request, identifiers] = [payload.object("request"), payload.object("identifiers")];
+  return {
+    id: envelope.requiredString("id"),
+    ...decodePlace(envelope),
+    action: envelope.oneOf("action", ["create", "update", "delete"]),
+    ...envelope.has("started_ms") && { startedMs: envelope.count("started_ms") },
+    ...payload.has("provider") && { provider: decodeProvider(payload) },
+    ...identifiers && {
+      identifiers: Object.fromEntries(
+        identifiers.names().map((name) => [name, identifiers.string(name) ?? ""]),
+      ),
+    },
+    ...request && { request: decodeRequest(request) },
+    ...payload.has("log") && { log: decodeRecords(payload, "log") },
+  };
+}
+
+/**
+ * `text` must be valid JSON. The payload may stand beside the envelope, or in its member `payload`. Throws an
+ * `Error` that names the member if it has another shape.
+ */
 export function decodeEntry(text: string): Entry {
   const fields = new Fields({ text: compact(text) }, "entry");
-  const kind = fields.oneOf("kind", ["intent", "result", "retry", "changes", "settled"]);
-  const changes = fields.objects("changes").map(decodeChange);
+  const kind = fields.oneOf("kind", ["intent", "log", "plan", "result", "retry", "changes", "settled"]);
+  const payload = fields.object("payload") ?? fields;
+  const changes = payload.objects("changes").map(decodeChange);
   switch (kind) {
-    case "intent": {
-      const action = fields.oneOf("action", ["create", "update", "delete"]);
-      return { kind, operation: { id: fields.requiredString("id"), ...decodePlace(fields), action } };
+    case "intent":
+      return { kind, operation: decodeOperation(fields, payload) };
+    case "plan": {
+      const progress = payload.object("progress");
+      return { kind, running: fields.flag("running"), progress: progress && decodeProgress(progress) };
     }
+    case "log":
+      return { kind, id: fields.requiredString("id"), records: decodeRecords(payload, "records") };
     case "result":
       return { kind, id: fields.requiredString("id"), failed: fields.flag("failed"), changes };
     case "retry": {

@@ -3,7 +3,8 @@ export type * from "./model.ts";
 export { canonicalAttributes, diffStates, objectId, objectsEqual } from "./compare.ts";
 export { decodeState } from "./decode.ts";
 export { encodeState } from "./encode.ts";
-export { decodeEntry, encodeEntry } from "./entry_codec.ts";
+export { decodeEntry, encodeEntry, entryMembers } from "./entry_codec.ts";
+export { joinObject } from "./json_text.ts";
 export { applyChange } from "./change.ts";
 export { cloneState, emptyState, getInstance, getObject, isEmptyState, storedObjects } from "./state.ts";
 export {

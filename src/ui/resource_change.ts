@@ -83,6 +83,8 @@ function comments(change: ResourceChange, style: Style): string[] {
   const notes = [
     reasonOf(change),
     change.deposed !== undefined && "left over from a replacement that did not finish",
+    change.finishes !== undefined &&
+    "an earlier run began this create, and this one finishes it without making a second object",
     from && `moved from ${from}`,
     importing && action !== "no-op" && `imported ${source}`,
   ].flatMap((note) => note ? [`(${printableLine(note)})`] : []);

@@ -11,7 +11,7 @@ import { renderOutputs } from "./outputs.ts";
 import { renderNoChanges, summaryLine } from "./plan_summary.ts";
 import { createProgressView } from "./progress.ts";
 import { createLineReader } from "./prompt.ts";
-import { renderRecovery } from "./recovery.ts";
+import { renderRecovery, RESUMING } from "./recovery.ts";
 import { createScreen, type Screen } from "./screen.ts";
 import { createStyle, type Style } from "./style.ts";
 
@@ -115,6 +115,7 @@ function createTextTerminal(env: Environment, screen: Screen): View {
       if (event.kind === "saved") progress.saved();
       else if (event.kind === "warning") show([event.diagnostic]);
       else if (event.kind === "recovered") screen.err(renderRecovery({ ...event, inDoubt: [] }, errorStyle));
+      else if (event.kind === "resuming") notice(RESUMING);
       else {
         const holder = event.holder ? `, which ${event.holder.Who} holds for ${event.holder.Operation}` : "";
         notice(`Waiting for the state lock${holder}...`);

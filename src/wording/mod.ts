@@ -1,3 +1,3 @@
 /** Text that the terminal and the server's page both show. */
-export { importBlocks, nameOf, objectName } from "./objects.ts";
+export { doubtFacts, importBlocks, type ImportKey, nameOf, objectName } from "./objects.ts";
 export { counted, formatDuration, listed, printable, printableLine, printableMessage, wrap } from "./text.ts";

@@ -12,8 +12,33 @@ export function objectName({ address, deposed }: { address: InstanceAddress; dep
   );
 }
 
-/** One block for each address that these creates may have made an object for, with its id left to fill in. */
-export function importBlocks(creates: readonly { address: InstanceAddress }[]): string[] {
-  const addresses = new Set(creates.map(({ address }) => objectName({ address })));
-  return [...addresses].map((address) => `import {\n  to = ${address}\n  id = "ID"\n}\n`);
+/** What an `import` block names an object by. */
+export type ImportKey = { readonly id: string } | { readonly identity: Readonly<Record<string, string>> };
+
+function importArguments(key: ImportKey = { id: "ID" }): string {
+  if ("id" in key) return `  id = ${quote(key.id)}\n`;
+  return `  identity = {\n${
+    Object.entries(key.identity).map(([name, value]) => `    ${name} = ${quote(value)}\n`).join("")
+  }  }\n`;
+}
+
+/** One block for each address that these creates may have made an object for. An id that nobody has found is left to fill in. */
+export function importBlocks(creates: readonly { address: InstanceAddress; found?: ImportKey }[]): string[] {
+  const byAddress = Map.groupBy(creates, ({ address }) => objectName({ address }));
+  return [...byAddress].map(([address, own]) =>
+    `import {\n  to = ${address}\n${importArguments(own.find(({ found }) => found)?.found)}}\n`
+  );
+}
+
+/** When a create began and what identifies its object, as far as its intent says. */
+export function doubtFacts(
+  { startedMs, identifiers = {} }: { startedMs?: number; identifiers?: Readonly<Record<string, string>> },
+): string[] {
+  const began = startedMs === undefined
+    ? []
+    : [`began ${new Date(startedMs).toISOString().replace(/\.\d+Z$/, "Z")}`];
+  return [
+    ...began,
+    ...Object.entries(identifiers).map(([name, value]) => printableLine(`${name} = ${quote(value)}`)),
+  ];
 }

@@ -86,7 +86,9 @@ function fakeGateway(log, routes) {
   const names = new Map();
   const label = ({ action, before, after }) => `${action} ${(after ?? before).name}`;
   const route = {
-    config: objectValue([["endpoint", stringValue("gateway")]]),
+    environment: {},
+    configure: (configure) => configure(objectValue([["endpoint", stringValue("gateway")]])),
+    recorder: () => undefined,
     batchesReads: (type) => type === "aws_batched",
     batchesChanges: (type) => type !== "aws_plain",
     groupChanges: groupByName,
@@ -99,6 +101,7 @@ function fakeGateway(log, routes) {
   };
   return {
     serves: ({ type }) => type === "aws",
+    environment: {},
     canSwap: isRecordSwap,
     route: (name) => (log.push(`route ${name}`), routes ? route : undefined),
     willChange: () => log.push("willChange"),

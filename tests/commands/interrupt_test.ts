@@ -47,7 +47,10 @@ testWithTools(
     await running.killTree();
 
     const report = JSON.parse((await holdfast.run(folder, ["recover", "-json"])).stdout);
-    assert.deepEqual(report.in_doubt, [{ address: "time_sleep.slow", action: "create" }]);
+    assert.deepEqual(report.in_doubt.map(({ address, action }) => ({ address, action })), [{
+      address: "time_sleep.slow",
+      action: "create",
+    }]);
     assert.deepEqual(stored(folder), ["quick"]);
     assert.match(
       (await holdfast.run(folder, ["recover"])).stdout,

@@ -64,7 +64,7 @@ const bump = (start) => (text) => text.replace(`${start}1`, `${start}2`);
 
 for (
   const [fixture, file, later, args, reason] of [
-    ["journal-1", JOURNAL, laterJournal, ["recover"], /\.journal has format version 2/],
+    ["journal-1", JOURNAL, laterJournal, ["recover"], /\.journal has format version 3/],
     ["sidecar-1", SIDECAR, bump("holdfast-sidecar "), ["recover"], /\.sidecar has format version 2/],
     ["plan-1", "tfplan", bump("holdfast-plan "), ["apply", "tfplan"], /tfplan.* version 2/],
     ["plan-1", STATE, (text) => text.replace('"version": 4', '"version": 5'), ["recover"], /version 5/],

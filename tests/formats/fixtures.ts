@@ -63,7 +63,7 @@ export async function recover(folder: Folder, options?: RunOptions): Promise<str
 /** The journal as version 2 would begin it, with a checksum that holds. */
 export function laterJournal(journal: string): string {
   return journal.replace(/^\w{16} (.*)/, (_, header) => {
-    const later = header.replace('"holdfast_journal":1', '"holdfast_journal":2');
+    const later = header.replace(/"holdfast_journal":\d/, '"holdfast_journal":3');
     return `${createHash("sha256").update(later).digest("hex").slice(0, 16)} ${later}`;
   });
 }

@@ -35,7 +35,9 @@ export async function flakyApi(rules = QUICK) {
     folder,
     count: (method) => api.calls.filter((each) => each === method).length,
     run: (args, code = 0) => holdfast.run(folder, args, { code }),
-    doubts: async () => JSON.parse((await holdfast.run(folder, ["recover", "-json"])).stdout).in_doubt,
+    doubts: async () =>
+      JSON.parse((await holdfast.run(folder, ["recover", "-json"])).stdout).in_doubt
+        .map(({ address, action }) => ({ address, action })),
     async [Symbol.asyncDispose]() {
       await server.shutdown();
       await folder[Symbol.asyncDispose]();

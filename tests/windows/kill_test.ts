@@ -31,7 +31,10 @@ Deno.test("an apply through mutual TLS keeps others out, and when terminated los
   assert(folder.exists(`${STATE}.journal`));
 
   const report = JSON.parse((await holdfast.run(folder, ["recover", "-json"])).stdout);
-  assert.deepEqual(report.in_doubt, [{ address: "widget_thing.a[17]", action: "create" }]);
+  assert.deepEqual(report.in_doubt.map(({ address, action }) => ({ address, action })), [{
+    address: "widget_thing.a[17]",
+    action: "create",
+  }]);
   const stored = () =>
     JSON.parse(folder.read(STATE)).resources[0].instances.map(({ attributes }) => attributes.name).sort();
   const made = readdirSync(folder.path).flatMap((name) => /^(\d+)\.thing$/.exec(name)?.[1] ?? []);

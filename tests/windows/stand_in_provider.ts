@@ -7,7 +7,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { createSecureServer } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { decode, encode } from "@msgpack/msgpack";
-import { createCredentials } from "../../src/providers/plugin/certificate.ts";
+import { createCredentials } from "../../src/platform/certificates.ts";
 import { CALLS } from "../../src/providers/plugin/messages.ts";
 import { decodeMessage, encodeMessage } from "../../src/providers/plugin/protobuf.ts";
 

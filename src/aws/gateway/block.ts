@@ -1,43 +1,45 @@
-import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import type { GatewayOptions } from "../../gateway/mod.ts";
-import {
-  Arguments,
-  isMapping,
-  isSequence,
-  isWhollyKnown,
-  listValue,
-  nullValue,
-  objectValue,
-  setValue,
-  stringValue,
-  type Value,
-  withMarks,
-} from "../../values/mod.ts";
+import { isMapping, isWhollyKnown, objectValue, stringValue, type Value } from "../../values/mod.ts";
+import { Arguments } from "../../values/mod.ts";
 import {
   assumedRole,
   type CredentialSettings,
   credentialSettings,
+  profileSettings,
   webIdentityRole,
 } from "../credential_settings.ts";
+import type { Issuers } from "../credentials.ts";
 import { type Profile, readProfile } from "../shared_files.ts";
-import { requestHandler, type TransportSettings, transportSettings } from "../transport.ts";
-import { APIS } from "./apis.ts";
-import { configuredEndpoint, type Endpoints, endpointsOf } from "./endpoints.ts";
+import { readAuthorities, requestHandler, type TransportSettings, transportSettings } from "../transport.ts";
+import { configuredEndpoint, type Endpoints, endpointsOf, withAliases } from "./endpoints.ts";
+import { createForwarder, type Forwarder, proxyFor } from "./forwarder.ts";
+import { Identities } from "./identities.ts";
 import { type Principal, principalOf } from "./principal.ts";
 
 /** What one provider block would do by itself: where it sends, how, and as whom. */
 export interface Block {
-  /** That of the objects that name none. */
+  /** The region of the objects that name none. */
   readonly region: string;
   readonly endpoints: Endpoints;
+  readonly forwarder: Forwarder;
+  readonly identities: Identities;
   readonly principal: Principal;
-  transport(): Promise<NodeHttpHandler>;
-  /** Ends its connections. */
-  close(): void;
+  /** The certificates that the block trusts, as PEM. */
+  readonly authorities: string;
+  /** The block's configuration, changed to use the proxy at `proxyUrl` and to trust the file at `bundlePath`. */
+  proxied(proxyUrl: string, bundlePath: string): Value;
 }
 
-/** The provider waits for ever. This only ends a connection that has died without a word. */
-const CALL_TIMEOUT_MS = 300_000;
+/** Where a machine or a container gets its own credentials. The gateway has no business with those calls. */
+const METADATA_HOSTS = [
+  "169.254.169.254",
+  "169.254.170.2",
+  "169.254.170.23",
+  "[fd00:ec2::254]",
+  "[fd00:ec2::23]",
+];
+/** An empty `no_proxy` would let the variable count, and with it some calls pass the gateway by. */
+const NO_HOST = "none.invalid";
 const CREDENTIALS_TIMEOUT_MS = 15_000;
 /** The arguments that have no say in where a call goes or in who makes it. */
 const IRRELEVANT = /^(default_tags|ignore_tags|tag_policy_compliance|(allowed|forbidden)_account_ids|s3_.*)$/;
@@ -47,7 +49,7 @@ function refuse(problem: string): never {
 }
 
 function requireReadable(config: Value): void {
-  // Older ones send loopback calls to `http_proxy`, and do not all read endpoints from the environment.
+  // Older ones take their proxies from the environment alone, and do not all read endpoints from there.
   if (!isMapping(config) || !config.entries.has("no_proxy")) {
     refuse("this version of the provider is too old.");
   }
@@ -82,72 +84,70 @@ function transportOf(given: Arguments, profile: Profile): TransportSettings {
   };
 }
 
-/** Throws the reason where the gateway cannot be sure to do as the provider would. */
+async function issuersOf(
+  given: Arguments,
+  profile: Profile,
+  region: string,
+  settings: TransportSettings,
+): Promise<Issuers> {
+  const isOn = (name: string): boolean =>
+    given.flag(name) ||
+    (given.env[`AWS_${name.toUpperCase()}`] || profile.values[name])?.toLowerCase() === "true";
+  const handler = await requestHandler(settings, CREDENTIALS_TIMEOUT_MS, refuse);
+  const endpoint = configuredEndpoint(given, profile, "sts", ["TF_AWS_STS_ENDPOINT", "AWS_STS_ENDPOINT"]);
+  return {
+    sts: {
+      region: given.text("sts_region") ?? region,
+      endpoint,
+      ignoreConfiguredEndpointUrls: true,
+      useFipsEndpoint: isOn("use_fips_endpoint") && !endpoint,
+      useDualstackEndpoint: isOn("use_dualstack_endpoint") && !endpoint,
+      requestHandler: handler,
+    },
+    sso: { endpoint: configuredEndpoint(given, profile, "sso"), requestHandler: handler },
+  };
+}
+
+/** Throws the reason where the gateway cannot be sure to send as the provider would. */
 export async function readBlock(
   config: Value,
   { dir, env }: Pick<GatewayOptions, "dir" | "env">,
 ): Promise<Block> {
   requireReadable(config);
   const given = new Arguments(config, dir, env, refuse);
-  const credentials = credentialsOf(given);
-  const profile = await readProfile(credentials);
+  const profile = await readProfile(profileSettings(given, env.AWS_CONFIG_FILE));
   const region = given.text("region", "AWS_REGION", "AWS_DEFAULT_REGION") ?? profile.values.region ??
-    refuse("no region is set in the block, the environment or the profile.");
-  const isOn = (name: string): boolean =>
-    given.flag(name) || (env[`AWS_${name.toUpperCase()}`] || profile.values[name])?.toLowerCase() === "true";
-  if (isOn("use_dualstack_endpoint")) {
-    refuse('with "use_dualstack_endpoint" the provider accepts no endpoint but its own.');
-  }
-  const fips = isOn("use_fips_endpoint");
-  const endpoints = endpointsOf(given, profile, region, fips);
-
+    "us-east-1";
   const settings = transportOf(given, profile);
-  let handler: Promise<NodeHttpHandler> | undefined;
-  const transport = (): Promise<NodeHttpHandler> =>
-    handler ??= requestHandler(settings, CALL_TIMEOUT_MS, refuse);
-  if (settings.caBundlePath) await transport();
-
-  const principal = await principalOf(credentials, profile, async () => {
-    const issuing = await requestHandler(settings, CREDENTIALS_TIMEOUT_MS, refuse);
-    const endpoint = configuredEndpoint(given, profile, "sts", "sts", [
-      "TF_AWS_STS_ENDPOINT",
-      "AWS_STS_ENDPOINT",
-    ]);
-    return {
-      sts: {
-        region: given.text("sts_region") ?? region,
-        endpoint,
-        ignoreConfiguredEndpointUrls: true,
-        useFipsEndpoint: fips && !endpoint,
-        useDualstackEndpoint: false,
-        requestHandler: issuing,
-      },
-      sso: { endpoint: configuredEndpoint(given, profile, "sso", "sso"), requestHandler: issuing },
-    };
-  });
+  const trusted = await readAuthorities(settings, refuse);
+  const identities = new Identities();
+  let issuers: Promise<Issuers> | undefined;
+  const direct = METADATA_HOSTS.filter((hostname) =>
+    !proxyFor(settings, { protocol: "http:", hostname, port: "" })
+  );
   return {
     region,
-    endpoints,
-    principal,
-    transport,
-    close: () => void handler?.then((open) => open.destroy()),
+    identities,
+    authorities: trusted,
+    endpoints: endpointsOf(config, given, profile),
+    forwarder: createForwarder(settings, trusted),
+    principal: principalOf(
+      () => credentialsOf(given),
+      profile,
+      () => issuers ??= issuersOf(given, profile, region, settings),
+      identities,
+    ),
+    proxied(proxyUrl: string, bundlePath: string): Value {
+      const own = {
+        http_proxy: proxyUrl,
+        https_proxy: proxyUrl,
+        no_proxy: [NO_HOST, ...direct].join(",").replace(/[[\]]/g, ""),
+        custom_ca_bundle: bundlePath,
+      };
+      const aliased = withAliases(config);
+      const entries = new Map(isMapping(aliased) ? aliased.entries : []);
+      for (const [name, text] of Object.entries(own)) entries.set(name, stringValue(text));
+      return objectValue(entries);
+    },
   };
-}
-
-/** `config`, with the endpoint of each batched service below `url`. */
-export function withEndpoints(config: Value, url: string): Value {
-  const blocks = isMapping(config) ? config.entries.get("endpoints") : undefined;
-  const type = blocks?.type;
-  const isBlocks = type?.kind === "set" || type?.kind === "list";
-  if (!isMapping(config) || !blocks || !isBlocks || type.element.kind !== "object") {
-    refuse('this version of the provider has no "endpoints" block.');
-  }
-  const unset = [...type.element.attributes].map(([name, type]) => [name, nullValue(type)] as const);
-  const ours = APIS.map(({ name }) => [name, stringValue(`${url}/${name}`)] as const);
-  const given = isSequence(blocks) ? blocks.items.filter(isMapping).map(({ entries }) => entries) : [];
-  const items = (given.length > 0 ? given : [unset]).map((entries) =>
-    objectValue(new Map([...entries, ...ours]))
-  );
-  const routed = (type.kind === "set" ? setValue : listValue)(type.element, items);
-  return withMarks(objectValue(new Map([...config.entries, ["endpoints", routed]])), config.marks);
 }

@@ -1,97 +1,102 @@
-import { lookup } from "node:dns/promises";
+import type { ProviderEnvironment } from "../../gateway/mod.ts";
+import { isMapping, isSequence, stringValue, transform, type Value } from "../../values/mod.ts";
 import type { Arguments } from "../../values/mod.ts";
 import type { Profile } from "../shared_files.ts";
-import { type Api, APIS } from "./apis.ts";
+import type { Origin } from "./http.ts";
+import { aliased, aliasedVariables, aliasOf, endpointVariables } from "./loopback.ts";
 
-export interface Endpoint {
-  readonly url: URL;
-  /** The region to sign for. */
-  readonly region: string;
+/** The endpoints of one provider block. */
+export interface Endpoints {
+  /** The variables that give the provider aliases for the endpoints on this machine. */
+  readonly environment: ProviderEnvironment;
+  /** Whether the provider makes API calls to this host: it is one of AWS, or a configured endpoint. */
+  isApiHost(hostname: string): boolean;
+  /** Where to connect for an origin that the provider asked for, which may be an alias. */
+  realOrigin(origin: Origin): Origin;
 }
 
-/** Where the provider would send a call that it signed for `region`. Rejects what is not a region. */
-export type Endpoints = (api: Api, region: string) => Promise<Endpoint>;
+/** The domains of the API endpoints of all partitions, dual-stack ones too. */
+const AWS_DOMAINS = [
+  "amazonaws.com",
+  "amazonaws.com.cn",
+  "amazonaws.eu",
+  "api.aws",
+  "api.amazonwebservices.com.cn",
+  "api.amazonwebservices.eu",
+  "c2s.ic.gov",
+  "cloud.adc-e.uk",
+  "csp.hci.ic.gov",
+  "sc2s.sgov.gov",
+];
 
-interface Partition {
-  /** Strict, since a region becomes part of a host name. */
-  readonly regions: RegExp;
-  readonly domain: string;
-  readonly globalDomain: string;
-  readonly globalRegion: string;
-  /** What FIPS adds to a service's name. Undefined where there are no such endpoints. */
-  readonly fipsSuffix?: string;
+function isWithin(hostname: string, domain: string): boolean {
+  return hostname === domain || hostname.endsWith(`.${domain}`);
 }
-
-const PARTITIONS: readonly Partition[] = [{
-  regions: /^(af|ap|ca|eu|il|me|mx|sa|us)-[a-z]+-\d+$/,
-  domain: "amazonaws.com",
-  globalDomain: "amazonaws.com",
-  globalRegion: "us-east-1",
-  fipsSuffix: "-fips",
-}, {
-  regions: /^us-gov-[a-z]+-\d+$/,
-  domain: "amazonaws.com",
-  globalDomain: "us-gov.amazonaws.com",
-  globalRegion: "us-gov-west-1",
-  fipsSuffix: "",
-}, {
-  regions: /^cn-[a-z]+-\d+$/,
-  domain: "amazonaws.com.cn",
-  globalDomain: "amazonaws.com.cn",
-  globalRegion: "cn-northwest-1",
-}];
 
 /** The `endpoints` block, then the environment, then the shared config file. Undefined if none names one. */
 export function configuredEndpoint(
   given: Arguments,
   profile: Profile,
-  name: string,
-  id: string,
+  service: string,
   oldVariables: readonly string[] = [],
 ): string | undefined {
-  const inBlocks = new Set(given.each("endpoints").flatMap((block) => block.text(`endpoints.${name}`) ?? []));
-  if (inBlocks.size > 1) given.refuse(`several "endpoints" blocks name "${name}".`);
-  const variables = [`AWS_ENDPOINT_URL_${id.toUpperCase()}`, ...oldVariables, "AWS_ENDPOINT_URL"];
+  const inBlocks = given.each("endpoints").map((block) => block.text(`endpoints.${service}`));
+  const variables = [`AWS_ENDPOINT_URL_${service.toUpperCase()}`, ...oldVariables, "AWS_ENDPOINT_URL"];
   const inEnvironment = (profile.ignoresEndpoints ? oldVariables : variables).map((key) => given.env[key]);
-  const text = [...inBlocks, ...inEnvironment, profile.endpoint(id)].find(Boolean);
-  if (text === undefined) return undefined;
-  const url = URL.parse(text);
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.search) return text;
-  return given.refuse(`the endpoint of "${name}" is not a plain http or https URL.`);
+  return [...inBlocks, ...inEnvironment, profile.endpoint(service)].find(Boolean);
 }
 
-function hostExists(host: string): Promise<boolean> {
-  return lookup(host).then(() => true, (thrown) => thrown.code !== "ENOTFOUND");
+function blockEndpoints(config: Value): string[] {
+  const blocks = isMapping(config) ? config.entries.get("endpoints") : undefined;
+  return (blocks && isSequence(blocks) ? blocks.items : []).filter(isMapping)
+    .flatMap(({ entries }) => [...entries.values()])
+    .flatMap((value) => value.kind === "string" ? [value.value] : []);
 }
 
-/** Throws if the endpoints of the block's own region, `home`, are not known. */
-export function endpointsOf(
-  given: Arguments,
-  profile: Profile,
-  home: string,
-  fips: boolean,
-  exists: (host: string) => Promise<boolean> = hostExists,
-): Endpoints {
-  const configured = new Map(APIS.map((api) => [api, configuredEndpoint(given, profile, api.name, api.id)]));
-  const partitionOf = (region: string): Partition => {
-    const partition = PARTITIONS.find(({ regions }) => regions.test(region) && regions.test(home));
-    if (partition && (!fips || partition.fipsSuffix !== undefined)) return partition;
-    return given.refuse(
-      `holdfast does not know the ${fips ? "FIPS " : ""}endpoints of the region "${region}".`,
-    );
-  };
-  if ([...configured.values()].includes(undefined)) partitionOf(home);
+/** The endpoints of the shared config file, as the variables that would have the same effect. */
+function profileVariables({ env }: Arguments, profile: Profile): Record<string, string> {
+  if (profile.ignoresEndpoints || env.AWS_ENDPOINT_URL) return {};
+  const { services, endpoint_url: general } = profile.values;
+  const own = Object.entries(profile.sections[`services.${services}`] ?? {}).flatMap(([key, endpoint]) => {
+    const name = `AWS_ENDPOINT_URL_${key.replace(/\.endpoint_url$/, "").toUpperCase()}`;
+    return key.endsWith(".endpoint_url") && endpoint && !env[name] ? [[name, endpoint]] : [];
+  });
+  return { ...general && { AWS_ENDPOINT_URL: general }, ...Object.fromEntries(own) };
+}
 
-  return async (api, region) => {
-    const url = configured.get(api);
-    if (url !== undefined) return { url: new URL(url), region };
-    const { domain, globalDomain, globalRegion, fipsSuffix } = partitionOf(region);
-    const rest = api.global ? globalDomain : `${region}.${domain}`;
-    // Like the provider, it uses the ordinary endpoint in a region that has none for FIPS.
-    const suffix = fips && fipsSuffix && await exists(`${api.name}${fipsSuffix}.${rest}`) ? fipsSuffix : "";
-    return {
-      url: new URL(`https://${api.name}${suffix}.${rest}`),
-      region: api.global ? globalRegion : region,
-    };
+/** `config`, with aliases for the entries of its `endpoints` blocks that name this machine. */
+export function withAliases(config: Value): Value {
+  return transform(config, (value, [first]) => {
+    const isEndpoint = value.kind === "string" && first?.kind === "attribute" && first.name === "endpoints";
+    const alias = isEndpoint ? aliased(value.value) : undefined;
+    return alias === undefined ? value : stringValue(alias);
+  });
+}
+
+export function endpointsOf(config: Value, given: Arguments, profile: Profile): Endpoints {
+  const fromProfile = profileVariables(given, profile);
+  const profileAliases = aliasedVariables(fromProfile);
+  const urls = [
+    ...blockEndpoints(config),
+    ...endpointVariables(given.env).map(([, endpoint]) => endpoint),
+    ...Object.values(fromProfile),
+  ].flatMap((endpoint) => URL.parse(endpoint) ?? []);
+  const domains = [...AWS_DOMAINS, ...urls.map(({ hostname }) => aliasOf(hostname) ?? hostname)];
+  return {
+    environment: {
+      // A variable outranks the whole file, so the file's other endpoints have to become variables too.
+      ...Object.keys(profileAliases).length > 0 && { ...fromProfile, ...profileAliases },
+      ...aliasedVariables(given.env),
+    },
+    isApiHost: (hostname: string): boolean => domains.some((domain) => isWithin(hostname, domain)),
+    realOrigin(origin: Origin): Origin {
+      for (const { hostname, port } of urls) {
+        const alias = aliasOf(hostname);
+        if (alias === undefined || port !== origin.port || !isWithin(origin.hostname, alias)) continue;
+        // Some services put a bucket or an account before the endpoint's host.
+        return { ...origin, hostname: origin.hostname.slice(0, -alias.length) + hostname };
+      }
+      return origin;
+    },
   };
 }

@@ -1,19 +1,21 @@
-import type { Value } from "../../values/mod.ts";
 import type { Gateway, GatewayOptions, Route } from "../../gateway/mod.ts";
+import type { Value } from "../../values/mod.ts";
+import { aliasedVariables } from "./loopback.ts";
 import { isRecordSwap } from "./route53/resource_types.ts";
 import type { Router } from "./router.ts";
 
 /** The provider whose calls the gateway knows. Every registry has the same one under this name. */
 export const GATEWAY_PROVIDER = { namespace: "hashicorp", type: "aws" } as const;
 
-/** Loads nothing and listens nowhere until a block is routed. */
+/** Loads nothing and listens nowhere until a provider configuration is routed. */
 export function createGateway(options: GatewayOptions): Gateway {
   const tally = { changed: false, savedCalls: 0 };
   let router: Promise<Router> | undefined;
   return {
     serves: ({ namespace, type }): boolean =>
       namespace === GATEWAY_PROVIDER.namespace && type === GATEWAY_PROVIDER.type,
-    canSwap: isRecordSwap,
+    environment: aliasedVariables(options.env),
+    canSwap: (type, before, after): boolean => options.batch && isRecordSwap(type, before, after),
     async route(name: string, config: Value): Promise<Route | undefined> {
       router ??= import("./router.ts").then(({ createRouter }) => createRouter(options, tally));
       return await (await router).route(name, config);

@@ -1,55 +1,124 @@
+/**
+ * Puts the parts of the gateway together for each provider block. A call goes this way:
+ *
+ *     provider -> proxy_server -> recording -> batcher -> sender -> forwarder -> AWS
+ */
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { messageOf, warning } from "../../diagnostics/mod.ts";
-import type { Value } from "../../values/mod.ts";
-import { type Block, readBlock, withEndpoints } from "./block.ts";
-import { createPacer } from "./pacer.ts";
 import type { Gateway, GatewayOptions, Route } from "../../gateway/mod.ts";
-import { listen, type Server } from "./server.ts";
-import { createSwitchboard, type Run, type Tally } from "./switchboard.ts";
+import type { Value } from "../../values/mod.ts";
+import { createBatcher, type SharedContext, type Tally } from "./batcher.ts";
+import { type Block, readBlock } from "./block.ts";
+import { type Call, noAnswer, parseCall } from "./call.ts";
+import type { HttpRequest, HttpResponse } from "./http.ts";
+import { createPacer } from "./pacer.ts";
+import { listen, type ProxyServer } from "./proxy_server.ts";
+import { createRecordings } from "./recording/recordings.ts";
+import { createSender } from "./sender.ts";
 
 export type Router = Pick<Gateway, "route" | typeof Symbol.asyncDispose>;
+
+/** An interrupt does not wait for a source of credentials that is slow to answer. */
+function unlessAborted(work: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) resolve(undefined);
+    signal.addEventListener("abort", resolve);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", resolve));
+  });
+}
+
+/** The provider reads its bundle while it is configured, so the file exists only for that long. It holds no key. */
+async function withBundle<T>(certificates: string, use: (path: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "holdfast-gateway-"));
+  try {
+    const path = join(folder, "authorities.pem");
+    await writeFile(path, certificates);
+    return await use(path);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
 
 /** Decides for each provider block whether it goes through the gateway, and owns what the blocks share. */
 export function createRouter(options: GatewayOptions, tally: Tally): Router {
   const disposed = new AbortController();
   const ended = AbortSignal.any([options.urgent, disposed.signal]);
   const graceful = AbortSignal.any([options.graceful, ended]);
-  const run: Run = { tally, graceful, ended, pacer: createPacer(options.parallelism, graceful, ended) };
+  const shared: SharedContext = { tally, graceful, pacer: createPacer(options.parallelism, graceful, ended) };
   const blocks: Block[] = [];
   const warned = new Set<string>();
-  let server: Promise<Server> | undefined;
+  let listening: Promise<ProxyServer> | undefined;
+
+  /** A block may be configured twice, for the plan and for the apply, and is warned of once. */
+  function warn(text: string): void {
+    const line = text.replace(/\s+/g, " ");
+    if (!warned.has(line)) options.onWarning(warning(line));
+    warned.add(line);
+  }
 
   async function open(name: string, config: Value): Promise<Route | undefined> {
-    const block = await unlessAborted(readBlock(config, options), graceful);
-    if (!block || graceful.aborted) return undefined;
+    const block = await readBlock(config, options);
     blocks.push(block);
-    const { answer, hints } = createSwitchboard(name, block, run);
-    const url = (await (server ??= listen())).add(answer);
-    return { ...hints, config: withEndpoints(config, url) };
+    const sender = createSender(block, ended);
+    const batcher = createBatcher(
+      block,
+      sender,
+      shared,
+      (reason) => warn(`Batching is off for ${name}: ${reason}`),
+    );
+    if (!options.batch) batcher.disable();
+    else {await unlessAborted(block.principal.prepare(), graceful).catch((thrown) =>
+        batcher.disable(messageOf(thrown))
+      );}
+    if (graceful.aborted) return undefined;
+
+    // A change goes on when its provider stops listening, so that its answer can still be recorded.
+    const send = async (call: Call): Promise<HttpResponse> =>
+      await batcher.answer(call) ?? await sender.pass(call, call.isRead ? call.abandoned : undefined);
+    const recordings = createRecordings({ block, send, compose: sender.compose });
+    const server = await (listening ??= listen());
+    const url = server.add({
+      intercepts: block.endpoints.isApiHost,
+      tunnel: (origin) => recordings.noteUntagged().then(() => block.forwarder.tunnel(origin)),
+      answer(request: HttpRequest): Promise<HttpResponse> {
+        const call = parseCall(request);
+        if (call.signature && !call.isRead) tally.changed = true;
+        return recordings.answer(call).catch((thrown) => noAnswer(call, thrown));
+      },
+    });
+    return {
+      ...batcher.hints,
+      environment: block.endpoints.environment,
+      configure: (configure) =>
+        withBundle(
+          `${server.authority}${block.authorities}\n`,
+          (path) => configure(block.proxied(url, path)),
+        ),
+      recorder(meta): ReturnType<Route["recorder"]> {
+        const recorder = recordings.recorder(meta);
+        if (recorder) return recorder;
+        warn(
+          `A create of ${name} that is cut off cannot be finished: this version of the provider is too old to tag its calls.`,
+        );
+      },
+    };
   }
 
   return {
     route: (name: string, config: Value): Promise<Route | undefined> =>
-      open(name, config).catch((thrown) => {
-        const line = `Batching is off for ${name}: ${messageOf(thrown).replace(/\s+/g, " ")}`;
-        // A block may be configured twice: for the plan, and for the apply.
-        if (!warned.has(line)) options.onWarning(warning(line));
-        warned.add(line);
-        return undefined;
-      }),
+      open(name, config).catch((thrown) =>
+        void warn(
+          `The gateway is off for ${name}, so its calls are neither merged nor recorded: ${
+            messageOf(thrown)
+          }`,
+        )
+      ),
     async [Symbol.asyncDispose](): Promise<void> {
       disposed.abort();
-      for (const block of blocks) block.close();
-      await server?.then((open) => open[Symbol.asyncDispose](), () => {});
+      for (const { forwarder } of blocks) forwarder[Symbol.dispose]();
+      await listening?.then((server) => server[Symbol.asyncDispose](), () => {});
     },
   };
-}
-
-/** An interrupt does not wait for a source of credentials that is slow to answer. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => resolve(undefined);
-    if (signal.aborted) giveUp();
-    signal.addEventListener("abort", giveUp);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
-  });
 }

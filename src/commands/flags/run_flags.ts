@@ -30,6 +30,8 @@ export type RunFlags = VariableFlags & LockFlags & {
   readonly "parallelism": Flag<number>;
   readonly "retries": Flag<number>;
   readonly "batch": Flag<boolean>;
+  readonly "gateway": Flag<boolean>;
+  readonly "in-doubt": Flag<RunOptions["inDoubt"]>;
   readonly "compact-warnings": Flag<boolean>;
   readonly "json": Flag<boolean>;
   readonly "state": Flag<string | undefined>;
@@ -66,6 +68,19 @@ export const RUN_FLAGS: RunFlags = {
     expects: `a number from 0 to ${MAX_RETRIES}; a rule in holdfast.hcl can allow more`,
   },
   "batch": switchFlag("Send each API call of a provider by itself, without merging.", true),
+  "gateway": switchFlag(
+    "Let providers call their cloud directly. A create that is cut off then stays in doubt.",
+    true,
+  ),
+  "in-doubt": {
+    help:
+      "What to do about a create that an earlier run left in doubt and that cannot be finished: create the " +
+      "object again, stop, or adopt an object of its name. Default: create.",
+    placeholder: "CHOICE",
+    initial: "create",
+    read: (text) => (["create", "stop", "adopt"] as const).find((choice) => choice === text),
+    expects: "create, stop or adopt",
+  },
   "compact-warnings": switchFlag("Show each warning on one line."),
   "json": EVENTS_FLAG,
   "state": pathFlag("Use this state file. Only for the local backend."),
@@ -105,6 +120,8 @@ export function runOptions(flags: FlagValues<RunFlags & ModeFlags>, context: Con
     parallelism: flags.parallelism,
     retries: flags.retries,
     batch: flags.batch,
+    gateway: flags.gateway,
+    inDoubt: flags["in-doubt"],
     onProgress: context.terminal.onProgress,
   };
 }

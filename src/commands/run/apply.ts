@@ -3,6 +3,7 @@ import { fail } from "../../diagnostics/mod.ts";
 import {
   applyFolder,
   applySavedPlan,
+  type ApplySummary,
   openFolder,
   type Proposal,
   readSavedPlan,
@@ -40,6 +41,11 @@ function askForApproval(mode: PlanMode, workspace: string, context: Context): Pr
   return confirm(`${QUESTIONS[mode]}${where}?`, "-auto-approve", context);
 }
 
+function showLastWarnings({ warnings }: ApplySummary, { terminal }: Context): void {
+  for (const diagnostic of warnings) terminal.onProgress({ kind: "warning", diagnostic });
+  terminal.report();
+}
+
 async function applyFile(
   name: string,
   args: Arguments<ApplyFlags & ModeFlags>,
@@ -59,6 +65,7 @@ async function applyFile(
   // The peers sum up every saved plan as an apply, and scripts look for that line.
   terminal.showSummary("normal", summary);
   terminal.showOutputs(summary.outputs);
+  showLastWarnings(summary, context);
   return 0;
 }
 
@@ -92,6 +99,7 @@ export async function runApply(args: Arguments<ApplyFlags & ModeFlags>, context:
   }
   terminal.showSummary(options.mode, summary);
   if (options.mode !== "destroy") terminal.showOutputs(summary.outputs);
+  showLastWarnings(summary, context);
   return 0;
 }
 

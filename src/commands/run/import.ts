@@ -16,6 +16,7 @@ export const command: Command = defineCommand({
     "input": INPUT_FLAG,
     "parallelism": RUN_FLAGS.parallelism,
     "batch": RUN_FLAGS.batch,
+    "gateway": RUN_FLAGS.gateway,
     "compact-warnings": RUN_FLAGS["compact-warnings"],
   },
   interruptible: true,
@@ -30,6 +31,7 @@ export const command: Command = defineCommand({
       ...lockOptions(flags, context),
       parallelism: flags.parallelism,
       batch: flags.batch,
+      gateway: flags.gateway,
       onProgress,
     };
     await importIntoFolder(folder, address, operands[1]!, options);

@@ -1,9 +1,9 @@
 import { execute } from "../../apply/mod.ts";
-import { type Diagnostic, DiagnosticError, diagnosticsOf, warning } from "../../diagnostics/mod.ts";
+import { type Diagnostic, DiagnosticError, diagnosticsOf } from "../../diagnostics/mod.ts";
 import type { Session } from "../../persist/mod.ts";
-import type { Action, Plan } from "../../plan/mod.ts";
+import { type Action, hasChanges, type Plan } from "../../plan/mod.ts";
 import type { StoredOutput } from "../../state/mod.ts";
-import { listed, objectName } from "../../wording/mod.ts";
+import { cutOffWarnings, leftBehindWarnings } from "./doubts.ts";
 import { type Effort, type EngineOptions, type OpenEngine, warnOf } from "./engine.ts";
 import type { Folder } from "../folder/folder.ts";
 import { type Proposal, type RunOptions, withPlan } from "./plan.ts";
@@ -17,6 +17,8 @@ export interface ApplySummary {
   readonly forgotten: number;
   readonly outputs: ReadonlyMap<string, StoredOutput>;
   readonly effort: Effort;
+  /** For the last lines of the run. */
+  readonly warnings: readonly Diagnostic[];
 }
 
 const OPERATIONS: Readonly<Record<Action, number>> = {
@@ -34,25 +36,18 @@ function countOperations({ changes }: Plan): number {
   return changes.reduce((sum, { action }) => sum + OPERATIONS[action], 0);
 }
 
-/** Names the creates that a run which did not succeed leaves in doubt. */
-function doubtWarnings({ inDoubt }: Session): Diagnostic[] {
-  const names = new Set(inDoubt.filter(({ action }) => action === "create").map(objectName));
-  if (names.size === 0) return [];
-  return [warning(
-    "Some creates are in doubt",
-    `Nobody learnt whether these were made, so they may exist outside the state:${listed([...names])}\n\n` +
-      '"holdfast recover" says how to settle them.',
-  )];
-}
-
 /** Runs an approved plan into the session. Throws all that went wrong, once the run has ended. */
 export async function carryOut(
   plan: Plan,
   { engine, effort }: OpenEngine,
   session: Session,
   options: LockOptions & EngineOptions,
+  savedPlanId?: string,
 ): Promise<ApplySummary> {
-  const { events, outcome } = execute(engine, plan);
+  const isSaved = savedPlanId !== undefined;
+  const earlier = session.savedPlan?.id === savedPlanId ? session.savedPlan : undefined;
+  const progress = isSaved ? earlier ?? { id: savedPlanId, slots: {}, done: [] } : undefined;
+  const { events, outcome } = execute(engine, plan, { inDoubt: session.inDoubt, progress });
   const unstored = await session.record(events, countOperations(plan)).then(() => [], diagnosticsOf);
   const { errors, interrupted, ...counts } = await outcome;
   const stopped = interrupted && unstored.length === 0
@@ -65,9 +60,16 @@ export async function carryOut(
     : [];
   // What to do about a state that was not stored matters most, so it comes last.
   const problems = [...errors, ...stopped, ...unstored];
-  if (problems.length > 0 && unstored.length === 0) warnOf(options, doubtWarnings(session));
+  if (problems.length > 0 && unstored.length === 0) warnOf(options, cutOffWarnings(session.inDoubt));
   if (problems.length > 0) throw new DiagnosticError(problems);
-  return { ...counts, outputs: session.state.outputs, effort: effort() };
+  // A saved plan can no longer resume once it is done, or once another plan has changed things.
+  if (session.savedPlan && (isSaved || hasChanges(plan))) await session.commit({ kind: "plan" });
+  return {
+    ...counts,
+    outputs: session.state.outputs,
+    effort: effort(),
+    warnings: leftBehindWarnings(plan.openCreates ?? []),
+  };
 }
 
 /**

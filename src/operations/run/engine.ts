@@ -15,6 +15,7 @@ import { MAX_RETRIES } from "../../retry/mod.ts";
 import { createProviderPool, type Engine, type Progress, type ProviderSource } from "../../runtime/mod.ts";
 import type { State } from "../../state/mod.ts";
 import type { Value } from "../../values/mod.ts";
+import type { InDoubtChoice } from "./doubts.ts";
 import { requireProviderSources, type Site, stateProviders } from "../folder/folder.ts";
 import { type ProviderOverride, providerSource } from "./providers.ts";
 import type { LockOptions } from "../session.ts";
@@ -24,7 +25,11 @@ export interface EngineOptions extends Pick<LockOptions, "abort"> {
   /** How often a transient failure is retried. By default as often as may be. */
   readonly retries?: number;
   /** Whether the calls of providers go through the gateway. By default they do. */
+  readonly gateway?: boolean;
+  /** Whether the gateway merges calls. By default it does. */
   readonly batch?: boolean;
+  /** By default `create`. */
+  readonly inDoubt?: InDoubtChoice;
   readonly providers?: ProviderOverride;
   readonly onProgress: (progress: Progress) => void;
 }
@@ -114,7 +119,8 @@ export async function openEngine(
     dialect: ERROR_DIALECT,
   };
   const source = providerSource(site, installation, abort.urgent, options.providers);
-  const gateway = options.batch === false ? undefined : createGateway({
+  const gateway = options.gateway === false ? undefined : createGateway({
+    batch: options.batch ?? true,
     parallelism,
     env: site.env,
     dir,
@@ -133,6 +139,7 @@ export async function openEngine(
       config,
       functionNames,
       providers,
+      providerVersions,
       gateway,
       dir,
       cwd: logicalPath(cwd),

@@ -1,9 +1,9 @@
-import { formatInstance, type InstanceAddress, type Target } from "../../addresses/mod.ts";
-import { type Diagnostic, fail, warning } from "../../diagnostics/mod.ts";
+import type { InstanceAddress, Target } from "../../addresses/mod.ts";
+import { fail } from "../../diagnostics/mod.ts";
 import type { Session } from "../../persist/mod.ts";
 import { createPlan, type Plan, type PlanMode } from "../../plan/mod.ts";
 import { loadSchemas, type Schemas } from "../../runtime/mod.ts";
-import { listed } from "../../wording/mod.ts";
+import { planWarnings } from "./doubts.ts";
 import { type Effort, type EngineOptions, type OpenEngine, openEngine, warnOf } from "./engine.ts";
 import type { Folder } from "../folder/folder.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
@@ -25,17 +25,6 @@ export interface Proposal {
   readonly effort?: Effort;
 }
 
-function doubtWarnings(plan: Plan): Diagnostic[] {
-  const names = plan.changes.filter(({ mayExist }) => mayExist).map(({ address }) => formatInstance(address));
-  if (names.length === 0) return [];
-  return [warning(
-    "Some objects may already exist",
-    `An earlier run began to create these and never learnt the result:${listed(names)}\n\n` +
-      "Applying this plan creates them again, and any that do exist stay outside the state. " +
-      '"holdfast recover" prints the import blocks that would adopt them.',
-  )];
-}
-
 /** Warns of what whoever approves `plan` must know, and fetches its schemas. */
 export async function proposalOf(
   plan: Plan,
@@ -43,7 +32,7 @@ export async function proposalOf(
   options: LockOptions & EngineOptions,
 ): Promise<Proposal> {
   throwIfInterrupted(options);
-  warnOf(options, doubtWarnings(plan));
+  warnOf(options, planWarnings(plan.openCreates ?? [], options.inDoubt));
   const shown = new Set([...plan.changes, ...plan.drift].map(({ provider }) => provider.provider));
   return { plan, schemas: await loadSchemas(source, shown) };
 }
@@ -73,6 +62,7 @@ export async function withPlan<T>(
     const plan = await createPlan(opened.engine, {
       state,
       inDoubt,
+      adopt: options.inDoubt === "adopt",
       variables,
       mode,
       refresh,

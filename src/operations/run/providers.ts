@@ -19,6 +19,10 @@ function onDemand(load: () => Promise<ProviderFactory>): ProviderFactory {
   return {
     schema: async () => (await (factory ??= load())).schema(),
     start: async () => (await (factory ??= load())).start(),
+    async startWith(env): ReturnType<ProviderFactory["start"]> {
+      const loaded = await (factory ??= load());
+      return await (loaded.startWith?.(env) ?? loaded.start());
+    },
   };
 }
 

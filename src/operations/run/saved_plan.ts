@@ -1,11 +1,19 @@
 import { relative, resolve, sep } from "node:path";
-import { quote } from "../../addresses/mod.ts";
+import { formatInstance, quote } from "../../addresses/mod.ts";
 import { snapshotReader } from "../../config/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
-import type { Session } from "../../persist/mod.ts";
+import { foreignChanges, type Session, slotOf } from "../../persist/mod.ts";
+import { type OpenCreate, type Plan, remainingPlan } from "../../plan/mod.ts";
 import { decodeSavedPlan, type SavedPlan } from "../../planfile/mod.ts";
-import { diffStates } from "../../state/mod.ts";
+import {
+  diffStates,
+  getObject,
+  type Operation,
+  type PlanProgress,
+  type StateChange,
+} from "../../state/mod.ts";
 import { valueToJson } from "../../values/mod.ts";
+import { listed, printableLine } from "../../wording/mod.ts";
 import { type ApplySummary, carryOut } from "./apply.ts";
 import { initialisedBackend, openBackend, recordedBackend } from "../backend/backend.ts";
 import { type EngineOptions, openEngine } from "./engine.ts";
@@ -61,7 +69,41 @@ function staleness({ baseState: base, inDoubt }: SavedPlan, session: Session): s
   return 'The operations in doubt have changed since it was made; "holdfast recover" lists them.';
 }
 
-/** Applies `saved` to the state that it was made from, and to no other. `onStart` sees it once that is certain. */
+/** The state is not the one that the plan was made from. That is right only if the plan's own runs made the difference. */
+function refuseForeignChanges(
+  { baseState }: SavedPlan,
+  { state, inDoubt }: Session,
+  staleness: string,
+  progress: PlanProgress | undefined,
+): void {
+  const isUnfinished = (slot: string): boolean =>
+    inDoubt.some(({ action, address }) =>
+      action === "create" && formatInstance(address) === slot && getObject(state, address)?.tainted
+    );
+  const changed = foreignChanges(baseState, progress ?? { slots: {} }, state).filter((slot) =>
+    !progress || !isUnfinished(slot)
+  );
+  if (progress && changed.length === 0) return;
+  const cause = progress
+    ? "It was applied in part, and something else has changed the state since."
+    : staleness;
+  const rows = changed.length > 0 ? `\n\nThese have changed:${listed(changed.map(printableLine))}` : "";
+  fail("Saved plan is stale", `${cause} Nothing was changed. Plan again.${rows}`);
+}
+
+/** The creates in doubt that the plan makes again. */
+function repeatedCreates({ changes }: Plan, inDoubt: readonly Operation[]): OpenCreate[] {
+  const repeated = new Set(
+    changes.filter(({ mayExist }) => mayExist).map(({ address }) => formatInstance(address)),
+  );
+  return inDoubt.filter(({ action, address }) => action === "create" && repeated.has(formatInstance(address)))
+    .map((operation) => ({ ...operation, fate: "repeated" }));
+}
+
+/**
+ * Applies `saved` to the state that it was made from, or does the rest of it where its own runs have stopped.
+ * `onStart` sees it once that is certain.
+ */
 export async function applySavedPlan(
   where: FolderOptions,
   saved: SavedPlan,
@@ -85,11 +127,26 @@ export async function applySavedPlan(
   });
 
   return await withState({ ...site, backend }, "OperationTypeApply", options, async (session) => {
+    const { state, inDoubt, savedPlan } = session;
     const reason = staleness(saved, session);
-    if (reason) fail("Saved plan is stale", `${reason} Nothing was changed. Plan again.`);
-    await using opened = await openEngine(site, session.state, variables, options, saved);
-    const proposal = await proposalOf({ ...saved.plan, variables }, opened, options);
+    const progress = reason !== undefined && savedPlan?.id === saved.id ? savedPlan : undefined;
+    if (reason !== undefined) refuseForeignChanges(saved, session, reason, progress);
+    await using opened = await openEngine(site, state, variables, options, saved);
+    const approved = { ...saved.plan, variables, openCreates: repeatedCreates(saved.plan, inDoubt) };
+    const isStored = (change: StateChange): boolean =>
+      progress !== undefined && slotOf(change) in progress.slots;
+    const plan = progress
+      ? await remainingPlan(opened.engine, approved, {
+        state,
+        inDoubt,
+        progress,
+        isStored,
+        adopt: options.inDoubt === "adopt",
+      })
+      : approved;
+    if (progress) options.onNotice({ kind: "resuming" });
+    const proposal = await proposalOf(plan, opened, options);
     await onStart(proposal);
-    return await carryOut(proposal.plan, opened, session, options);
+    return await carryOut(proposal.plan, opened, session, options, saved.id);
   });
 }

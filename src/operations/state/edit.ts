@@ -19,11 +19,14 @@ export async function storeEdit(
 ): Promise<void> {
   if (changes.length + settled.length + opened.length === 0) return;
   const ids = settled.map(({ id }) => id);
-  const entries: Entry[] = [
+  await storeEntries(session, [
     ...opened.map((operation): Entry => ({ kind: "intent", operation })),
     ids.length > 0 ? { kind: "settled", ids, changes } : { kind: "changes", changes },
-  ];
+  ]);
+}
+
+export async function storeEntries(session: Session, entries: readonly Entry[]): Promise<void> {
   // A refusal also rejects `record`.
   const events = entries.map((entry) => ({ entry, acknowledge(): void {}, refuse(): void {} }));
-  await session.record(ReadableStream.from(events));
+  if (events.length > 0) await session.record(ReadableStream.from(events));
 }

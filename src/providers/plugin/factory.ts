@@ -1,7 +1,9 @@
 import { throwIfErrors } from "../../diagnostics/mod.ts";
-import type { ProviderFactory } from "../provider.ts";
+import { createCredentials } from "../../platform/mod.ts";
+import type { Provider, ProviderFactory } from "../provider.ts";
 import { pluginProvider } from "./client.ts";
 import type { ProcessConnection } from "./connection.ts";
+import type { Environment } from "./environment.ts";
 import { type PluginOptions, spawnPlugin } from "./process.ts";
 import type { ReattachedProvider } from "./reattach.ts";
 import { isStateless, renewing } from "./renewal.ts";
@@ -14,7 +16,8 @@ const SPARE_LIMIT_MS = 30_000;
 
 /** Where a factory's connections and schema come from. */
 interface PluginSource {
-  connect(): Promise<ProcessConnection>;
+  /** `env` is added to the environment of a process that has to be started. */
+  connect(env?: Environment): Promise<ProcessConnection>;
   openCache?(): Promise<SchemaCache | undefined>;
   /** Whether one process may take over from another in a long run. */
   readonly renewable: boolean;
@@ -24,11 +27,11 @@ interface PluginSource {
 export function pluginFactory(options: PluginOptions): ProviderFactory {
   const { cacheDir, executable } = options;
   let mutualTls = options.mutualTls ?? Deno.build.os === "windows";
-  async function connect(): Promise<ProcessConnection> {
-    const connection = await launch(options, mutualTls);
+  async function connect(env?: Environment): Promise<ProcessConnection> {
+    const connection = await launch({ ...options, env: { ...options.env, ...env } }, mutualTls);
     if (connection) return connection;
     mutualTls = true;
-    return await connect();
+    return await connect(env);
   }
   return factoryOf({
     connect,
@@ -41,7 +44,7 @@ export function pluginFactory(options: PluginOptions): ProviderFactory {
 export function reattachedFactory(provider: ReattachedProvider, urgent?: AbortSignal): ProviderFactory {
   const connect = async (): Promise<ProcessConnection> =>
     await (await import("./reattach.ts")).reattach(provider, urgent);
-  return { ...factoryOf({ connect, renewable: false }), reattached: true };
+  return { ...factoryOf({ connect, renewable: false }), startWith: undefined, reattached: true };
 }
 
 function factoryOf({ connect, openCache, renewable }: PluginSource): ProviderFactory {
@@ -85,21 +88,20 @@ function factoryOf({ connect, openCache, renewable }: PluginSource): ProviderFac
     });
   }
 
-  return {
-    schema,
-    async start() {
-      const known = await schema();
-      await using failing = new AsyncDisposableStack();
-      const asked = takeSpare();
-      const connection = failing.use(asked ?? await connect());
-      if (!asked && !known.fetchOptional) await connection.fetchSchema();
-      failing.move();
-      return pluginProvider(
-        renewable && known.fetchOptional ? renewing(connection, connect) : connection,
-        known,
-      );
-    },
-  };
+  async function start(env?: Environment): Promise<Provider> {
+    const known = await schema();
+    await using failing = new AsyncDisposableStack();
+    // The spare process was started without `env`.
+    if (env) await takeSpare()?.[Symbol.asyncDispose]();
+    const asked = takeSpare();
+    const connection = failing.use(asked ?? await connect(env));
+    if (!asked && !known.fetchOptional) await connection.fetchSchema();
+    failing.move();
+    const isRenewed = renewable && known.fetchOptional;
+    return pluginProvider(isRenewed ? renewing(connection, () => connect(env)) : connection, known);
+  }
+
+  return { schema, start: () => start(), startWith: start };
 }
 
 /**
@@ -107,7 +109,7 @@ function factoryOf({ connect, openCache, renewable }: PluginSource): ProviderFac
  * other users can reach. The rest, nearly all, have a private socket and are spared the cost of TLS.
  */
 async function launch(options: PluginOptions, mutualTls: boolean): Promise<ProcessConnection | undefined> {
-  const credentials = mutualTls ? await (await import("./certificate.ts")).createCredentials() : undefined;
+  const credentials = mutualTls ? await createCredentials() : undefined;
   await using failing = new AsyncDisposableStack();
   const process = failing.use(spawnPlugin(options, credentials?.cert));
   // Loaded only now, so that HTTP/2 loads while the plugin starts, and never in a run without plugins.

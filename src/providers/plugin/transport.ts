@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { within } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
-import type { Credentials } from "./certificate.ts";
+import type { Credentials } from "../../platform/mod.ts";
 import type { Protocol } from "./messages.ts";
 import type { PluginProcess } from "./process.ts";
 

@@ -1,4 +1,12 @@
-import { formatNum, isMapping, isSequence, type Value } from "../../values/mod.ts";
+import {
+  type BlockSchema,
+  formatNum,
+  isMapping,
+  isSequence,
+  type Value,
+  valueAtPath,
+  writeOnlyPaths,
+} from "../../values/mod.ts";
 
 const BLANK = "(sensitive value)";
 /** A shorter secret could be part of an ordinary word, so it is blanked only where it stands alone. */
@@ -45,4 +53,12 @@ export function secretBlanker(value: Value): (text: string) => string {
   const secrets = [...new Set([...secretsIn(value, false)].flatMap(spellings))]
     .filter(Boolean).sort((a, b) => b.length - a.length);
   return (text) => secrets.filter((secret) => text.includes(secret)).reduce(blankOne, text);
+}
+
+/** The texts of a configuration's write-only arguments. Ephemeral values can stand nowhere else in it. */
+export function writeOnlyTexts(block: BlockSchema, config: Value): string[] {
+  return writeOnlyPaths(block, config).flatMap((path) => {
+    const value = valueAtPath(config, path);
+    return value ? [...secretsIn(value, true)] : [];
+  });
 }

@@ -4,7 +4,7 @@ import type { Notice } from "../../operations/mod.ts";
 import { distinctDiagnostics } from "../diagnostics.ts";
 import { createInitView } from "../init.ts";
 import { renderJson } from "../outputs.ts";
-import { renderRecovery } from "../recovery.ts";
+import { renderRecovery, RESUMING } from "../recovery.ts";
 import type { Screen } from "../screen.ts";
 import { createStyle } from "../style.ts";
 import type { View } from "../terminal.ts";
@@ -65,6 +65,7 @@ export function createEventTerminal(screen: Screen): View {
     onNotice(notice: Notice): void {
       if (notice.kind === "warning") emit(diagnosticEvent(notice.diagnostic));
       else if (notice.kind === "recovered") log(renderRecovery({ ...notice, inDoubt: [] }, style));
+      else if (notice.kind === "resuming") log(RESUMING);
       else if (notice.kind === "waiting-for-lock") log("Waiting for the state lock...");
     },
     onInit: createInitView({ out: log, footer(): void {} }, false),

@@ -1,4 +1,4 @@
-import { isThrottled } from "../messages.ts";
+import { isThrottled } from "../call.ts";
 import type { PlainResponse } from "../service.ts";
 import type { Lookup } from "./lookups.ts";
 import { type Page, readPage } from "./page.ts";
@@ -45,7 +45,12 @@ async function askPages(lookup: Lookup, ids: readonly string[], send: Send): Pro
     // A large reply can be lost where small ones get through, so each caller then has its own try.
     const response = await send(batchBody(lookup, ids, nextToken)).catch(() => undefined);
     if (!response) break;
-    if (response.status !== 200) return { kind: isThrottled(response) ? "throttled" : "failed", response };
+    if (response.status !== 200) {
+      return {
+        kind: isThrottled(response) ? "throttled" : "failed",
+        response,
+      };
+    }
     const page = readPage(lookup, response.body);
     if (!page) break;
     for (const item of page.items) for (const id of item.ids) found.get(id)?.add(item.xml);

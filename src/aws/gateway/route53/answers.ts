@@ -1,4 +1,4 @@
-import { errorCodeOf, isThrottled } from "../messages.ts";
+import { errorCodeOf, isThrottled } from "../call.ts";
 import type { PlainResponse } from "../service.ts";
 import { decodeText } from "../xml_text.ts";
 import { contentsOf, element, NAMESPACE } from "./xml.ts";

@@ -1,0 +1,137 @@
+/**
+ * A create whose API calls the gateway records. The log, and not the provider's error, says what became of it:
+ *
+ * | the provider returns | the cloud has           | so                                                       |
+ * |----------------------|-------------------------|----------------------------------------------------------|
+ * | the object           |                         | a result                                                 |
+ * | an error             | accepted no change      | a result, which is a definite failure                    |
+ * | an error             | left a change unanswered | it stays in doubt                                       |
+ * | an error             | accepted a change       | the object is stored as tainted, and the next apply replaces it |
+ * | an error, cut short  | accepted a change       | the same, but it stays in doubt, and the next apply finishes it |
+ */
+import type { Recorder } from "../gateway/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
+import { applyProblems } from "../providers/mod.ts";
+import {
+  decodeRequest,
+  failAbout,
+  type Handle,
+  inspectCreate,
+  isRecorded,
+  isSameRequest,
+  type Proposal,
+  type RecordedCreate,
+  replayCreate,
+  throwIfAborted,
+  writeOnlyTexts,
+} from "../runtime/mod.ts";
+import type { CreateRequest } from "../state/mod.ts";
+import { type JsonObject, unmarkDeep } from "../values/mod.ts";
+import {
+  type Answer,
+  callProvider,
+  type ChangeCall,
+  type Ending,
+  isInconclusive,
+  storeAnswer,
+  storeIntent,
+} from "./operation.ts";
+import type { Run } from "./run.ts";
+
+/** How a planned create goes on from an earlier run's. */
+export interface Resumption {
+  /** Absent if that create has left nothing after all, so that this one starts afresh. */
+  readonly operation?: RecordedCreate;
+  readonly proposal: Proposal;
+}
+
+/** Looks at the cut-off create once more, since its object may have been removed after the plan was made. */
+export async function resumptionOf(
+  run: Run,
+  handle: Handle,
+  change: ResourceChange,
+  proposal: Proposal,
+): Promise<Resumption> {
+  const operation = run.inDoubt.find(({ id }) => id === change.finishes);
+  if (operation === undefined || !isRecorded(operation)) return { proposal };
+  const finding = await inspectCreate(run.walk, handle, operation);
+  const refuse = (reason: string): never =>
+    failAbout(
+      handle,
+      "A create cannot be finished",
+      `The plan finishes an earlier create of ${handle.name}, but ${reason} Plan again.`,
+    );
+  if (finding.kind === "unknown") refuse(finding.reason);
+  if (finding.kind === "absent") {
+    await run.store({ kind: "settled", ids: [operation.id], changes: [] });
+    return { proposal };
+  }
+  if (isSameRequest(handle, operation.request, proposal)) return { operation, proposal };
+  // An argument such as `timestamp()` has another value now. The plan left it unknown, so it approved the first too.
+  const { planned, config } = decodeRequest(handle, operation.request);
+  const problems = applyProblems(handle.block, unmarkDeep(change.after), unmarkDeep(planned.value));
+  if (problems.length > 0) refuse("that one asked for another object.");
+  return { operation, proposal: { ...proposal, planned, config } };
+}
+
+/** A provider that is cut short may return no object although it has one. The log lets it say which. */
+async function withIdentifiedObject(
+  run: Run,
+  handle: Handle,
+  operation: RecordedCreate,
+  answer: Answer,
+): Promise<Answer> {
+  if (answer.object.value.kind === "object" || run.walk.engine.abort.urgent.aborted) return answer;
+  // If this fails the create stays in doubt, and the next plan tries again.
+  const replay = await replayCreate(run.walk, handle, operation, "identify").catch(() => undefined);
+  if (!replay?.object || replay.renamed) return answer;
+  return { ...answer, legacy: true, object: { ...replay.object, value: unmarkDeep(replay.object.value) } };
+}
+
+/** Begins a create with `request` as its intent, or goes on with one that an earlier run began. */
+export async function recordedCreate(
+  run: Run,
+  handle: Handle,
+  call: ChangeCall,
+  recorder: Recorder,
+  from: RecordedCreate | CreateRequest,
+): Promise<Ending> {
+  const { planned, config, meta } = call.request;
+  const operation = "id" in from ? from : { ...await storeIntent(run, handle, call, from), request: from };
+  if ("id" in from) throwIfAborted(run.walk);
+  const { id } = operation;
+  const log: JsonObject[] = [...operation.log ?? []];
+  const recording = recorder.record({
+    id,
+    mode: "perform",
+    log,
+    meta,
+    block: handle.block,
+    planned: planned.value,
+    secrets: writeOnlyTexts(handle.block, config),
+    append(records): Promise<void> {
+      log.push(...records);
+      return run.store({ kind: "log", id, records });
+    },
+  });
+  call.onStart();
+  const first = await callProvider(run, handle, {
+    ...call.request,
+    meta: recording.meta,
+    planned: { ...planned, value: recording.planned },
+  });
+  const { effect } = await recording.finish();
+
+  const hasObject = (answer: Answer): boolean => answer.object.value.kind === "object";
+  if (first.errors.length === 0 || effect === "none") {
+    return await storeAnswer(run, id, call, first, first.errors.length === 0 && !hasObject(first));
+  }
+  const isCutShort = hasObject(first)
+    ? run.walk.engine.abort.graceful.aborted
+    : isInconclusive(run, "create", first);
+  const answer = effect === "accepted"
+    ? await withIdentifiedObject(run, handle, { ...operation, log }, first)
+    : first;
+  const ending = await storeAnswer(run, id, call, answer, isCutShort || !hasObject(answer));
+  return { ...ending, isFinal: effect !== "unknown" || "id" in from };
+}

@@ -1,0 +1,141 @@
+/** Sends requests on as the provider would have: through the user's own proxy, and with the user's authorities. */
+import { once } from "node:events";
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import { BlockList, connect, isIP } from "node:net";
+import { type Duplex, Readable } from "node:stream";
+import { unescape } from "node:querystring";
+import { gunzipSync } from "node:zlib";
+import { type TransportSettings, withoutSilentRetries } from "../transport.ts";
+import {
+  addressOf,
+  endToEnd,
+  hostOf,
+  type HttpRequest,
+  type HttpResponse,
+  type Origin,
+  readBody,
+  withBody,
+} from "./http.ts";
+import { aliasOf } from "./loopback.ts";
+
+export interface Forwarder extends Disposable {
+  /** Throws when there is no whole answer, so that the outcome is unknown. */
+  send(request: Omit<HttpRequest, "abandoned">, signal: AbortSignal): Promise<HttpResponse>;
+  tunnel(origin: Origin): Promise<Duplex>;
+}
+
+/** Larger answers are downloads, and stream. */
+const MAX_HELD_BYTES = 4 << 20;
+/** An idle connection is closed before AWS would close it, since a request that meets that has an unknown outcome. */
+const AGENT_OPTIONS = { keepAlive: true, timeout: 4000, noDelay: true };
+
+function isInNetwork(address: string, network: string): boolean {
+  const [base = "", bits] = network.split("/");
+  if (!isIP(address) || isIP(base) !== isIP(address)) return false;
+  const [list, family] = [new BlockList(), isIP(base) === 4 ? "ipv4" : "ipv6"] as const;
+  list.addSubnet(base, Math.min(Number(bits) || 0, family === "ipv4" ? 32 : 128), family);
+  return list.check(address, family);
+}
+
+/** Go's rules for `no_proxy`: a network, or a host with an optional port. A name covers its subdomains. */
+function isExempt(origin: Origin, entry: string): boolean {
+  const { host, port } = addressOf(origin);
+  if (entry.includes("/")) return isInNetwork(host, entry);
+  const [, name = entry, onlyPort] = /^(\[.*\]|[^:]*):(\d+)$/.exec(entry) ?? [];
+  const domain = name.replace(/^\*(?=\.)|^\[|\]$/g, "");
+  if (onlyPort !== undefined && Number(onlyPort) !== port) return false;
+  return name === "*" || host === domain || host.endsWith(domain.startsWith(".") ? domain : `.${domain}`);
+}
+
+/** The user's proxy for `origin`, or undefined if the provider would have connected directly. */
+export function proxyFor(
+  { httpProxy, httpsProxy, noProxy = "" }: TransportSettings,
+  origin: Origin,
+): URL | undefined {
+  const proxy = origin.protocol === "https:" ? httpsProxy : httpProxy;
+  if (proxy === undefined || aliasOf(origin.hostname) !== undefined) return undefined;
+  const entries = noProxy.toLowerCase().split(",").map((entry) => entry.trim()).filter(Boolean);
+  return entries.some((entry) => isExempt(origin, entry)) ? undefined : new URL(proxy);
+}
+
+function proxyHeaders({ username, password }: URL): Record<string, string> {
+  const basic = Buffer.from(`${unescape(username)}:${unescape(password)}`).toString("base64");
+  return username ? { "proxy-authorization": `Basic ${basic}` } : {};
+}
+
+/** `authorities` are the certificates to trust, as PEM. */
+export function createForwarder(settings: TransportSettings, authorities: string): Forwarder {
+  const agents = new Map<string, http.Agent>();
+
+  function createAgent(protocol: string, through: URL | undefined): http.Agent {
+    if (protocol === "http:") return new http.Agent(AGENT_OPTIONS);
+    const trust = { ca: authorities, rejectUnauthorized: !settings.insecure };
+    // With a proxy, the agent's timeout would also limit the wait for the tunnel.
+    const proxied = through && { proxyEnv: { HTTPS_PROXY: through.href }, timeout: 30_000 };
+    return new https.Agent({ ...AGENT_OPTIONS, ...trust, ...proxied });
+  }
+
+  function open(
+    next: Origin | URL,
+    through: URL | undefined,
+    options: http.RequestOptions,
+  ): http.ClientRequest {
+    const key = `${next.protocol} ${through !== undefined}`;
+    if (!agents.has(key)) agents.set(key, withoutSilentRetries(createAgent(next.protocol, through)));
+    const address = addressOf(next);
+    // The Host header may hold an alias, so the name to check the certificate against is given apart.
+    const servername = isIP(address.host) ? "" : address.host;
+    const all = { ...options, ...address, servername, agent: agents.get(key) };
+    return (next.protocol === "https:" ? https : http).request(all);
+  }
+
+  return {
+    async send({ origin, method, target, headers, body }, signal): Promise<HttpResponse> {
+      const proxy = proxyFor(settings, origin);
+      const outgoing = proxy && origin.protocol === "http:"
+        ? open(proxy, undefined, {
+          method,
+          signal,
+          path: `http://${hostOf(origin)}${target}`,
+          headers: { ...headers, ...proxyHeaders(proxy) },
+        })
+        : open(origin, proxy, { method, signal, path: target, headers });
+      const answered = once(outgoing.on("error", () => {}), "response") as Promise<[IncomingMessage]>;
+      if (body instanceof Readable) body.on("error", (thrown) => outgoing.destroy(thrown)).pipe(outgoing);
+      else outgoing.end(body);
+      const [incoming] = await answered;
+      const held = await readBody(incoming, MAX_HELD_BYTES);
+      const response = { status: incoming.statusCode!, headers: endToEnd(incoming.headers), body: held };
+      // Go asks for gzip by itself, and unpacks it unseen. A client that wants the stored bytes asks for "identity".
+      const isPacked = headers["accept-encoding"] === "gzip" &&
+        incoming.headers["content-encoding"] === "gzip";
+      return isPacked && !(held instanceof Readable) && held.length > 0
+        ? withBody(response, gunzipSync(held))
+        : response;
+    },
+
+    async tunnel(origin: Origin): Promise<Duplex> {
+      const [proxy, address] = [proxyFor(settings, origin), addressOf(origin)];
+      if (proxy === undefined) {
+        const socket = connect(address);
+        await once(socket, "connect");
+        return socket;
+      }
+      const path = `${origin.hostname}:${address.port}`;
+      const asking = open(proxy, undefined, {
+        method: "CONNECT",
+        path,
+        headers: { host: path, ...proxyHeaders(proxy) },
+      });
+      const [{ statusCode }, socket] = await once(asking.end(), "connect") as [IncomingMessage, Duplex];
+      if (statusCode === 200) return socket;
+      socket.destroy();
+      throw new Error(`the proxy answered ${statusCode}`);
+    },
+
+    [Symbol.dispose](): void {
+      for (const agent of agents.values()) agent.destroy();
+    },
+  };
+}

@@ -1,0 +1,87 @@
+/** HTTP messages as the gateway passes them on. */
+import type { IncomingHttpHeaders } from "node:http";
+import { Readable } from "node:stream";
+
+/** Not a `URL`, which refuses the host `123456789012.127.0.0.1` that S3 Control makes of an emulator's. */
+export interface Origin {
+  readonly protocol: "http:" | "https:";
+  /** An IPv6 address is in brackets. */
+  readonly hostname: string;
+  /** Empty for the protocol's default. */
+  readonly port: string;
+}
+
+/** A small body is held whole. A large one streams, so that its size costs no memory. */
+export type Body = Buffer | Readable;
+
+export interface HttpRequest {
+  readonly origin: Origin;
+  readonly method: string;
+  /** The path and the query, exactly as on the wire. */
+  readonly target: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: Body;
+  /** Fires when the sender has stopped listening. */
+  readonly abandoned: AbortSignal;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: Body;
+}
+
+/** These concern one connection, so a proxy does not pass them on. No signature covers them. */
+const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
+
+export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+}
+
+/** Undefined if `authority` is not a host with an optional port. */
+export function parseOrigin(protocol: Origin["protocol"], authority: string): Origin | undefined {
+  const [, hostname, port = ""] = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/.exec(authority.toLowerCase()) ??
+    [];
+  const isDefault = port === (protocol === "https:" ? "443" : "80");
+  return hostname === undefined ? undefined : { protocol, hostname, port: isDefault ? "" : port };
+}
+
+export function hostOf({ hostname, port }: Origin): string {
+  return port ? `${hostname}:${port}` : hostname;
+}
+
+export function formatOrigin(origin: Origin): string {
+  return `${origin.protocol}//${hostOf(origin)}`;
+}
+
+/** The host and the port as a socket takes them. */
+export function addressOf({ protocol, hostname, port }: Origin | URL): { host: string; port: number } {
+  return { host: hostname.replace(/^\[|\]$/g, ""), port: Number(port) || (protocol === "https:" ? 443 : 80) };
+}
+
+/** Reads a body whole, unless it turns out to be longer than `maxBytes`. */
+export function readBody(stream: Readable, maxBytes: number): Promise<Body> {
+  const { promise, resolve, reject } = Promise.withResolvers<Body>();
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const onEnd = (): void => resolve(Buffer.concat(chunks.splice(0)));
+  const onData = (chunk: Buffer): void => {
+    chunks.push(chunk);
+    if ((size += chunk.length) <= maxBytes) return;
+    stream.pause().off("data", onData).off("end", onEnd).unshift(Buffer.concat(chunks.splice(0)));
+    resolve(stream);
+  };
+  stream.on("data", onData).on("end", onEnd).on("error", reject);
+  return promise;
+}
+
+/** The body as text, or nothing for one that streams. */
+export function textOf({ body }: { readonly body: Body | string }): string {
+  return body instanceof Readable ? "" : body.toString();
+}
+
+/** `message` with another body, and without the headers that described the old one. */
+export function withBody<T extends HttpRequest | HttpResponse>(message: T, body: Buffer): T {
+  const { "content-encoding": _encoding, "x-amz-crc32": _checksum, ...headers } = message.headers;
+  return { ...message, headers: { ...headers, "content-length": `${body.length}` }, body };
+}

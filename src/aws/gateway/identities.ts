@@ -1,0 +1,37 @@
+import type { Call } from "./call.ts";
+import { type HttpResponse, textOf } from "./http.ts";
+import { textOf as elementText } from "./route53/xml.ts";
+
+/** Whose each of a provider's access keys is, as AWS itself has told the provider while it set itself up. */
+export class Identities {
+  readonly #arns: Map<string, string> = new Map();
+
+  /** Takes note of an answer that says who a key belongs to. */
+  observe(call: Call, response: HttpResponse): void {
+    const { action = "", signature } = call;
+    const isIssued = action.startsWith("AssumeRole");
+    const isOwn = action === "GetCallerIdentity" ||
+      (action === "GetUser" && !textOf(call).includes("UserName="));
+    if (response.status !== 200 || !(isIssued || isOwn)) return;
+    const answer = textOf(response);
+    const [key, arn] = [
+      isIssued ? elementText(answer, "AccessKeyId") : signature?.accessKeyId,
+      elementText(answer, "Arn"),
+    ];
+    if (key !== undefined && arn !== undefined) this.#arns.set(key, arn);
+  }
+
+  arnOf(accessKeyId: string): string | undefined {
+    return this.#arns.get(accessKeyId);
+  }
+
+  accountOf(accessKeyId: string): string | undefined {
+    return this.arnOf(accessKeyId)?.split(":")[4] || undefined;
+  }
+}
+
+/** Two sessions of one role are the same principal. */
+export function isSamePrincipal(a: string, b: string): boolean {
+  const principal = (arn: string): string => arn.replace(/(:assumed-role\/[^/]+)\/.*$/, "$1");
+  return principal(a) === principal(b);
+}

@@ -1,0 +1,138 @@
+/**
+ * The HTTP proxy that providers are pointed at. It ends TLS for API hosts, with certificates of an authority
+ * that exists only in this process, and tunnels every other connection.
+ */
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer as createTlsServer, type Server as TlsServer } from "node:https";
+import type { AddressInfo, Socket } from "node:net";
+import { type Duplex, pipeline, Readable } from "node:stream";
+import { conceal } from "../../diagnostics/mod.ts";
+import { createAuthority } from "../../platform/mod.ts";
+import {
+  endToEnd,
+  hostOf,
+  type HttpRequest,
+  type HttpResponse,
+  type Origin,
+  parseOrigin,
+  readBody,
+} from "./http.ts";
+
+/** What the proxy does for one provider block. */
+export interface ProxyHandler {
+  /** Whether to end TLS for this host, and so to see its requests. */
+  intercepts(hostname: string): boolean;
+  answer(request: HttpRequest): Promise<HttpResponse>;
+  /** Connects to a host that is not intercepted. */
+  tunnel(origin: Origin): Promise<Duplex>;
+}
+
+export interface ProxyServer extends AsyncDisposable {
+  /** The certificate of the authority, as PEM. */
+  readonly authority: string;
+  /** Returns the proxy's URL for `handler`. It holds the secret. */
+  add(handler: ProxyHandler): string;
+}
+
+const SECRET_BYTES = 24;
+/** Only bodies up to this size are looked into. The larger ones are uploads. */
+const MAX_HELD_BYTES = 1 << 20;
+/** An upload may take hours, and closing an idle connection just as the provider reuses it would repeat a call. */
+const NO_TIMEOUTS = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 1 << 16, noDelay: true };
+
+async function relay(
+  handler: ProxyHandler,
+  origin: Origin,
+  target: string,
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+): Promise<void> {
+  const abandoned = new AbortController();
+  outgoing.on("close", () => outgoing.writableFinished || abandoned.abort());
+  try {
+    const body = await readBody(incoming, MAX_HELD_BYTES);
+    const request = { origin, target, method: incoming.method!, headers: endToEnd(incoming.headers), body };
+    const response = await handler.answer({ ...request, abandoned: abandoned.signal });
+    // An upload that was answered without being sent must still be read, or its sender would wait.
+    if (body instanceof Readable) body.unpipe().resume();
+    outgoing.writeHead(response.status, response.headers);
+    if (response.body instanceof Readable) pipeline(response.body, outgoing, () => {});
+    else outgoing.end(response.body);
+  } catch {
+    outgoing.destroy();
+  }
+}
+
+/** Any local user can reach a loopback port, and the gateway may sign what it is sent. Hence the password. */
+export async function listen(): Promise<ProxyServer> {
+  const secret = randomBytes(SECRET_BYTES).toString("hex");
+  conceal(secret);
+  const authority = await createAuthority();
+  const handlers: ProxyHandler[] = [];
+  const tlsServers = new Map<string, Promise<TlsServer>>();
+  const sockets = new Set<Socket>();
+
+  function handlerOf({ headers }: IncomingMessage): ProxyHandler | undefined {
+    const basic = headers["proxy-authorization"]?.replace(/^Basic /, "") ?? "";
+    const [user, password = ""] = Buffer.from(basic, "base64").toString().split(":");
+    const [given, expected] = [Buffer.from(password), Buffer.from(secret)];
+    return given.length === expected.length && timingSafeEqual(given, expected)
+      ? handlers[Number(user)]
+      : undefined;
+  }
+
+  /** It listens nowhere: it is handed the connections that asked for `origin`. */
+  function tlsServerFor(handler: ProxyHandler, origin: Origin): Promise<TlsServer> {
+    const key = `${handlers.indexOf(handler)} ${hostOf(origin)}`;
+    const server = tlsServers.get(key) ??
+      authority.issue(origin.hostname).then((credentials) =>
+        createTlsServer(
+          { ...credentials, ...NO_TIMEOUTS },
+          (incoming, outgoing) => relay(handler, origin, incoming.url!, incoming, outgoing),
+        )
+      );
+    tlsServers.set(key, server);
+    return server;
+  }
+
+  async function connect(incoming: IncomingMessage, socket: Duplex): Promise<void> {
+    const [handler, origin] = [handlerOf(incoming), parseOrigin("https:", incoming.url!)];
+    if (!handler || !origin) return void socket.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
+    const established = (): boolean => socket.write("HTTP/1.1 200 Connection Established\r\n\r\n");
+    if (handler.intercepts(origin.hostname)) {
+      const server = await tlsServerFor(handler, origin);
+      established();
+      server.emit("connection", socket);
+      return;
+    }
+    const remote = await handler.tunnel(origin);
+    established();
+    pipeline(socket, remote, socket, () => remote.destroy());
+  }
+
+  const server = createServer(NO_TIMEOUTS, (incoming, outgoing) => {
+    const [, host = "", target] = /^http:\/\/([^/?]*)(.*)$/.exec(incoming.url!) ?? [];
+    const [handler, origin] = [handlerOf(incoming), parseOrigin("http:", host)];
+    if (handler && origin) void relay(handler, origin, target || "/", incoming, outgoing);
+    else outgoing.writeHead(407, { connection: "close" }).end();
+  });
+  server.on("connect", (incoming: IncomingMessage, socket: Duplex) => {
+    connect(incoming, socket).catch(() => socket.end("HTTP/1.1 502 Bad Gateway\r\n\r\n"));
+  });
+  server.on("connection", (socket: Socket) => {
+    sockets.add(socket.on("error", () => {}).on("close", () => sockets.delete(socket)));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  return {
+    authority: authority.cert,
+    add: (handler: ProxyHandler): string =>
+      `http://${handlers.push(handler) - 1}:${secret}@127.0.0.1:${port}`,
+    [Symbol.asyncDispose](): Promise<void> {
+      for (const socket of sockets) socket.destroy();
+      return new Promise((resolve) => server.close(() => resolve()));
+    },
+  };
+}

@@ -1,0 +1,98 @@
+/** The two ways in which a request leaves the gateway: as the provider signed it, or composed and signed here. */
+import { buildQueryString, HttpRequest as SdkRequest, parseQueryString } from "@smithy/core/protocols";
+import { Hash } from "@smithy/core/serde";
+import { SignatureV4 } from "@smithy/signature-v4";
+import { Readable } from "node:stream";
+import { messageOf } from "../../diagnostics/mod.ts";
+import type { Block } from "./block.ts";
+import { type Call, errorCodeOf, pathOf, queryOf } from "./call.ts";
+import { formatOrigin, hostOf, type HttpRequest, type HttpResponse, withBody } from "./http.ts";
+
+export interface Sender {
+  /** Both throw when there is no whole answer. `stop` ends the request early. */
+  pass(call: Call, stop?: AbortSignal): Promise<HttpResponse>;
+  /** Signs for the scope of `call.signature`, with credentials that are proved to be those of its signer. */
+  compose(call: Call): Promise<HttpResponse>;
+}
+
+const EXPIRED = /^(ExpiredToken(Exception)?|RequestExpired)$/;
+const OF_SIGNATURE = /^(authorization|host|content-length|x-amz-(date|security-token|content-sha256))$/;
+/** AWS allows five minutes. Less than this may be the time that an answer took. */
+const CLOCK_TOLERANCE_MS = 60_000;
+
+/** An emulator builds URLs, such as a queue's, from the Host header. The state must not get the alias. */
+function withoutAlias(call: Call, real: string, response: HttpResponse): HttpResponse {
+  const [alias, { body }] = [formatOrigin(call.origin), response];
+  const isObject = call.signature?.service === "s3" && call.method === "GET";
+  if (alias === real || isObject || body instanceof Readable || !body.includes(alias)) return response;
+  return withBody(response, Buffer.from(body.toString("latin1").replaceAll(alias, real), "latin1"));
+}
+
+/** `ended` ends every request that is on its way. */
+export function createSender(
+  block: Pick<Block, "endpoints" | "forwarder" | "identities" | "principal">,
+  ended: AbortSignal,
+): Sender {
+  let clockOffsetMs = 0;
+
+  async function send(request: HttpRequest, stop: AbortSignal = ended): Promise<HttpResponse> {
+    try {
+      // A signal for each request, since one with many listeners draws a warning.
+      const response = await block.forwarder.send(request, AbortSignal.any([ended, stop]));
+      const offsetMs = Date.parse(response.headers.date ?? "") - Date.now();
+      if (!Number.isNaN(offsetMs)) clockOffsetMs = Math.abs(offsetMs) > CLOCK_TOLERANCE_MS ? offsetMs : 0;
+      return response;
+    } catch (thrown) {
+      const { code = "" } = thrown as { code?: string };
+      const fault = messageOf(thrown).includes(code) ? messageOf(thrown) : `${messageOf(thrown)} (${code})`;
+      throw new Error(`holdfast got no answer from ${formatOrigin(request.origin)}: ${fault}`);
+    }
+  }
+
+  return {
+    async pass(call: Call, stop?: AbortSignal): Promise<HttpResponse> {
+      const origin = block.endpoints.realOrigin(call.origin);
+      const response = await send({ ...call, origin }, stop);
+      block.identities.observe(call, response);
+      return withoutAlias(call, formatOrigin(origin), response);
+    },
+
+    async compose(call: Call): Promise<HttpResponse> {
+      const { signature, method, body } = call;
+      if (signature === undefined || body instanceof Readable) {
+        throw new Error("holdfast cannot sign this call");
+      }
+      const { service, region, accessKeyId } = signature;
+      const credentials = await block.principal.provedFor(accessKeyId);
+      const [keys, origin] = [await credentials.current(), block.endpoints.realOrigin(call.origin)];
+      const headers = Object.entries(call.headers).filter(([name]) => !OF_SIGNATURE.test(name));
+      const unsigned = new SdkRequest({
+        method,
+        body,
+        path: pathOf(call),
+        query: parseQueryString(queryOf(call).replaceAll("+", "%20")),
+        headers: {
+          ...Object.fromEntries(headers.map(([name, value]) => [name, `${value}`])),
+          ...method !== "GET" && { "content-length": `${body.length}` },
+          host: hostOf(origin),
+        },
+      });
+      const isS3 = service.startsWith("s3");
+      const options = { service, region, credentials: keys, applyChecksum: isS3, uriEscapePath: !isS3 };
+      const signed = await new SignatureV4({ ...options, sha256: Hash.bind(null, "sha256") }).sign(unsigned, {
+        signingDate: new Date(Date.now() + clockOffsetMs),
+        unsignableHeaders: new Set(["accept-encoding"]),
+      });
+      const query = buildQueryString(signed.query ?? {});
+      const response = await send({
+        ...call,
+        origin,
+        headers: signed.headers,
+        target: signed.path + (query && `?${query}`),
+      });
+      // For the provider's next try. It must hear this answer even if no new keys can be had.
+      if (EXPIRED.test(errorCodeOf(response) ?? "")) await credentials.renew(keys).catch(() => {});
+      return response;
+    },
+  };
+}

@@ -1,0 +1,221 @@
+/** Before a plan: puts the objects that cut-off creates have made into the state that the plan starts from. */
+import {
+  formatConfigResource,
+  formatInstance,
+  formatProviderConfig,
+  type InstanceAddress,
+  providerIdentity,
+} from "../../addresses/mod.ts";
+import type { RemoteObject } from "../../providers/mod.ts";
+import {
+  attempt,
+  completedObject,
+  encodeObject,
+  endWalk,
+  type Engine,
+  type Finding,
+  type Handle,
+  identifiersOf,
+  inSlot,
+  inspectCreate,
+  isRecorded,
+  newDeposedKey,
+  NO_BOOKKEEPING,
+  type ProviderNode,
+  type RecordedCreate,
+  resourceNode,
+  startWalk,
+  storedHandle,
+  storedProviderNode,
+  type Walk,
+} from "../../runtime/mod.ts";
+import {
+  applyChange,
+  cloneState,
+  getInstance,
+  getObject,
+  objectId,
+  type Operation,
+  type State,
+  type StoredObject,
+  storedObjects,
+} from "../../state/mod.ts";
+import type { Value } from "../../values/mod.ts";
+import type { ImportKey } from "../../wording/mod.ts";
+import { walkPlan } from "../plan_walk.ts";
+import { startPlanning } from "../planning.ts";
+import { lookUp } from "./lookup.ts";
+
+/** What a run has learnt of one create in doubt. */
+export type Learnt =
+  /** Nothing is left to settle: there is no object, or the state tracks it already. */
+  | { readonly kind: "settled" }
+  /** Its object is now in the state, and the create has nothing more to do with it. */
+  | { readonly kind: "adopted" }
+  /** The create can be finished. With `isStored`, its object is now in the state, as tainted. */
+  | { readonly kind: "unfinished"; readonly operation: RecordedCreate; readonly isStored: boolean }
+  /** It stays in doubt. `reason` ends a sentence, and `found` names an object that may be the one that it made. */
+  | { readonly kind: "unknown"; readonly reason?: string; readonly found?: ImportKey };
+
+export interface LearnOptions {
+  /** It is changed. */
+  readonly state: State;
+  readonly inDoubt: readonly Operation[];
+  readonly variables: ReadonlyMap<string, Value>;
+  /** Whether to take an object that is found by its name for the one that the create made. */
+  readonly adopt?: boolean;
+  /** Whether to wait for each object, and to store one that turns out to be complete as not tainted. */
+  readonly complete?: boolean;
+  /** By the ids of the operations. It is filled as the answers come, so it has some even after a failure. */
+  readonly learnt?: Map<string, Learnt>;
+}
+
+/** A name may be the id of different objects in different regions. An identity tells those apart. */
+function isSameObject(a: StoredObject, b: StoredObject): boolean {
+  if (objectId(a) !== objectId(b)) return false;
+  const hasBoth = a.identity && b.identity && !`${a.identity.json}${b.identity.json}`.includes("null");
+  return hasBoth ? a.identity.json === b.identity.json : true;
+}
+
+/** Puts `object` at the operation's address, unless the state has it already or has another one there. */
+function place(
+  state: State,
+  { connection }: Handle,
+  { address, request }: Operation,
+  object: StoredObject,
+): Learnt {
+  const slot = { kind: "object", address, provider: connection.address } as const;
+  const current = getObject(state, address);
+  // An interrupted run has stored it already.
+  const isPartial = current !== undefined && current.tainted && isSameObject(current, object);
+  const [provider, id] = [formatProviderConfig(connection.address), objectId(object)];
+  const isTracked = !isPartial &&
+    storedObjects(state).some((stored) =>
+      stored.address.type === address.type && stored.address.mode === "managed" &&
+      formatProviderConfig(stored.provider) === provider &&
+      (id !== undefined || stored.object === current) && isSameObject(stored.object, object)
+    );
+  if (isTracked) return { kind: "settled" };
+  if (current !== undefined && !isPartial) {
+    if (request?.replaces === undefined || objectId(current) !== request.replaces) {
+      return {
+        kind: "unknown",
+        reason: "its object exists, but another one has its address now.",
+        found: id === undefined ? undefined : { id },
+      };
+    }
+    applyChange(state, { ...slot, deposed: newDeposedKey(getInstance(state, address)!), object: current });
+  }
+  applyChange(state, { ...slot, object });
+  return { kind: "adopted" };
+}
+
+/** For a create whose log does not say what it made. */
+async function learnByName(
+  walk: Walk,
+  handle: Handle,
+  operation: Operation,
+  { state, adopt }: LearnOptions,
+  { reason, planned }: Partial<Extract<Finding, { kind: "unknown" }>>,
+): Promise<Learnt> {
+  const { identifiers = {}, request } = operation;
+  const generated = Object.entries(planned && identifiersOf(handle, planned) || {}).filter(([name]) =>
+    !(name in identifiers)
+  );
+  const found = await lookUp(walk, handle, { ...Object.fromEntries(generated), ...identifiers });
+  // Nobody else has a name that the provider made up for this create. Its later steps have not run, though.
+  const isProved = generated.length > 0;
+  if (!found || !(adopt || isProved)) return { kind: "unknown", reason, found: found?.key };
+  const provisioners = resourceNode(walk.structure, formatConfigResource(operation.address))?.resource
+    .provisioners;
+  const tainted = !adopt || (provisioners?.some(({ when }) => when === "create") ?? false);
+  return place(
+    state,
+    handle,
+    operation,
+    encodeObject(handle.schema, found.object, { ...request?.config ?? NO_BOOKKEEPING, tainted }),
+  );
+}
+
+async function learnOne(
+  walk: Walk,
+  handle: Handle,
+  operation: Operation,
+  options: LearnOptions,
+  report: (learnt: Learnt) => void,
+): Promise<void> {
+  if (!isRecorded(operation)) return report(await learnByName(walk, handle, operation, options, {}));
+  const finding = await inspectCreate(walk, handle, operation);
+  if (finding.kind === "absent") return report({ kind: "settled" });
+  if (finding.kind === "unknown") return report(await learnByName(walk, handle, operation, options, finding));
+  if (finding.object === undefined) return report({ kind: "unfinished", operation, isStored: false });
+  const store = (object: RemoteObject, tainted: boolean): Learnt =>
+    place(
+      options.state,
+      handle,
+      operation,
+      encodeObject(handle.schema, object, { ...operation.request.config, tainted }),
+    );
+  const placed = store(finding.object, true);
+  if (placed.kind !== "adopted") return report(placed);
+  report({ kind: "unfinished", operation, isStored: true });
+  const whole = options.complete && await completedObject(walk, handle, operation);
+  if (whole) report(store(whole, false));
+}
+
+/** Whether a provider could tell something about this operation. */
+export function isLearnable({ action, provider, identifiers, request, log }: Operation): boolean {
+  return action === "create" && provider !== undefined &&
+    (request === undefined ? identifiers !== undefined : log !== undefined && log.length > 0);
+}
+
+/** A change is sent only after its record is stored, so a recorded create with an empty log has changed nothing. */
+export function wasNeverSent({ request, log }: Operation): boolean {
+  return request !== undefined && !log?.length;
+}
+
+/** A create that only a lookup could help must not fail the plan when its provider is no longer there. */
+function providerNodeOf({ engine, structure }: Walk, operation: Operation): ProviderNode | undefined {
+  const { provider, address } = operation;
+  const isInUse = structure.schemas.has(providerIdentity(provider!.provider));
+  try {
+    return isInUse || isRecorded(operation)
+      ? storedProviderNode(engine, structure, provider!, formatInstance(address))
+      : undefined;
+  } catch (thrown) {
+    if (isRecorded(operation)) throw thrown;
+  }
+}
+
+/** It evaluates only what the operations' providers need, and changes nothing in the cloud. */
+export async function learnCreates(engine: Engine, options: LearnOptions): Promise<Map<string, Learnt>> {
+  const { state, inDoubt, variables, learnt = new Map<string, Learnt>() } = options;
+  for (const { id } of inDoubt.filter(wasNeverSent)) learnt.set(id, { kind: "settled" });
+  if (!inDoubt.some(isLearnable)) return learnt;
+
+  const walk = await startWalk(engine, { phase: "plan", variables, observing: true });
+  const creates = inDoubt.filter(isLearnable).flatMap((operation) => {
+    const node = providerNodeOf(walk, operation);
+    return node ? [{ operation, node }] : [];
+  });
+  const includes = ({ mode }: InstanceAddress): boolean => mode === "data";
+  const planning = startPlanning({
+    walk,
+    mode: "refresh-only",
+    refresh: false,
+    state: cloneState(state),
+    includes,
+  });
+  await walkPlan(planning, creates.map(({ node }) => node));
+  await Promise.all(
+    (walk.errors.size > 0 ? [] : creates).map(({ operation, node }) =>
+      attempt(walk, async () => {
+        const handle = await storedHandle(walk, operation, node, operation.provider!.key);
+        await inSlot(walk, () =>
+          learnOne(walk, handle, operation, options, (each) => learnt.set(operation.id, each)));
+      })
+    ),
+  );
+  await endWalk(walk);
+  return learnt;
+}

@@ -1,0 +1,200 @@
+/**
+ * What is left of a saved plan after runs that were cut off. Each change goes on from what the state now has:
+ *
+ * | approved                | the state has                                | what is left                     |
+ * |-------------------------|----------------------------------------------|----------------------------------|
+ * | a create or replacement | the new object                               | nothing                          |
+ * |                         | the new object, tainted, and it can be finished | that create                   |
+ * |                         | the new object, tainted for another reason   | its replacement                  |
+ * |                         | no object                                    | the create                       |
+ * |                         | the old object                               | all of it                        |
+ * | a create-first replacement | the old object, deposed                   | its delete, too                  |
+ * | an update               |                                              | all of it, unless it succeeded   |
+ * | a delete or forget      |                                              | all of it, unless the object is gone |
+ */
+import { formatConfigResource, formatInstance } from "../../addresses/mod.ts";
+import {
+  decodeObject,
+  type Engine,
+  privateOf,
+  resourceNode,
+  select,
+  type Structure,
+  structureOf,
+} from "../../runtime/mod.ts";
+import {
+  applyChange,
+  cloneState,
+  diffStates,
+  getInstance,
+  getObject,
+  objectsEqual,
+  type Operation,
+  type PlanProgress,
+  type State,
+  type StateChange,
+} from "../../state/mod.ts";
+import { nullValue } from "../../values/mod.ts";
+import { refuseIfProtected } from "../managed.ts";
+import type { OpenCreate, Plan, ResourceChange } from "../model.ts";
+import { learnCreates, type Learnt } from "./learn.ts";
+
+export interface ResumeOptions {
+  readonly state: State;
+  readonly inDoubt: readonly Operation[];
+  readonly progress: PlanProgress;
+  /** Whether the earlier runs have stored this change of the plan's `refreshed`. */
+  isStored(change: StateChange): boolean;
+  readonly adopt?: boolean;
+}
+
+interface Resuming {
+  readonly plan: Plan;
+  readonly structure: Structure;
+  /** With the objects that the cut-off creates have made. */
+  readonly state: State;
+  readonly done: ReadonlySet<string>;
+  /** The creates in doubt that the plan's own runs began or went on with, by their addresses. */
+  readonly cutOff: ReadonlyMap<string, readonly Operation[]>;
+  readonly learnt: ReadonlyMap<string, Learnt>;
+  readonly settles: Operation[];
+  readonly openCreates: OpenCreate[];
+}
+
+/** `change`, starting from the object that the state has now. */
+function fromCurrent({ structure, state }: Resuming, change: ResourceChange): ResourceChange {
+  const { schema } = resourceNode(structure, formatConfigResource(change.address))!;
+  const current = getObject(state, change.address)!;
+  return {
+    ...change,
+    before: decodeObject(schema, current),
+    private: privateOf(current),
+    builtOn: current.dependencies,
+  };
+}
+
+function asDone(resuming: Resuming, change: ResourceChange): ResourceChange {
+  const { address, provider, before } = fromCurrent(resuming, change);
+  return { address, provider, action: "no-op", before, after: before, replacePaths: [] };
+}
+
+/** The create that `change` can finish, if any. It notes what becomes of the others at its address. */
+function unfinishedCreate(
+  resuming: Resuming,
+  change: ResourceChange,
+): Pick<ResourceChange, "finishes" | "mayExist"> {
+  let [finishes, mayExist]: [string | undefined, boolean | undefined] = [undefined, change.mayExist];
+  for (const operation of resuming.cutOff.get(formatInstance(change.address)) ?? []) {
+    const learnt = resuming.learnt.get(operation.id) ?? { kind: "unknown" };
+    if (learnt.kind === "unfinished" && finishes === undefined) finishes = operation.id;
+    else resuming.settles.push(operation);
+    if (learnt.kind !== "unknown") continue;
+    mayExist = true;
+    resuming.openCreates.push({ ...operation, reason: learnt.reason, found: learnt.found, fate: "repeated" });
+  }
+  return { finishes, mayExist };
+}
+
+function restOfCreate(resuming: Resuming, approved: ResourceChange): ResourceChange {
+  const { plan, state, structure, done, cutOff } = resuming;
+  const name = formatInstance(approved.address);
+  const change = { ...approved, ...unfinishedCreate(resuming, approved) };
+  const [old, current] = [getObject(plan.priorState, change.address), getObject(state, change.address)];
+  const fresh: ResourceChange = {
+    ...change,
+    action: "create",
+    before: nullValue(change.before.type),
+    replacePaths: [],
+    reason: undefined,
+  };
+  if (current === undefined) return fresh;
+  const isNew = done.has(`create ${name}`) || (cutOff.has(name) && !(old && objectsEqual(old, current)));
+  if (!isNew) return change;
+  if (!current.tainted) return asDone(resuming, change);
+  if (change.finishes !== undefined) return fresh;
+  const node = resourceNode(structure, formatConfigResource(change.address))!;
+  refuseIfProtected(node.resource, name);
+  const isCreateFirst = select(structure, plan.targets, plan.excludes).createBeforeDestroy.has(node);
+  return {
+    ...fromCurrent(resuming, change),
+    action: isCreateFirst ? "create-then-delete" : "delete-then-create",
+    reason: "replace_because_tainted",
+  };
+}
+
+/** The deletes of the objects that the plan's creates have put aside at this address. */
+function leftDeposed(
+  { plan, state, structure }: Resuming,
+  { address, provider }: ResourceChange,
+): ResourceChange[] {
+  const { schema } = resourceNode(structure, formatConfigResource(address))!;
+  return [...getInstance(state, address)?.deposed ?? []]
+    .filter(([deposed]) => getObject(plan.priorState, address, deposed) === undefined)
+    .map(([deposed, object]) => {
+      const before = decodeObject(schema, object);
+      const kept = { private: privateOf(object), builtOn: object.dependencies };
+      return {
+        address,
+        deposed,
+        provider,
+        action: "delete",
+        before,
+        after: nullValue(before.type),
+        replacePaths: [],
+        ...kept,
+      };
+    });
+}
+
+function restOf(resuming: Resuming, change: ResourceChange): ResourceChange[] {
+  const { action, address, deposed } = change;
+  if (action.includes("create")) return [restOfCreate(resuming, change), ...leftDeposed(resuming, change)];
+  if (action === "update") {
+    return [
+      (resuming.done.has(`update ${formatInstance(address)}`) ? asDone : fromCurrent)(resuming, change),
+    ];
+  }
+  const isGone = (action === "delete" || action === "forget") &&
+    getObject(resuming.state, address, deposed) === undefined;
+  return isGone ? [] : [change];
+}
+
+/** The caller has checked that nothing but the plan's own runs has changed the state. */
+export async function remainingPlan(engine: Engine, plan: Plan, options: ResumeOptions): Promise<Plan> {
+  const { inDoubt, progress, adopt } = options;
+  const state = cloneState(options.state);
+  // They are stored in one entry, so the runs have stored either all of them or none.
+  const isOpened = plan.refreshed.some(options.isStored);
+  if (!isOpened) { for (const change of plan.refreshed) applyChange(state, change); }
+  const approved = new Set(plan.settles.map(({ id }) => id));
+  const creates = inDoubt.filter(({ id, action }) => action === "create" && !approved.has(id));
+  const created = new Set(
+    plan.changes.filter(({ action }) => action.includes("create")).map(({ address }) =>
+      formatInstance(address)
+    ),
+  );
+  const own = creates.filter(({ address }) => created.has(formatInstance(address)));
+  const resuming: Resuming = {
+    plan,
+    state,
+    structure: await structureOf(engine),
+    done: new Set(progress.done),
+    cutOff: Map.groupBy(own, ({ address }) => formatInstance(address)),
+    learnt: await learnCreates(engine, { state, inDoubt: own, variables: plan.variables, adopt }),
+    settles: plan.settles.filter(({ id }) => inDoubt.some((operation) => operation.id === id)),
+    openCreates: [],
+  };
+  const changes = plan.changes
+    .map((change) => isOpened ? { ...change, importing: undefined, previousAddress: undefined } : change)
+    .flatMap((change) => restOf(resuming, change));
+  const { settles, openCreates } = resuming;
+  return {
+    ...plan,
+    changes,
+    drift: [],
+    priorState: state,
+    refreshed: diffStates(options.state, state),
+    settles,
+    openCreates,
+  };
+}

@@ -1,0 +1,96 @@
+/** What a create's intent says about it, so that a person can find its object and a later run can ask again. */
+import { providerIdentity } from "../../addresses/mod.ts";
+import type { ApplyRequest } from "../../providers/mod.ts";
+import type { CreateRequest } from "../../state/mod.ts";
+import {
+  decodeMsgpack,
+  encodeMsgpack,
+  identical,
+  impliedType,
+  isMapping,
+  isWhollyKnown,
+  nullValue,
+  pathsWithMark,
+  SENSITIVE,
+  unmarkDeep,
+  type Value,
+} from "../../values/mod.ts";
+import type { Proposal } from "../diff.ts";
+import { type Bookkeeping, decodeObject, encodeObject, privateOf, visibleValue } from "../stored_object.ts";
+import type { Handle } from "../walk/instance.ts";
+import type { Walk } from "../walk/walk.ts";
+
+/** The attributes that usually name an object, beside those of its type's identity. */
+const NAMING = /^(id|name|name_prefix|bucket|identifier|title|filename|region|\w+_name|\w+_identifier)$/;
+const MAX_IDENTIFIERS = 20;
+const MAX_IDENTIFIER_LENGTH = 256;
+
+/** The planned attributes by which a person finds the object. A sensitive value is never among them. */
+export function identifiersOf({ schema }: Handle, planned: Value): Record<string, string> | undefined {
+  const entriesOf = (value: Value | undefined): [string, Value][] =>
+    value && isMapping(value) && value.marks === 0 ? [...value.entries] : [];
+  const attributes = entriesOf(planned);
+  const named = attributes.filter(([name]) =>
+    NAMING.test(name) || schema.identity?.block.attributes.has(name)
+  );
+  const tags = attributes.filter(([name]) => name === "tags" || name === "labels")
+    .flatMap(([name, map]) =>
+      entriesOf(map).map(([key, value]): [string, Value] => [`${name}.${key}`, value])
+    );
+  const found = [...named, ...tags].flatMap(([name, value]) =>
+    value.kind === "string" && value.marks === 0 && value.value && value.value.length <= MAX_IDENTIFIER_LENGTH
+      ? [[name, value.value]]
+      : []
+  );
+  return found.length > 0 ? Object.fromEntries(found.slice(0, MAX_IDENTIFIERS)) : undefined;
+}
+
+export function providerVersionOf({ engine }: Walk, { connection }: Handle): string {
+  return engine.providerVersions.get(providerIdentity(connection.address.provider)) ?? "";
+}
+
+export function encodeRequest(
+  walk: Walk,
+  handle: Handle,
+  { config, planned }: Pick<Proposal, "config" | "planned">,
+  kept: Bookkeeping,
+): CreateRequest {
+  const { block, schema } = handle;
+  const value = visibleValue(block, unmarkDeep(config), pathsWithMark(planned.value, SENSITIVE));
+  const stored = encodeObject(schema, { value, private: planned.private }, kept);
+  return {
+    providerVersion: providerVersionOf(walk, handle),
+    config: { ...stored, sensitivePaths: pathsWithMark(planned.value, SENSITIVE) },
+    planned: encodeMsgpack(unmarkDeep(planned.value), impliedType(block)).toBase64(),
+  };
+}
+
+/** The provider must be the version that `request` names. Write-only arguments come back as null. */
+export function decodeRequest(handle: Handle, { config, planned }: CreateRequest): ApplyRequest {
+  const { address, block, schema, meta } = handle;
+  const type = impliedType(block);
+  const value = visibleValue(
+    block,
+    decodeMsgpack(Uint8Array.fromBase64(planned), type),
+    config.sensitivePaths,
+  );
+  return {
+    type: address.type,
+    prior: nullValue(type),
+    planned: { value, private: privateOf(config) },
+    config: decodeObject(schema, config),
+    meta,
+  };
+}
+
+/** Whether `proposal` asks for the very object that `request` did. */
+export function isSameRequest(
+  handle: Handle,
+  request: CreateRequest,
+  { config, planned }: Proposal,
+): boolean {
+  const earlier = decodeRequest(handle, request);
+  const comparable = (value: Value): Value => visibleValue(handle.block, unmarkDeep(value), []);
+  return isWhollyKnown(config) && identical(comparable(earlier.config), comparable(config)) &&
+    identical(comparable(earlier.planned.value), comparable(planned.value));
+}
