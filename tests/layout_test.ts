@@ -11,7 +11,7 @@ const ROWS = [
   ["hcl", "graph", "abort", "retry", "coalesce", "gateway"],
   ["lang", "state", "aws"],
   ["storage"],
-  ["config", "providers", "backends"],
+  ["config", "providers", "provisioners", "backends"],
   ["install", "runtime", "persist"],
   ["plan"],
   ["apply", "planfile"],

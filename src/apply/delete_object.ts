@@ -1,5 +1,5 @@
 import { formatConfigResource } from "../addresses/mod.ts";
-import type { Config, Provisioner } from "../config/mod.ts";
+import type { Config, ProvisionerBlock } from "../config/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
 import type { RemoteObject } from "../providers/mod.ts";
 import {
@@ -37,7 +37,7 @@ import type { Run } from "./run.ts";
 function declaredProvisioners(
   run: Run,
   change: ResourceChange,
-): { config: Config; provisioners: readonly Provisioner[] } {
+): { config: Config; provisioners: readonly ProvisionerBlock[] } {
   const { structure, engine } = run.walk;
   const node = resourceNode(structure, formatConfigResource(change.address));
   if (node !== undefined) return { config: node.config, provisioners: node.resource.provisioners };

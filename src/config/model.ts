@@ -59,8 +59,10 @@ export interface ProviderReference {
   readonly range: SourceRange;
 }
 
-/** Only `local-exec`; the loader refuses the others. */
-export interface Provisioner {
+/** A `provisioner` block. */
+export interface ProvisionerBlock {
+  /** The loader refuses every other type. */
+  readonly type: "local-exec";
   readonly when: "create" | "destroy";
   readonly onFailure: "fail" | "continue";
   readonly body: Body;
@@ -86,7 +88,7 @@ export interface Resource {
   readonly replaceTriggeredBy: readonly Expression[];
   readonly preconditions: readonly Condition[];
   readonly postconditions: readonly Condition[];
-  readonly provisioners: readonly Provisioner[];
+  readonly provisioners: readonly ProvisionerBlock[];
   /** The `connection` block that its provisioners share. `local-exec` ignores it, but its references count. */
   readonly connection?: Body;
   /** The name of the `check` block that holds this data source. */
@@ -147,7 +149,7 @@ export interface Moved {
 export interface Removed {
   readonly from: Target;
   readonly destroy: boolean;
-  readonly provisioners: readonly Provisioner[];
+  readonly provisioners: readonly ProvisionerBlock[];
   readonly range: SourceRange;
 }
 

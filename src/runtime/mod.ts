@@ -15,7 +15,6 @@ export {
 export { decodeRequest, encodeRequest, identifiersOf, isSameRequest } from "./cut_off/request.ts";
 export { noObject, type Proposal, propose, sameSensitivity, unchanged } from "./diff.ts";
 export { type Engine } from "./engine.ts";
-export { LOCAL_EXEC_SCHEMA } from "./local_exec_schema.ts";
 export { type Progress, type Step, type StepAction } from "./progress.ts";
 export { createProviderPool, type ProviderSource } from "./provider_pool.ts";
 export { removedBlockFor } from "./removed.ts";

@@ -1,13 +1,12 @@
 import { formatLocalResource } from "../addresses/mod.ts";
-import { checkDuplicateImports, type Provisioner } from "../config/mod.ts";
+import { checkDuplicateImports, type ProvisionerBlock } from "../config/mod.ts";
 import { collect, type Diagnostic, fail, throwIfErrors } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
 import type { Body } from "../hcl/mod.ts";
 import { decodeBody, type Scope } from "../lang/mod.ts";
+import { CONNECTION_SCHEMA, PROVISIONERS } from "../provisioners/mod.ts";
 import { EPHEMERAL, impliedType, unknownValue, withMarks } from "../values/mod.ts";
-import { CONNECTION_SCHEMA } from "./connection_schema.ts";
 import type { Engine } from "./engine.ts";
-import { LOCAL_EXEC_SCHEMA } from "./local_exec_schema.ts";
 import { validateProviderConfig } from "./provider_pool.ts";
 import type { Node, ProviderNode, ResourceNode } from "./structure/node.ts";
 import { checkAttributePath } from "./structure/reference_rules.ts";
@@ -24,11 +23,11 @@ import { attempt, endWalk, forAll, inSlot, startWalk, type Walk } from "./walk/w
 
 /** `local-exec` reads no `connection`, but Terraform and OpenTofu refuse a wrong one. */
 function checkProvisioner(
-  { body, connection: own }: Provisioner,
+  { type, body, connection: own }: ProvisionerBlock,
   shared: Body | undefined,
   scope: Scope,
 ): void {
-  decodeBody(body, LOCAL_EXEC_SCHEMA, scope);
+  decodeBody(body, PROVISIONERS[type].schema, scope);
   const nearest = own ?? shared;
   if (nearest === undefined) return;
   decodeBody(nearest, CONNECTION_SCHEMA, scope);

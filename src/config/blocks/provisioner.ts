@@ -8,7 +8,7 @@ import {
   traversalsOf,
 } from "../../hcl/mod.ts";
 import { blocksOf, onlyBlock, refuseReserved, splitMeta } from "./bodies.ts";
-import type { Provisioner } from "../model.ts";
+import type { ProvisionerBlock } from "../model.ts";
 import { unquoted } from "./references.ts";
 
 const SCHEMA: BodySchema = { attributes: ["when", "on_failure"], blocks: { connection: [], lifecycle: [] } };
@@ -44,9 +44,9 @@ function checkDestroyReferences(body: Body, into: Diagnostic[]): void {
 }
 
 /** The provisioners of a `resource` or `removed` block. */
-export function readProvisioners(owner: BodyContent, into: Diagnostic[]): Provisioner[] {
+export function readProvisioners(owner: BodyContent, into: Diagnostic[]): ProvisionerBlock[] {
   const shared = onlyBlock(owner, "connection", into);
-  const provisioners = blocksOf(owner, "provisioner").flatMap((block) => {
+  const provisioners = blocksOf(owner, "provisioner").flatMap((block): ProvisionerBlock[] => {
     const { labels: [type], range } = block;
     if (type !== "local-exec") {
       const detail =
@@ -62,7 +62,7 @@ export function readProvisioners(owner: BodyContent, into: Diagnostic[]): Provis
     const connection = onlyBlock(split.meta, "connection", into);
     if (when === "destroy") checkDestroyReferences(split.rest, into);
     if (when === "destroy" && connection) checkDestroyReferences(connection.body, into);
-    return [{ when, onFailure, body: split.rest, connection: connection?.body, range }];
+    return [{ type, when, onFailure, body: split.rest, connection: connection?.body, range }];
   });
   if (shared && provisioners.some(({ when }) => when === "destroy")) {
     checkDestroyReferences(shared.body, into);

@@ -1,5 +1,5 @@
 import { DiagnosticError } from "../../diagnostics/mod.ts";
-import { isIdentifier, parseFile } from "../../hcl/mod.ts";
+import { formatArguments, formatExpression, isIdentifier, parseFile } from "../../hcl/mod.ts";
 import { constantScope, evaluate } from "../../lang/mod.ts";
 import {
   describeType,
@@ -14,7 +14,6 @@ import {
   type Value,
 } from "../../values/mod.ts";
 import type { FunctionSignature } from "../provider.ts";
-import { formatArguments, formatExpression } from "./expression_text.ts";
 
 type Result = { readonly value: Value } | { readonly error: string; readonly argument?: number };
 

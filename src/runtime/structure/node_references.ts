@@ -4,8 +4,7 @@ import { collect } from "../../diagnostics/mod.ts";
 import { type Body, type Expression, type Traversal, traversalsOf } from "../../hcl/mod.ts";
 import { bodyExpressions } from "../../lang/mod.ts";
 import type { ProviderSchema } from "../../providers/mod.ts";
-import { CONNECTION_SCHEMA } from "../connection_schema.ts";
-import { LOCAL_EXEC_SCHEMA } from "../local_exec_schema.ts";
+import { CONNECTION_SCHEMA, PROVISIONERS } from "../../provisioners/mod.ts";
 import type { Node, ResourceNode } from "./node.ts";
 
 /** The part of a block that a reference is written in. `reference_rules.ts` says what each part may name. */
@@ -61,9 +60,9 @@ export function resourceMentions({ config, resource, schema, binding: { key } }:
     inInstance("precondition", inConditions(resource.preconditions)),
     inInstance("postcondition", inConditions(resource.postconditions)),
     inInstance(provisioners.length > 0 ? "provisioner" : "unused connection", shared),
-    ...provisioners.map(({ body, connection }) =>
+    ...provisioners.map(({ type, body, connection }) =>
       inInstance("provisioner", [
-        ...bodyExpressions(body, LOCAL_EXEC_SCHEMA).traversals,
+        ...bodyExpressions(body, PROVISIONERS[type].schema).traversals,
         ...inConnection(connection),
       ])
     ),

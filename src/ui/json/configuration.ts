@@ -1,7 +1,8 @@
 import type { Config, ModuleCall, Output, Resource, Variable } from "../../config/mod.ts";
 import type { Traversal } from "../../hcl/mod.ts";
 import type { ShownPlan } from "../../operations/mod.ts";
-import { LOCAL_EXEC_SCHEMA, type Schemas } from "../../runtime/mod.ts";
+import { PROVISIONERS } from "../../provisioners/mod.ts";
+import type { Schemas } from "../../runtime/mod.ts";
 import { type Json, type JsonObject, valueToJson } from "../../values/mod.ts";
 import { bodyJson, expressionJson, referenceTexts } from "./expressions.ts";
 import { providerConfigKey, providerConfigsJson } from "./provider_configs.ts";
@@ -30,8 +31,8 @@ function resourceJson(address: string, resource: Resource, config: Config, schem
     name,
     provider_config_key: providerConfigKey(config, resource.providerReference),
     provisioners: unlessEmpty(
-      resource.provisioners.map(({ body }) =>
-        present({ type: "local-exec", expressions: bodyJson(body, LOCAL_EXEC_SCHEMA) })
+      resource.provisioners.map(({ type, body }) =>
+        present({ type, expressions: bodyJson(body, PROVISIONERS[type].schema) })
       ),
     ),
     expressions: bodyJson(resource.body, schema?.block),

@@ -1,11 +1,19 @@
+/** Starts the command of a `local-exec` provisioner, and reads its output line by line. */
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { ReadableStream as NodeStream } from "node:stream/web";
 import type { Abort } from "../abort/mod.ts";
-import { type Child, shellCommand, startChild, within } from "../platform/mod.ts";
-import { pathFrom, processEnvironment } from "../platform/mod.ts";
+import {
+  type Child,
+  IS_WINDOWS,
+  pathFrom,
+  processEnvironment,
+  shellCommand,
+  startChild,
+  within,
+} from "../platform/mod.ts";
 
-export interface Command {
+export interface LocalCommand {
   readonly command: string;
   /** Empty for the system's shell. */
   readonly interpreter: readonly string[];
@@ -17,13 +25,12 @@ export interface Command {
 
 /** A process that the command left in the background keeps the pipes open, so they are not read to their end. */
 const DRAIN_MS = 200;
-const IS_WINDOWS = Deno.build.os === "windows";
 
-export function argumentsOf({ interpreter, command }: Command): string[] {
+export function argumentsOf({ interpreter, command }: LocalCommand): string[] {
   return [...interpreter.length > 0 ? interpreter : IS_WINDOWS ? ["cmd", "/C"] : ["/bin/sh", "-c"], command];
 }
 
-async function start(command: Command, { graceful, urgent }: Abort): Promise<Child> {
+async function start(command: LocalCommand, { graceful, urgent }: Abort): Promise<Child> {
   const [program = "", ...args] = argumentsOf(command);
   const commandLine = command.interpreter.length === 0 ? shellCommand(command.command) : { program, args };
   const cwd = pathFrom(command.dir, command.workingDir ?? ".");
@@ -49,8 +56,8 @@ async function start(command: Command, { graceful, urgent }: Abort): Promise<Chi
  * Runs a command. An abort reaches all that it started: a graceful one asks them to end, and an urgent one
  * kills them. Returns how it failed, or undefined.
  */
-export async function localExec(
-  command: Command,
+export async function runCommand(
+  command: LocalCommand,
   onLine: (line: string) => void,
   abort: Abort,
 ): Promise<string | undefined> {

@@ -1,8 +1,10 @@
-import { quote } from "../../addresses/mod.ts";
-import { isIdentifier } from "../../hcl/mod.ts";
-import { formatNum, isMapping, isSequence, type Value } from "../../values/mod.ts";
-
-// The layout is the peers' to the byte: such text ends up in resources, where a difference would be a change.
+/**
+ * Writes values as HCL. The layout matches that of Terraform and OpenTofu byte for byte, because the text ends
+ * up in resources, where any difference would be planned as a change.
+ */
+import { quote } from "../addresses/mod.ts";
+import { formatNum, isMapping, isSequence, type Value } from "../values/mod.ts";
+import { isIdentifier } from "./identifier.ts";
 
 interface Line {
   /** Set when the line starts with `key = `. */
