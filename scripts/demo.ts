@@ -1,11 +1,13 @@
-/** Applies `examples/demo` in a temporary folder, kills the run half way, recovers, and finishes. */
+/** Applies `examples/demo` in a temporary folder, kills the run half way, and types the same command again. */
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const PROJECT_DIR = fileURLToPath(new URL("..", import.meta.url));
 const KILL_AFTER = 7;
+const APPLY = ["apply", "-parallelism=3", "approved"];
 /** The lines of the plan would bury the few that tell the story. */
-const NOISE = /^( |$)|Provisioning|Refreshing|Resource actions|execution plan|will perform/;
+const NOISE =
+  /^( |$)|Provisioning|Refreshing|Resource actions|execution plan|will perform|^To perform|^Saved|^Changes to/;
 
 const dir: string = await Deno.makeTempDir({ prefix: "holdfast-demo-" });
 
@@ -24,7 +26,7 @@ async function holdfast(args: readonly string[], killAfter: number = Infinity): 
     const lines = (partial + text).split("\n");
     partial = lines.pop() ?? "";
     for (const line of lines) {
-      if (args[0] !== "apply" || !NOISE.test(line)) console.log(line);
+      if (!NOISE.test(line)) console.log(line);
       const address = /^(\S+): Creation complete/.exec(line)?.[1];
       if (address !== undefined && created.push(address) === killAfter) child.kill("SIGKILL");
     }
@@ -37,10 +39,10 @@ async function holdfast(args: readonly string[], killAfter: number = Infinity): 
 
 try {
   await Deno.copyFile(join(PROJECT_DIR, "examples", "demo", "main.tf"), join(dir, "main.tf"));
-  const before = await holdfast(["apply", "-auto-approve", "-parallelism=3"], KILL_AFTER);
+  await holdfast(["plan", "-out=approved"]);
+  const before = await holdfast(APPLY, KILL_AFTER);
   console.log(`%cKilled with SIGKILL after ${before.length} of 13 resources.`, "color: red");
-  await holdfast(["recover"]);
-  const after = await holdfast(["apply", "-auto-approve", "-parallelism=3"]);
+  const after = await holdfast(APPLY);
   const twice = after.filter((address) => before.includes(address));
   if (twice.length > 0) throw new Error(`Lost and created again: ${twice.join(", ")}`);
   console.log(
@@ -48,6 +50,7 @@ try {
     "color: green",
   );
   console.log("A server whose setup the kill cut short was known as tainted, and was replaced.");
+  console.log("With the AWS provider, a create that was still running is finished too: see docs/gateway.md.");
 } finally {
   await Deno.remove(dir, { recursive: true });
 }

@@ -1,9 +1,9 @@
-/** Fails or crashes a run at every file operation, then its recovery at every one, and checks promises 1 to 3. */
+/** Fails or crashes a run at every file operation, then its recovery at every one, and checks promises 1 to 3 and 7. */
 import assert from "node:assert/strict";
 import { createAbort } from "../../src/abort/mod.ts";
 import { localBackend } from "../../src/backends/mod.ts";
 import { DiagnosticError } from "../../src/diagnostics/mod.ts";
-import { readState } from "../../src/persist/mod.ts";
+import { fold } from "../../src/persist/mod.ts";
 import { decodeState } from "../../src/state/mod.ts";
 import { idsIn, intent, openFor, result, startRecording, stateBytes } from "../support/store.ts";
 import { type Interceptor, seededLuck, SimulatedDisk, systemError } from "./simulated_disk.ts";
@@ -27,6 +27,8 @@ interface Setting {
 /** What the world outside the disk has seen. */
 interface Witness {
   begun: Set<string>;
+  /** The creates whose recorded answer has been passed on to the provider. */
+  answered: Set<string>;
   reported: Set<string>;
 }
 
@@ -46,12 +48,17 @@ async function apply(disk: SimulatedDisk, setting: Setting, witness: Witness, in
   const abort = createAbort();
   await using session = await openFor(backend, { abort, files, dir: "/work" });
   const { send, end } = startRecording(session);
+  send({ kind: "plan", progress: { id: "p", slots: {}, done: [] }, running: true }).catch(() => {});
   // From here on a snapshot follows every result, with no timer to make the order of calls vary.
   abort.stop("hurry");
   await Promise.allSettled(WORK.map(async (steps) => {
     for (const [name, action, id] of steps) {
       await send(intent(name, action));
       witness.begun.add(name);
+      if (name === "a") {
+        await send({ kind: "log", id: name, records: [{ answer: id }] });
+        witness.answered.add(name);
+      }
       await send(result(name, id));
       witness.reported.add(name);
       for (let turn = 0; turn < 100; turn++) await null;
@@ -65,7 +72,8 @@ async function recover(disk: SimulatedDisk, setting: Setting, intercept?: Interc
 }
 
 async function checkPromises(disk: SimulatedDisk, setting: Setting, witness: Witness) {
-  const { state, inDoubt } = await readState(backendOn(disk, setting).backend);
+  const { backend } = backendOn(disk, setting);
+  const { state, inDoubt, savedPlan } = fold(await backend.read(), STATE, []);
   const ids = idsIn(state);
   assert.equal(ids.kept, setting.before?.kept, "promise 3: the state is whole");
   const raw = disk.read(STATE);
@@ -74,10 +82,27 @@ async function checkPromises(disk: SimulatedDisk, setting: Setting, witness: Wit
   }
   for (const [name, , id] of WORK.flat()) {
     const stored = ids[name] === (id ?? undefined);
+    if (witness.answered.has(name) && !stored) {
+      assert.deepEqual(
+        inDoubt.find(({ id }) => id === name)?.log,
+        [{ answer: id }],
+        `promise 7: ${name} was answered`,
+      );
+    }
     if (witness.reported.has(name)) assert.ok(stored, `promise 1: ${name} was reported`);
     else if (witness.begun.has(name)) {
       assert.ok(stored || inDoubt.some(({ id }) => id === name), `promise 2: ${name} had begun`);
     } else assert.equal(ids[name], setting.before?.[name], `${name} never began`);
+  }
+  for (
+    const [name, action] of WORK.flat().filter(([name, action]) =>
+      witness.reported.has(name) && action !== "delete"
+    )
+  ) {
+    assert.ok(
+      savedPlan.progress?.done.includes(`${action} terraform_data.${name}`),
+      `promise 6: ${name} would be repeated`,
+    );
   }
   return ids;
 }
@@ -102,7 +127,7 @@ async function atEveryCall(
 
 function freshStart(setting: Setting): [SimulatedDisk, Witness] {
   const disk = new SimulatedDisk(setting.before && { [STATE]: stateBytes(setting.before) });
-  return [disk, { begun: new Set(), reported: new Set() }];
+  return [disk, { begun: new Set(), answered: new Set(), reported: new Set() }];
 }
 
 async function crashRecovery(disk: SimulatedDisk, setting: Setting, witness: Witness) {

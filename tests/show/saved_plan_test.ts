@@ -120,7 +120,7 @@ resource "time_sleep" "slow" {
     await assertRefused(folder, ["apply", "plan"], /providers have changed/);
     folder.write({ ".terraform.lock.hcl": lock });
 
-    await using running = holdfast.start(folder, ["apply", "-auto-approve", "-var=slow=1"]);
+    await using running = holdfast.start(folder, ["apply", "-auto-approve", "-var=wait=true"]);
     const journal = "terraform.tfstate.journal";
     await waitFor(() => folder.exists(journal) && folder.read(journal).includes('"intent"'));
     await running.killTree();
