@@ -17,7 +17,7 @@ import { listed } from "../wording/mod.ts";
 import { type ConfigTasks, configTasks } from "./config_tasks.ts";
 import { asBuilt, dependenciesOf } from "./dependencies.ts";
 import { type Member, orderDestroys } from "./destroy_order.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 import { isSwap, joinSwaps } from "./swaps.ts";
 import type { Task } from "./task.ts";
 
@@ -35,7 +35,7 @@ function providerOf({ engine, structure }: Walk, change: ResourceChange): Provid
 }
 
 /** The blocks that changes, stored outputs and conditions need. The rest is not evaluated again. */
-function neededNodes({ walk, plan, selection }: Run): Set<Node> {
+function neededNodes({ walk, plan, selection }: ApplyContext): Set<Node> {
   const { structure } = walk;
   const needed = new Set<Node>();
   for (const change of plan.changes) {
@@ -111,7 +111,7 @@ function readChecksLast(graph: Graph<Task>, members: readonly Member[]): void {
  * `-target` plans the changes of its targets' dependencies too. As in Terraform and OpenTofu, a destroy among
  * those is only carried out if something else has to wait for it.
  */
-function withinTargets({ plan, walk }: Run, graph: Graph<Task>): Graph<Task> {
+function withinTargets({ plan, walk }: ApplyContext, graph: Graph<Task>): Graph<Task> {
   if (plan.mode !== "normal" || plan.targets.length === 0) return graph;
   const isWanted = (task: Task): boolean =>
     task.kind === "delete"
@@ -130,15 +130,15 @@ function withinTargets({ plan, walk }: Run, graph: Graph<Task>): Graph<Task> {
 }
 
 /** All that an apply does, and in which order. Its size is linear in the number of instances. */
-export function applyGraph(run: Run): Graph<Task> {
-  const { walk, plan } = run;
-  const tasks = configTasks(walk, plan, neededNodes(run));
+export function applyGraph(context: ApplyContext): Graph<Task> {
+  const { walk, plan } = context;
+  const tasks = configTasks(walk, plan, neededNodes(context));
   const { graph } = tasks;
   const members: Member[] = [];
   for (const change of plan.changes) {
     if (change.action === "no-op") continue;
     if (change.action === "forget") addNode(graph, { kind: "forget", change });
-    const dependencies = dependenciesOf(run, change);
+    const dependencies = dependenciesOf(context, change);
     const write = writes(change) ? addWrite(walk, tasks, change) : undefined;
     if (write !== undefined && write.node.resource.check === undefined) {
       const readyEverywhere = tasks.readyEverywhere(write.node);
@@ -148,14 +148,14 @@ export function applyGraph(run: Run): Graph<Task> {
     const task = addDelete(walk, tasks, change);
     const retired = isRetired(plan, change);
     // The old object of a swap must not go ahead of what only its successor refers to.
-    const own = isSwap(run, write) ? asBuilt(dependencies, change) : dependencies;
+    const own = isSwap(context, write) ? asBuilt(dependencies, change) : dependencies;
     members.push({ task, role: retired ? "retire" : "destroy", change, dependencies: own });
     if (write !== undefined) addEdge(graph, retired ? task : write, retired ? write : task);
   }
   awaitNamedInstances(graph);
   orderDestroys(graph, members);
-  const needed = withinTargets(run, graph);
+  const needed = withinTargets(context, graph);
   readChecksLast(needed, members.filter(({ task }) => needed.has(task)));
-  joinSwaps(run, needed);
+  joinSwaps(context, needed);
   return needed;
 }

@@ -32,13 +32,13 @@ import {
 } from "./operation.ts";
 import { provision } from "./provision.ts";
 import { repeat } from "./repeat.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 
 function declaredProvisioners(
-  run: Run,
+  context: ApplyContext,
   change: ResourceChange,
 ): { config: Config; provisioners: readonly ProvisionerBlock[] } {
-  const { structure, engine } = run.walk;
+  const { structure, engine } = context.walk;
   const node = resourceNode(structure, formatConfigResource(change.address));
   if (node !== undefined) return { config: node.config, provisioners: node.resource.provisioners };
   const removed = removedBlockFor(engine.config, change.address);
@@ -70,7 +70,7 @@ function judge(handle: Handle, stored: StoredObject, { object, errors }: Answer)
 }
 
 function sendOnce(
-  run: Run,
+  context: ApplyContext,
   handle: Handle,
   stored: StoredObject,
   known: RemoteObject,
@@ -79,7 +79,7 @@ function sendOnce(
   const none = noObject(handle).value;
   const planned = { ...known, value: none };
   const request = { type: handle.address.type, prior: known.value, planned, config: none, meta: handle.meta };
-  return operate(run, handle, {
+  return operate(context, handle, {
     action: "delete",
     request,
     onStart,
@@ -89,52 +89,60 @@ function sendOnce(
 
 /** A destroy that timed out may have gone through, and not every provider takes "not found" for success. */
 async function deleteAgain(
-  run: Run,
+  context: ApplyContext,
   handle: Handle,
   stored: StoredObject,
   known: RemoteObject,
 ): Promise<Ending> {
   // The read is only a short cut. If it fails, the destroy itself will tell.
-  const now = await readObject(run.walk, handle, known, stored.sensitivePaths).catch(() => known);
-  if (now.value.kind !== "null") return await sendOnce(run, handle, stored, known, () => {});
+  const now = await readObject(context.walk, handle, known, stored.sensitivePaths).catch(() => known);
+  if (now.value.kind !== "null") return await sendOnce(context, handle, stored, known, () => {});
   const { changes } = judge(handle, stored, { object: now, legacy: false, errors: [] });
-  return { stored: run.store({ kind: "changes", changes }), errors: [] };
+  return { stored: context.store({ kind: "changes", changes }), errors: [] };
 }
 
 /** Destroys the old object of a change: the current one, or the one that was deposed. */
-export async function deleteObject(run: Run, change: ResourceChange, provider: ProviderNode): Promise<void> {
+export async function deleteObject(
+  context: ApplyContext,
+  change: ResourceChange,
+  provider: ProviderNode,
+): Promise<void> {
   const { address, before } = change;
-  const stored = getObject(run.plan.priorState, address, change.deposed);
+  const stored = getObject(context.plan.priorState, address, change.deposed);
   if (stored === undefined) return;
-  const deposed = change.deposed ?? run.deposedKeys.get(change);
-  const slot = run.slotFor(change, () => connect(run.walk, provider, change.provider.key), deleteHint);
-  await runStep(run, slot, async (begin) => {
-    const handle = await storedHandle(run.walk, { address, deposed }, provider, change.provider.key);
+  const deposed = change.deposed ?? context.deposedKeys.get(change);
+  const slot = context.slotFor(
+    change,
+    () => connect(context.walk, provider, change.provider.key),
+    deleteHint,
+  );
+  await runStep(context, slot, async (begin) => {
+    const handle = await storedHandle(context.walk, { address, deposed }, provider, change.provider.key);
     const step = stepOf(handle, "delete", before);
-    const { config, provisioners } = declaredProvisioners(run, change);
+    const { config, provisioners } = declaredProvisioners(context, change);
     // A tainted object was never fully provisioned, and a deposed one has handed its work to its successor.
     const due = stored.tainted || deposed !== undefined
       ? []
       : provisioners.filter(({ when }) => when === "destroy");
     if (due.length > 0) {
       begin(step);
-      await provision(run, handle, step, placeOf(config, change), due);
+      await provision(context, handle, step, placeOf(config, change), due);
     }
     const known = { value: before, private: change.private, identity: change.beforeIdentity };
-    const doubts = unrefreshedDoubts(run, handle);
+    const doubts = unrefreshedDoubts(context, handle);
     if (doubts.length > 0) begin(step);
     const first = await (doubts.length > 0
-      ? deleteAgain(run, handle, stored, known)
-      : sendOnce(run, handle, stored, known, () =>
+      ? deleteAgain(context, handle, stored, known)
+      : sendOnce(context, handle, stored, known, () =>
         begin(step)));
     const last = await repeat(
-      run,
+      context,
       handle,
       "delete",
       first,
-      (again) => deleteAgain(run, again, stored, known),
+      (again) => deleteAgain(context, again, stored, known),
     );
-    return settling(run, last, last.errors.length === 0 ? doubts : []);
+    return settling(context, last, last.errors.length === 0 ? doubts : []);
   });
-  run.tally.destroyed++;
+  context.counts.destroyed++;
 }

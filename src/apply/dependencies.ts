@@ -2,7 +2,7 @@
 import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
 import { getObject } from "../state/mod.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 
 /** A rank for the id of each resource. The lowest rank wins. */
 export type Dependencies = ReadonlyMap<string, number>;
@@ -10,7 +10,7 @@ export type Dependencies = ReadonlyMap<string, number>;
 /** The rank of an order that Terraform and OpenTofu do not keep. It gives way to all that they do. */
 export const WEAKEST = 100;
 
-function configuredFor({ walk: { structure } }: Run, change: ResourceChange): readonly string[] {
+function configuredFor({ walk: { structure } }: ApplyContext, change: ResourceChange): readonly string[] {
   const node = structure.nodes.get(formatConfigResource(change.address));
   return node && structure.dependencies.get(node) || [];
 }
@@ -20,20 +20,20 @@ function configuredFor({ walk: { structure } }: Run, change: ResourceChange): re
  * been turned round gives a cycle. An apply then follows what was built. A destroy follows the configuration, as
  * Terraform and OpenTofu do, so that an edit of `depends_on` corrects its order.
  */
-export function dependenciesOf(run: Run, change: ResourceChange): Dependencies {
-  const configured = new Set(configuredFor(run, change));
+export function dependenciesOf(context: ApplyContext, change: ResourceChange): Dependencies {
+  const configured = new Set(configuredFor(context, change));
   const builtOn = new Set(change.builtOn);
-  const current = change.action === "read" ? undefined : getObject(run.plan.priorState, change.address);
+  const current = change.action === "read" ? undefined : getObject(context.plan.priorState, change.address);
   const successor = change.deposed === undefined
     ? undefined
-    : run.changes.get(formatInstance(change.address));
+    : context.changes.get(formatInstance(change.address));
   const rankOf = (id: string): number => {
-    if (run.plan.mode === "destroy") return configured.has(id) ? 0 : 1;
+    if (context.plan.mode === "destroy") return configured.has(id) ? 0 : 1;
     return !builtOn.has(id) ? 2 : configured.has(id) ? 1 : 0;
   };
   // Terraform and OpenTofu order a deposed object as if it were the current one. holdfast keeps both orders.
   const followed = change.deposed !== undefined && current !== undefined
-    ? [...current.dependencies, ...run.plan.mode === "destroy" && successor?.builtOn || []]
+    ? [...current.dependencies, ...context.plan.mode === "destroy" && successor?.builtOn || []]
     : [...current?.dependencies ?? [], ...change.builtOn ?? configured];
   return new Map([
     ...[...builtOn].map((id) => [id, WEAKEST] as const),

@@ -14,9 +14,9 @@ import {
 import { applyGraph } from "./apply_graph.ts";
 import { createChangeSlots } from "./change_slots.ts";
 import { outputChange, perform } from "./perform.ts";
-import type { Run, Tally } from "./run.ts";
+import type { ApplyContext, ChangeCounts } from "./context.ts";
 
-export interface Outcome extends Readonly<Tally> {
+export interface Outcome extends Readonly<ChangeCounts> {
   readonly errors: readonly Diagnostic[];
   /** An abort left some of the plan undone. */
   readonly interrupted: boolean;
@@ -46,17 +46,17 @@ function repeatedCreates({ changes, settles }: Plan): Map<string, string[]> {
 }
 
 /** Stores what the plan found out, before anything is changed. */
-async function open(run: Run): Promise<void> {
-  const { refreshed, outputs, settles, mode, changes: planned } = run.plan;
+async function open(context: ApplyContext): Promise<void> {
+  const { refreshed, outputs, settles, mode, changes: planned } = context.plan;
   const known = outputs.filter(({ action }) =>
     action === "delete" || (mode === "refresh-only" && action !== "no-op")
   );
   const changes = [...refreshed, ...known.flatMap(({ name, after }) => outputChange(name, after))];
-  const later = new Set([...run.repeatedCreates.values()].flat());
+  const later = new Set([...context.repeatedCreates.values()].flat());
   const ids = settles.map(({ id }) => id).filter((id) => !later.has(id));
-  if (ids.length > 0) await run.store({ kind: "settled", ids, changes });
-  else if (changes.length > 0) await run.store({ kind: "changes", changes });
-  run.tally.imported = planned.filter((change) => change.importing !== undefined).length;
+  if (ids.length > 0) await context.store({ kind: "settled", ids, changes });
+  else if (changes.length > 0) await context.store({ kind: "changes", changes });
+  context.counts.imported = planned.filter((change) => change.importing !== undefined).length;
 }
 
 /** A destroy that went through leaves no data sources behind. */
@@ -70,7 +70,7 @@ function droppedData({ priorState, targets, excludes }: Plan): StateChange[] {
 }
 
 /** As with the peers, an output that the plan knew is stored even if something that it waits for has failed. */
-function unreachedOutputs({ plan, walk }: Run): StateChange[] {
+function unreachedOutputs({ plan, walk }: ApplyContext): StateChange[] {
   if (plan.mode !== "normal" || walk.engine.abort.graceful.aborted) return [];
   return plan.outputs
     .filter(({ name, action }) =>
@@ -79,13 +79,16 @@ function unreachedOutputs({ plan, walk }: Run): StateChange[] {
     .flatMap(({ name, after }) => outputChange(name, after));
 }
 
-function close(run: Run, complete: boolean): void {
-  const { plan, walk } = run;
-  run.note(unreachedOutputs(run));
+function close(context: ApplyContext, complete: boolean): void {
+  const { plan, walk } = context;
+  context.note(unreachedOutputs(context));
   const results = plan.mode === "normal"
     ? checkResults(walk.structure, walk.checks, plan.checks)
     : plan.checks;
-  run.note([...plan.mode === "destroy" && complete ? droppedData(plan) : [], { kind: "checks", results }]);
+  context.note([...plan.mode === "destroy" && complete ? droppedData(plan) : [], {
+    kind: "checks",
+    results,
+  }]);
 }
 
 /** A refresh only warns of a failed precondition while planning, but the run must not pass with a refused output. */
@@ -107,9 +110,9 @@ async function applyPlan(
   engine: Engine,
   plan: Plan,
   { inDoubt, progress }: EarlierRuns,
-  store: Run["store"],
-  tally: Tally,
-): Promise<Omit<Outcome, keyof Tally>> {
+  store: ApplyContext["store"],
+  counts: ChangeCounts,
+): Promise<Omit<Outcome, keyof ChangeCounts>> {
   const { variables, timestamp: planTimestamp, mode } = plan;
   // The journal keeps the order of its entries, and reports its own failure.
   const journal = (entry: Entry): void => void store(entry).catch(() => undefined);
@@ -120,7 +123,7 @@ async function applyPlan(
     planTimestamp,
     observing: mode !== "normal",
   });
-  const run: Run = {
+  const context: ApplyContext = {
     walk,
     plan,
     selection: select(walk.structure, plan.targets, plan.excludes),
@@ -133,32 +136,32 @@ async function applyPlan(
     repeatedCreates: repeatedCreates(plan),
     deposedKeys: new Map(),
     swaps: new Map(),
-    tally,
+    counts,
     slotFor: createChangeSlots(walk, plan),
     store,
     note: (changes) => changes.length > 0 ? journal({ kind: "changes", changes }) : undefined,
   };
-  const graph = applyGraph(run);
+  const graph = applyGraph(context);
   // Not only at the first change: what the plan read may have aged while it waited for approval.
   engine.gateway?.willChange();
   if (progress) journal({ kind: "plan", progress, running: true });
   let left = graph.size;
-  if (!engine.abort.graceful.aborted && await attempt(walk, () => open(run))) {
+  if (!engine.abort.graceful.aborted && await attempt(walk, () => open(context))) {
     await schedule(graph, async (task) => {
-      const succeeded = await attempt(walk, () => perform(run, task));
+      const succeeded = await attempt(walk, () => perform(context, task));
       if (succeeded) left--;
-      if (task.kind === "delete") run.swaps.get(task.change)?.resolve(succeeded);
+      if (task.kind === "delete") context.swaps.get(task.change)?.resolve(succeeded);
       return succeeded;
     });
     await walk.cleanup.disposeAsync();
-    close(run, left === 0);
+    close(context, left === 0);
   }
   return { errors: [...walk.errors, ...refusedOutputs(plan)], interrupted: engine.abort.graceful.aborted };
 }
 
 /** Applies a plan. It knows no backend: whoever reads `events` stores them, and says so. */
 export function execute(engine: Engine, plan: Plan, earlier: EarlierRuns = { inDoubt: [] }): Execution {
-  const tally: Tally = { added: 0, changed: 0, destroyed: 0, imported: 0, forgotten: 0 };
+  const counts: ChangeCounts = { added: 0, changed: 0, destroyed: 0, imported: 0, forgotten: 0 };
   let controller: ReadableStreamDefaultController<StateEvent> | undefined;
   const events = new ReadableStream<StateEvent>({ start: (given) => void (controller = given) });
   const store = (entry: Entry): Promise<void> =>
@@ -168,11 +171,11 @@ export function execute(engine: Engine, plan: Plan, earlier: EarlierRuns = { inD
         reject(new StepCancelled("the journal refused an entry", { cause }));
       controller?.enqueue({ entry, acknowledge: () => acknowledge(), refuse });
     });
-  const outcome = applyPlan(engine, plan, earlier, store, tally)
+  const outcome = applyPlan(engine, plan, earlier, store, counts)
     .catch((thrown: unknown) => ({ errors: diagnosticsOf(thrown), interrupted: false }))
     .then((ending): Outcome => {
       controller?.close();
-      return { ...tally, ...ending };
+      return { ...counts, ...ending };
     });
   return { events, outcome };
 }

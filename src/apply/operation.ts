@@ -14,7 +14,7 @@ import {
 } from "../runtime/mod.ts";
 import type { CreateRequest, Operation, StateChange } from "../state/mod.ts";
 import type { Slot } from "./change_slots.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 
 /** What a provider said to a change. */
 export interface Answer {
@@ -52,12 +52,12 @@ export interface Ending {
 export type Begin = (step: Step) => void;
 
 /** Whether the provider's answer leaves open what happened to the object. */
-export function isInconclusive(run: Run, action: Operation["action"], answer: Answer): boolean {
+export function isInconclusive(context: ApplyContext, action: Operation["action"], answer: Answer): boolean {
   if (answer.failure !== undefined) return true;
   // A new object that the provider returns is stored, so it is accounted for whatever else went wrong.
   if (action === "create" && answer.object.value.kind === "object") return false;
   if (answer.errors.length === 0) return action !== "delete" && answer.object.value.kind !== "object";
-  const { abort, retry } = run.walk.engine;
+  const { abort, retry } = context.walk.engine;
   return answer.errors.some(({ summary, detail = "" }) =>
     mayHaveTakenEffect(`${summary}: ${detail}`, abort.graceful.aborted, retry.dialect)
   );
@@ -76,7 +76,7 @@ export interface ChangeCall {
 
 /** Stores the intent of a new operation. No call may change anything before this has resolved. */
 export async function storeIntent(
-  run: Run,
+  context: ApplyContext,
   handle: Handle,
   { action, request }: ChangeCall,
   recorded?: CreateRequest,
@@ -84,7 +84,7 @@ export async function storeIntent(
   const { address, deposed, connection } = handle;
   // Before the intent, so that a provider that is known to be dead puts nothing in doubt.
   await connection.provider();
-  throwIfAborted(run.walk);
+  throwIfAborted(context.walk);
   const operation: Operation = {
     id: crypto.randomUUID(),
     address,
@@ -98,20 +98,24 @@ export async function storeIntent(
         request: recorded,
       },
   };
-  await run.store({ kind: "intent", operation });
-  if (run.walk.engine.abort.graceful.aborted) {
-    await run.store({ kind: "result", id: operation.id, failed: true, changes: [] });
-    throwIfAborted(run.walk);
+  await context.store({ kind: "intent", operation });
+  if (context.walk.engine.abort.graceful.aborted) {
+    await context.store({ kind: "result", id: operation.id, failed: true, changes: [] });
+    throwIfAborted(context.walk);
   }
   return operation;
 }
 
 /** Calls the provider. If it gives no answer, that is an answer without an object, and `failure` says why. */
-export async function callProvider(run: Run, handle: Handle, request: ApplyRequest): Promise<Answer> {
+export async function callProvider(
+  context: ApplyContext,
+  handle: Handle,
+  request: ApplyRequest,
+): Promise<Answer> {
   const sent = [request.config, request.prior];
   try {
     const reply = await (await handle.connection.provider()).apply(request);
-    return { ...reply, errors: errorsIn(run.walk, handle, reply, ...sent) };
+    return { ...reply, errors: errorsIn(context.walk, handle, reply, ...sent) };
   } catch (failure) {
     const errors = diagnosticsOf(blankedFailure(handle, failure, ...sent)).map((each) => ({
       ...each,
@@ -123,7 +127,7 @@ export async function callProvider(run: Run, handle: Handle, request: ApplyReque
 
 /** Sends what `answer` means to the journal: as the operation's result, or without one if that stays in doubt. */
 export async function storeAnswer(
-  run: Run,
+  context: ApplyContext,
   id: string,
   call: ChangeCall,
   answer: Answer,
@@ -133,9 +137,9 @@ export async function storeAnswer(
   if (call.after && changes.length > 0) await call.after;
   const ending = { errors, object, failure: answer.failure };
   if (!staysInDoubt) {
-    return { ...ending, stored: run.store({ kind: "result", id, failed: errors.length > 0, changes }) };
+    return { ...ending, stored: context.store({ kind: "result", id, failed: errors.length > 0, changes }) };
   }
-  const stored = changes.length > 0 ? run.store({ kind: "changes", changes }) : Promise.resolve();
+  const stored = changes.length > 0 ? context.store({ kind: "changes", changes }) : Promise.resolve();
   return { ...ending, stored, inDoubt: id };
 }
 
@@ -143,17 +147,17 @@ export async function storeAnswer(
  * Makes a provider call that changes something: first the intent is stored, then the call is made, then its
  * result is sent to the journal. A call whose outcome is unknown gets no result, so it stays in doubt.
  */
-export async function operate(run: Run, handle: Handle, call: ChangeCall): Promise<Ending> {
+export async function operate(context: ApplyContext, handle: Handle, call: ChangeCall): Promise<Ending> {
   const { action, request } = call;
-  const { id } = await storeIntent(run, handle, call);
+  const { id } = await storeIntent(context, handle, call);
   call.onStart();
   const meta = action === "create" ? request.meta : recorderOf(handle)?.exempt(request.meta) ?? request.meta;
-  const answer = await callProvider(run, handle, { ...request, meta });
-  return await storeAnswer(run, id, call, answer, isInconclusive(run, action, answer));
+  const answer = await callProvider(context, handle, { ...request, meta });
+  return await storeAnswer(context, id, call, answer, isInconclusive(context, action, answer));
 }
 
 /** The ids of the updates and deletes of this object that are still in doubt, since the plan did not refresh it. */
-export function unrefreshedDoubts({ inDoubt, plan }: Run, handle: Handle): string[] {
+export function unrefreshedDoubts({ inDoubt, plan }: ApplyContext, handle: Handle): string[] {
   return inDoubt
     .filter(({ action, address, deposed }) =>
       action !== "create" && formatInstance(address) === handle.name && deposed === handle.deposed
@@ -163,9 +167,9 @@ export function unrefreshedDoubts({ inDoubt, plan }: Run, handle: Handle): strin
 }
 
 /** `ending`, which also ends the doubt about the earlier operations with these ids. */
-export function settling(run: Run, ending: Ending, ids: readonly string[]): Ending {
+export function settling(context: ApplyContext, ending: Ending, ids: readonly string[]): Ending {
   if (ids.length === 0) return ending;
-  const settled = run.store({ kind: "settled", ids, changes: [] });
+  const settled = context.store({ kind: "settled", ids, changes: [] });
   return { ...ending, stored: Promise.all([ending.stored, settled]).then(() => undefined) };
 }
 
@@ -173,8 +177,12 @@ export function settling(run: Run, ending: Ending, ids: readonly string[]): Endi
  * Runs `work` in `slot`, and reports it as finished only when its result is durable. The slot is
  * free before that, so the next intent shares a journal write with this result.
  */
-export async function runStep(run: Run, slot: Slot, work: (begin: Begin) => Promise<Ending>): Promise<void> {
-  const { onProgress } = run.walk.engine;
+export async function runStep(
+  context: ApplyContext,
+  slot: Slot,
+  work: (begin: Begin) => Promise<Ending>,
+): Promise<void> {
+  const { onProgress } = context.walk.engine;
   let started: { step: Step; atMs: number } | undefined;
   const begin: Begin = (step) => {
     if (started === undefined) onProgress({ kind: "started", step });

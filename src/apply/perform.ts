@@ -27,7 +27,7 @@ import { getObject, type StateChange } from "../state/mod.ts";
 import { isWhollyKnown, SENSITIVE, unmarkDeep, type Value } from "../values/mod.ts";
 import { writes } from "./apply_graph.ts";
 import { deleteObject } from "./delete_object.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 import type { Task } from "./task.ts";
 import { writeObject } from "./write_object.ts";
 
@@ -39,8 +39,8 @@ function mismatch(name: string): never {
   );
 }
 
-function moduleAt(run: Run, address: ModuleAddress): ModuleInstance {
-  return findModule(run.walk.root, address) ?? mismatch(formatModule(address));
+function moduleAt(context: ApplyContext, address: ModuleAddress): ModuleInstance {
+  return findModule(context.walk.root, address) ?? mismatch(formatModule(address));
 }
 
 /** How a root output with this value, marked as a whole if it is sensitive, is stored. */
@@ -52,29 +52,29 @@ export function outputChange(name: string, value: Value): StateChange[] {
   return [{ kind: "output", name, output }];
 }
 
-async function performNode(run: Run, node: Node, module: ModuleInstance): Promise<void> {
-  await evaluateNode(run.walk, node, module);
+async function performNode(context: ApplyContext, node: Node, module: ModuleInstance): Promise<void> {
+  await evaluateNode(context.walk, node, module);
   if (node.kind === "output") {
     const { name } = node.output;
     // Legacy providers may return "" for a planned null. What was approved downstream rests on the planned value.
-    const planned = run.plan.knownOutputs.get(addressIn(module, `output.${name}`));
+    const planned = context.plan.knownOutputs.get(addressIn(module, `output.${name}`));
     if (planned !== undefined) module.outputs.set(name, planned);
     const value = module.outputs.get(name);
-    if (module.parent === undefined && value !== undefined) run.note(outputChange(name, value));
+    if (module.parent === undefined && value !== undefined) context.note(outputChange(name, value));
   }
-  if (node.kind === "call" && run.plan.mode === "normal") {
+  if (node.kind === "call" && context.plan.mode === "normal") {
     const name = addressIn(module, `module.${node.call.name}`);
-    const planned = run.plan.moduleKeys.get(name) ?? [];
+    const planned = context.plan.moduleKeys.get(name) ?? [];
     const members = module.calls.get(node.call.name)?.members;
     if (members?.size !== planned.length || !planned.every((key) => members.has(key))) mismatch(name);
   }
 }
 
 /** An instance that the apply leaves alone keeps its value, but its conditions are checked with what is known now. */
-async function keepInstance(run: Run, instance: Instance): Promise<void> {
-  const { walk, plan } = run;
+async function keepInstance(context: ApplyContext, instance: Instance): Promise<void> {
+  const { walk, plan } = context;
   if (instance.address.mode === "ephemeral") return await inSlot(walk, () => openEphemeral(walk, instance));
-  const change = run.changes.get(instance.name);
+  const change = context.changes.get(instance.name);
   if (change !== undefined && writes(change)) return;
   const stored = getObject(plan.priorState, instance.address);
   if (stored === undefined) return;
@@ -85,17 +85,17 @@ async function keepInstance(run: Run, instance: Instance): Promise<void> {
   await checkPostconditions(walk, instance, value);
 }
 
-async function expandTask(run: Run, node: ResourceNode, module: ModuleInstance): Promise<void> {
-  const { expansion } = await expandResource(run.walk, node, module);
+async function expandTask(context: ApplyContext, node: ResourceNode, module: ModuleInstance): Promise<void> {
+  const { expansion } = await expandResource(context.walk, node, module);
   await forAll(
-    run.walk,
+    context.walk,
     expansion.iterations?.values() ?? [],
-    (each) => keepInstance(run, instanceOf(node, module, each)),
+    (each) => keepInstance(context, instanceOf(node, module, each)),
   );
 }
 
-async function readTask(run: Run, instance: Instance): Promise<void> {
-  const { walk } = run;
+async function readTask(context: ApplyContext, instance: Instance): Promise<void> {
+  const { walk } = context;
   await checkPreconditions(walk, instance);
   const config = await instanceConfig(walk, instance);
   if (!isWhollyKnown(config)) {
@@ -110,39 +110,39 @@ async function readTask(run: Run, instance: Instance): Promise<void> {
     instance,
     await handleOf(walk, instance),
     config,
-    (change) => run.note([change]),
+    (change) => context.note([change]),
   );
 }
 
-async function writeTask(run: Run, node: ResourceNode, change: ResourceChange): Promise<void> {
-  const module = moduleAt(run, change.address.module);
+async function writeTask(context: ApplyContext, node: ResourceNode, change: ResourceChange): Promise<void> {
+  const module = moduleAt(context, change.address.module);
   const { iterations } = module.resources.get(formatLocalResource(node.resource))?.expansion ?? {};
   const instance = instanceOf(
     node,
     module,
     iterations?.get(change.address.key) ?? mismatch(formatInstance(change.address)),
   );
-  if (change.action === "read") await inSlot(run.walk, () => readTask(run, instance));
-  else await writeObject(run, instance, change);
+  if (change.action === "read") await inSlot(context.walk, () => readTask(context, instance));
+  else await writeObject(context, instance, change);
 }
 
-export async function perform(run: Run, task: Task): Promise<void> {
+export async function perform(context: ApplyContext, task: Task): Promise<void> {
   switch (task.kind) {
     case "node":
-      return await performNode(run, task.node, moduleAt(run, task.module));
+      return await performNode(context, task.node, moduleAt(context, task.module));
     case "expand":
-      return await expandTask(run, task.node, moduleAt(run, task.module));
+      return await expandTask(context, task.node, moduleAt(context, task.module));
     case "write":
-      return await writeTask(run, task.node, task.change);
+      return await writeTask(context, task.node, task.change);
     case "delete":
-      return await deleteObject(run, task.change, task.provider);
+      return await deleteObject(context, task.change, task.provider);
     case "forget": {
       const { address, deposed, provider } = task.change;
-      await run.store({
+      await context.store({
         kind: "changes",
         changes: [{ kind: "object", address, deposed, provider, object: null }],
       });
-      run.tally.forgotten++;
+      context.counts.forgotten++;
       return;
     }
     case "barrier":

@@ -4,15 +4,15 @@ import { DiagnosticError, error } from "../diagnostics/mod.ts";
 import { decodeBody } from "../lang/mod.ts";
 import { PROVISIONERS } from "../provisioners/mod.ts";
 import { type Handle, inScope, inSlot, type Place, type Step, throwIfAborted } from "../runtime/mod.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 
 async function runAll(
-  run: Run,
+  context: ApplyContext,
   step: Step,
   place: Place,
   provisioners: readonly ProvisionerBlock[],
 ): Promise<void> {
-  const { walk } = run;
+  const { walk } = context;
   const { onProgress, dir, abort } = walk.engine;
   const onLine = (line: string): void => onProgress({ kind: "provisioner-output", step, line });
   for (const { type, body, onFailure, range } of provisioners) {
@@ -20,7 +20,7 @@ async function runAll(
     const provisioner = PROVISIONERS[type];
     const config = await inScope(walk, place, (scope) => decodeBody(body, provisioner.schema, scope));
     onProgress({ kind: "provisioning", step, phase: "started" });
-    const problem = await provisioner.run(config, { dir, abort, onLine });
+    const problem = await provisioner.context(config, { dir, abort, onLine });
     onProgress({ kind: "provisioning", step, phase: problem === undefined ? "finished" : "failed" });
     if (problem === undefined || (onFailure === "continue" && !abort.graceful.aborted)) continue;
     throw new DiagnosticError([{
@@ -32,13 +32,13 @@ async function runAll(
 
 /** Runs provisioners in order. Throws at the first failure that `on_failure` does not excuse. */
 export function provision(
-  run: Run,
+  context: ApplyContext,
   { address, connection }: Handle,
   step: Step,
   place: Place,
   provisioners: readonly ProvisionerBlock[],
 ): Promise<void> {
-  const task = (): Promise<void> => runAll(run, step, place, provisioners);
+  const task = (): Promise<void> => runAll(context, step, place, provisioners);
   // A change that the gateway batches holds no `-parallelism` slot, so its provisioners have to take one.
-  return connection.route?.batchesChanges(address.type) ? inSlot(run.walk, task) : task();
+  return connection.route?.batchesChanges(address.type) ? inSlot(context.walk, task) : task();
 }

@@ -36,7 +36,7 @@ import {
   storeAnswer,
   storeIntent,
 } from "./operation.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 
 /** How a planned create goes on from an earlier run's. */
 export interface Resumption {
@@ -47,14 +47,14 @@ export interface Resumption {
 
 /** Looks at the cut-off create once more, since its object may have been removed after the plan was made. */
 export async function resumptionOf(
-  run: Run,
+  context: ApplyContext,
   handle: Handle,
   change: ResourceChange,
   proposal: Proposal,
 ): Promise<Resumption> {
-  const operation = run.inDoubt.find(({ id }) => id === change.finishes);
+  const operation = context.inDoubt.find(({ id }) => id === change.finishes);
   if (operation === undefined || !isRecorded(operation)) return { proposal };
-  const finding = await inspectCreate(run.walk, handle, operation);
+  const finding = await inspectCreate(context.walk, handle, operation);
   const refuse = (reason: string): never =>
     failAbout(
       handle,
@@ -63,7 +63,7 @@ export async function resumptionOf(
     );
   if (finding.kind === "unknown") refuse(finding.reason);
   if (finding.kind === "absent") {
-    await run.store({ kind: "settled", ids: [operation.id], changes: [] });
+    await context.store({ kind: "settled", ids: [operation.id], changes: [] });
     return { proposal };
   }
   if (isSameRequest(handle, operation.request, proposal)) return { operation, proposal };
@@ -76,29 +76,31 @@ export async function resumptionOf(
 
 /** A provider that is cut short may return no object although it has one. The log lets it say which. */
 async function withIdentifiedObject(
-  run: Run,
+  context: ApplyContext,
   handle: Handle,
   operation: RecordedCreate,
   answer: Answer,
 ): Promise<Answer> {
-  if (answer.object.value.kind === "object" || run.walk.engine.abort.urgent.aborted) return answer;
+  if (answer.object.value.kind === "object" || context.walk.engine.abort.urgent.aborted) return answer;
   // If this fails the create stays in doubt, and the next plan tries again.
-  const replay = await replayCreate(run.walk, handle, operation, "identify").catch(() => undefined);
+  const replay = await replayCreate(context.walk, handle, operation, "identify").catch(() => undefined);
   if (!replay?.object || replay.renamed) return answer;
   return { ...answer, legacy: true, object: { ...replay.object, value: unmarkDeep(replay.object.value) } };
 }
 
 /** Begins a create with `request` as its intent, or goes on with one that an earlier run began. */
 export async function recordedCreate(
-  run: Run,
+  context: ApplyContext,
   handle: Handle,
   call: ChangeCall,
   recorder: Recorder,
   from: RecordedCreate | CreateRequest,
 ): Promise<Ending> {
   const { planned, config, meta } = call.request;
-  const operation = "id" in from ? from : { ...await storeIntent(run, handle, call, from), request: from };
-  if ("id" in from) throwIfAborted(run.walk);
+  const operation = "id" in from
+    ? from
+    : { ...await storeIntent(context, handle, call, from), request: from };
+  if ("id" in from) throwIfAborted(context.walk);
   const { id } = operation;
   const log: JsonObject[] = [...operation.log ?? []];
   const recording = recorder.record({
@@ -111,11 +113,11 @@ export async function recordedCreate(
     secrets: writeOnlyTexts(handle.block, config),
     append(records): Promise<void> {
       log.push(...records);
-      return run.store({ kind: "log", id, records });
+      return context.store({ kind: "log", id, records });
     },
   });
   call.onStart();
-  const first = await callProvider(run, handle, {
+  const first = await callProvider(context, handle, {
     ...call.request,
     meta: recording.meta,
     planned: { ...planned, value: recording.planned },
@@ -124,14 +126,14 @@ export async function recordedCreate(
 
   const hasObject = (answer: Answer): boolean => answer.object.value.kind === "object";
   if (first.errors.length === 0 || effect === "none") {
-    return await storeAnswer(run, id, call, first, first.errors.length === 0 && !hasObject(first));
+    return await storeAnswer(context, id, call, first, first.errors.length === 0 && !hasObject(first));
   }
   const isCutShort = hasObject(first)
-    ? run.walk.engine.abort.graceful.aborted
-    : isInconclusive(run, "create", first);
+    ? context.walk.engine.abort.graceful.aborted
+    : isInconclusive(context, "create", first);
   const answer = effect === "accepted"
-    ? await withIdentifiedObject(run, handle, { ...operation, log }, first)
+    ? await withIdentifiedObject(context, handle, { ...operation, log }, first)
     : first;
-  const ending = await storeAnswer(run, id, call, answer, isCutShort || !hasObject(answer));
+  const ending = await storeAnswer(context, id, call, answer, isCutShort || !hasObject(answer));
   return { ...ending, isFinal: effect !== "unknown" || "id" in from };
 }

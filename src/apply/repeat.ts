@@ -2,21 +2,21 @@ import { DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
 import { createRetrier, type Handle } from "../runtime/mod.ts";
 import type { Operation } from "../state/mod.ts";
 import { type Ending, settling } from "./operation.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 
 /**
  * Repeats a failed change as far as the retry policy allows. Each attempt is an operation of its own.
  * `next` makes one more; it gives undefined if that would not be what was approved.
  */
 export async function repeat(
-  run: Run,
+  context: ApplyContext,
   handle: Handle,
   action: Operation["action"],
   first: Ending,
   next: (handle: Handle) => Promise<Ending | undefined>,
 ): Promise<Ending> {
   if (first.errors.length === 0) return first;
-  const again = createRetrier(run.walk, handle, action);
+  const again = createRetrier(context.walk, handle, action);
   const inDoubt: string[] = [];
   let ending = first;
   // What preparing an attempt throws uses that attempt up. It is shown after the change's own last error.
@@ -38,5 +38,5 @@ export async function repeat(
   if (setback !== undefined) return { ...ending, errors: [...ending.errors, ...diagnosticsOf(setback)] };
   // A create with an unknown outcome may have made an object of its own, whatever the next attempt made.
   if (ending.errors.length > 0 || action === "create") return ending;
-  return settling(run, ending, inDoubt);
+  return settling(context, ending, inDoubt);
 }

@@ -3,11 +3,11 @@ import { addEdge, addEdgesWithoutCycles, type Edge, type Graph } from "../graph/
 import type { ResourceChange } from "../plan/mod.ts";
 import { type Connection, mayBeRouted, routed } from "../runtime/mod.ts";
 import { attributesOf } from "./change_hints.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 import type { Task } from "./task.ts";
 
 /** Whether the create of a replacement runs beside its delete, so that the gateway can send both as one call. */
-export function isSwap({ walk }: Run, task: Task | undefined): boolean {
+export function isSwap({ walk }: ApplyContext, task: Task | undefined): boolean {
   if (task?.kind !== "write") return false;
   const { node, change } = task;
   if (change.action !== "delete-then-create" || !mayBeRouted(walk, change.provider.provider)) return false;
@@ -18,16 +18,16 @@ export function isSwap({ walk }: Run, task: Task | undefined): boolean {
 }
 
 /** Lets both halves of each swap be released at once, so that the gateway can send them as one change. */
-export function joinSwaps(run: Run, graph: Graph<Task>): void {
+export function joinSwaps(context: ApplyContext, graph: Graph<Task>): void {
   const delays: Edge<Task>[] = [];
   for (const [write, needs] of graph) {
-    if (write.kind !== "write" || !isSwap(run, write)) continue;
+    if (write.kind !== "write" || !isSwap(context, write)) continue;
     const deletion = [...needs].find((task) => task.kind === "delete" && task.change === write.change);
     if (deletion === undefined) continue;
     needs.delete(deletion);
     for (const dependency of needs) delays.push({ node: deletion, dependency });
     for (const dependency of graph.get(deletion) ?? []) addEdge(graph, write, dependency);
-    run.swaps.set(write.change, Promise.withResolvers());
+    context.swaps.set(write.change, Promise.withResolvers());
   }
   // The old object stays until the new one can be made, unless something on the way needs it gone.
   if (delays.length > 0) addEdgesWithoutCycles(graph, delays);
@@ -35,13 +35,13 @@ export function joinSwaps(run: Run, graph: Graph<Task>): void {
 
 /** Without the gateway, a swap is a replacement like any other: its create follows a delete that succeeded. */
 export async function awaitTurn(
-  run: Run,
+  context: ApplyContext,
   change: ResourceChange,
   connect: () => Promise<Connection>,
 ): Promise<void> {
-  const deleted = run.swaps.get(change)?.promise;
+  const deleted = context.swaps.get(change)?.promise;
   if (deleted === undefined) return;
-  const isBatched = mayBeRouted(run.walk, change.provider.provider) &&
+  const isBatched = mayBeRouted(context.walk, change.provider.provider) &&
     (await routed(connect()))?.route.batchesChanges(change.address.type);
   if (!isBatched && !await deleted) throw new StepCancelled();
 }

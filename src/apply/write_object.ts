@@ -58,7 +58,7 @@ import {
 import { provision } from "./provision.ts";
 import { recordedCreate, resumptionOf } from "./recorded_create.ts";
 import { repeat } from "./repeat.ts";
-import type { Run } from "./run.ts";
+import type { ApplyContext } from "./context.ts";
 import { awaitTurn } from "./swaps.ts";
 
 /** A create or an update that is ready to be sent. */
@@ -74,16 +74,16 @@ function put({ address, connection }: Handle, object: StoredObject, deposed?: st
 }
 
 /** The old object of a create-before-destroy replacement steps aside in the same entry that stores the new one. */
-function depose(run: Run, { handle, change }: Write): ObjectChange[] {
-  const old = getInstance(run.plan.priorState, change.address);
+function depose(context: ApplyContext, { handle, change }: Write): ObjectChange[] {
+  const old = getInstance(context.plan.priorState, change.address);
   if (change.action !== "create-then-delete" || old?.current === undefined) return [];
   const key = newDeposedKey(old);
-  run.deposedKeys.set(change, key);
+  context.deposedKeys.set(change, key);
   return [put(handle, old.current, key)];
 }
 
 /** Whatever object the provider returns is stored, even beside errors. A new one is then tainted. */
-function judge(run: Run, write: Write, answer: Answer): Verdict {
+function judge(context: ApplyContext, write: Write, answer: Answer): Verdict {
   const { handle, proposal: { planned }, prior } = write;
   const { block } = handle;
   const errors = [...answer.errors];
@@ -108,7 +108,7 @@ function judge(run: Run, write: Write, answer: Answer): Verdict {
     object,
     errors,
     changes: [
-      ...depose(run, write),
+      ...depose(context, write),
       put(handle, encodeObject(handle.schema, object, { ...write.kept, tainted })),
     ],
   };
@@ -120,24 +120,27 @@ function creationProvisioners({ instance, prior }: Write): Instance["node"]["res
     : [];
 }
 
-function storeAs(run: Run, { handle, kept }: Write, object: RemoteObject): Promise<void> {
-  return run.store({ kind: "changes", changes: [put(handle, encodeObject(handle.schema, object, kept))] });
+function storeAs(context: ApplyContext, { handle, kept }: Write, object: RemoteObject): Promise<void> {
+  return context.store({
+    kind: "changes",
+    changes: [put(handle, encodeObject(handle.schema, object, kept))],
+  });
 }
 
-function requestOf(run: Run, write: Write): CreateRequest {
+function requestOf(context: ApplyContext, write: Write): CreateRequest {
   const { handle, proposal, change, kept } = write;
   const old = change.action === "create-then-delete"
-    ? getObject(run.plan.priorState, change.address)
+    ? getObject(context.plan.priorState, change.address)
     : undefined;
   const tainted = creationProvisioners(write).length > 0;
   return {
-    ...encodeRequest(run.walk, handle, proposal, { ...kept, tainted }),
+    ...encodeRequest(context.walk, handle, proposal, { ...kept, tainted }),
     replaces: old && objectId(old),
   };
 }
 
 async function sendOnce(
-  run: Run,
+  context: ApplyContext,
   write: Write,
   action: "create" | "update",
   onStart: () => void,
@@ -147,42 +150,49 @@ async function sendOnce(
     // Only the marks differ, the unknown arguments turned out as they were, or an attempt that failed took effect.
     onStart();
     const object = { ...prior, value: planned.value };
-    return { stored: storeAs(run, write, object), errors: [], object };
+    return { stored: storeAs(context, write, object), errors: [], object };
   }
   const request = { type: handle.address.type, prior: prior.value, planned, config, meta: handle.meta };
-  const after = run.swaps.get(write.change)?.promise;
-  const call = { action, request, onStart, after, judge: (answer: Answer) => judge(run, write, answer) };
+  const after = context.swaps.get(write.change)?.promise;
+  const call = { action, request, onStart, after, judge: (answer: Answer) => judge(context, write, answer) };
   const recorder = action === "create" ? recorderOf(handle) : undefined;
-  if (recorder === undefined) return await operate(run, handle, call);
-  return await recordedCreate(run, handle, call, recorder, write.resumes ?? requestOf(run, write));
+  if (recorder === undefined) return await operate(context, handle, call);
+  return await recordedCreate(context, handle, call, recorder, write.resumes ?? requestOf(context, write));
 }
 
 /** A failed update may have done some of its work, so the object is read and planned again first. */
 async function updateAgain(
-  run: Run,
+  context: ApplyContext,
   write: Write,
   handle: Handle,
   onStart: () => void,
 ): Promise<Ending | undefined> {
-  const prior = await readObject(run.walk, handle, write.prior, pathsWithMark(write.prior.value, SENSITIVE));
+  const prior = await readObject(
+    context.walk,
+    handle,
+    write.prior,
+    pathsWithMark(write.prior.value, SENSITIVE),
+  );
   if (prior.value.kind === "null") return undefined;
-  const proposal = await renewedProposal(run.walk, { ...write, handle, prior }, write.proposal.config);
-  return proposal && await sendOnce(run, { ...write, prior, proposal }, "update", onStart);
+  const proposal = await renewedProposal(context.walk, { ...write, handle, prior }, write.proposal.config);
+  return proposal && await sendOnce(context, { ...write, prior, proposal }, "update", onStart);
 }
 
-async function send(run: Run, write: Write, begin: Begin): Promise<Ending> {
+async function send(context: ApplyContext, write: Write, begin: Begin): Promise<Ending> {
   const { instance, handle, prior } = write;
   const action = prior.value.kind === "null" ? "create" : "update";
   const step = stepOf(handle, action, prior.value);
   const onStart = (): void => begin(step);
   const next = (again: Handle): Promise<Ending | undefined> =>
-    action === "update" ? updateAgain(run, write, again, onStart) : sendOnce(run, write, action, onStart);
-  const doubts = action === "update" ? unrefreshedDoubts(run, handle) : [];
-  const first = doubts.length > 0 && await next(handle) || await sendOnce(run, write, action, onStart);
-  const last = await repeat(run, handle, action, first, next);
+    action === "update"
+      ? updateAgain(context, write, again, onStart)
+      : sendOnce(context, write, action, onStart);
+  const doubts = action === "update" ? unrefreshedDoubts(context, handle) : [];
+  const first = doubts.length > 0 && await next(handle) || await sendOnce(context, write, action, onStart);
+  const last = await repeat(context, handle, action, first, next);
   const { object } = last;
-  const repeated = object && run.repeatedCreates.get(handle.name) || [];
-  const ending = settling(run, last, last.errors.length === 0 ? [...repeated, ...doubts] : repeated);
+  const repeated = object && context.repeatedCreates.get(handle.name) || [];
+  const ending = settling(context, last, last.errors.length === 0 ? [...repeated, ...doubts] : repeated);
   if (object === undefined || ending.errors.length > 0) return ending;
   const done = { ...ending, step: stepOf(handle, action, object.value) };
   const provisioners = creationProvisioners(write);
@@ -191,12 +201,12 @@ async function send(run: Run, write: Write, begin: Begin): Promise<Ending> {
   // A provisioner may name its own instance by address. Other blocks still wait for the whole resource.
   publish(instance, object.value);
   try {
-    await provision(run, handle, step, { ...instance, self: object.value }, provisioners);
+    await provision(context, handle, step, { ...instance, self: object.value }, provisioners);
   } catch (thrown) {
     const errors = diagnosticsOf(thrown);
     return { ...done, errors: errors.length > 0 ? errors : [interrupted(handle)] };
   }
-  return { ...done, stored: storeAs(run, write, object) };
+  return { ...done, stored: storeAs(context, write, object) };
 }
 
 function interrupted(handle: Handle): Diagnostic {
@@ -208,34 +218,40 @@ function interrupted(handle: Handle): Diagnostic {
 }
 
 /** Creates or updates the object of a configured instance. */
-export async function writeObject(run: Run, instance: Instance, change: ResourceChange): Promise<void> {
-  const { walk } = run;
+export async function writeObject(
+  context: ApplyContext,
+  instance: Instance,
+  change: ResourceChange,
+): Promise<void> {
+  const { walk } = context;
   let value: Value | undefined;
   const connect = (): Promise<Connection> => connectBinding(walk, instance.node.binding, instance);
-  await awaitTurn(run, change, connect);
-  await runStep(run, run.slotFor(change, connect, writeHint), async (begin) => {
+  await awaitTurn(context, change, connect);
+  await runStep(context, context.slotFor(change, connect, writeHint), async (begin) => {
     await checkPreconditions(walk, instance);
     const handle = await handleOf(walk, instance);
-    const stored = change.action === "update" ? getObject(run.plan.priorState, change.address) : undefined;
+    const stored = change.action === "update"
+      ? getObject(context.plan.priorState, change.address)
+      : undefined;
     const prior = stored
       ? { value: change.before, private: privateOf(stored), identity: change.beforeIdentity }
       : noObject(handle);
     const kept = {
       tainted: false,
       dependencies: walk.structure.dependencies.get(instance.node) ?? [],
-      createBeforeDestroy: run.selection.createBeforeDestroy.has(instance.node),
+      createBeforeDestroy: context.selection.createBeforeDestroy.has(instance.node),
       unknownFields: stored?.unknownFields,
     };
     const draft = { instance, handle, change, prior };
     const { proposal, operation: resumes } = await resumptionOf(
-      run,
+      context,
       handle,
       change,
-      await finalProposal(walk, draft, run.plan),
+      await finalProposal(walk, draft, context.plan),
     );
     const { route } = handle.connection;
     if (route?.batchesChanges(change.address.type)) route.released(writeHint(change, proposal.planned.value));
-    const ending = await send(run, { ...draft, kept, proposal, resumes }, begin);
+    const ending = await send(context, { ...draft, kept, proposal, resumes }, begin);
     value = ending.object?.value;
     return ending;
   }).catch(async (thrown: unknown) => {
@@ -244,7 +260,7 @@ export async function writeObject(run: Run, instance: Instance, change: Resource
     if (self !== undefined) await attempt(walk, () => checkPostconditions(walk, instance, self));
     throw thrown;
   });
-  run.tally[change.action === "update" ? "changed" : "added"]++;
+  context.counts[change.action === "update" ? "changed" : "added"]++;
   if (value === undefined) return;
   publish(instance, value);
   await checkPostconditions(walk, instance, value);

@@ -3,7 +3,7 @@ import type { Selection, Walk } from "../runtime/mod.ts";
 import type { Entry, Operation, StateChange } from "../state/mod.ts";
 import type { ChangeSlots } from "./change_slots.ts";
 
-export interface Tally {
+export interface ChangeCounts {
   added: number;
   changed: number;
   destroyed: number;
@@ -12,7 +12,7 @@ export interface Tally {
 }
 
 /** An apply in progress. */
-export interface Run {
+export interface ApplyContext {
   readonly walk: Walk;
   readonly plan: Plan;
   readonly selection: Selection;
@@ -26,7 +26,7 @@ export interface Run {
   readonly deposedKeys: Map<ResourceChange, string>;
   /** For each replacement whose create runs beside its delete: whether that delete succeeded, once it is stored. */
   readonly swaps: Map<ResourceChange, PromiseWithResolvers<boolean>>;
-  readonly tally: Tally;
+  readonly counts: ChangeCounts;
   readonly slotFor: ChangeSlots;
   /** Resolves once the entry is durable. */
   store(entry: Entry): Promise<void>;
