@@ -2,11 +2,11 @@ import type { Plan, ResourceChange } from "../plan/mod.ts";
 import { applyProblems, type RemoteObject } from "../providers/mod.ts";
 import {
   failAbout,
-  type Handle,
   type Instance,
   instanceConfig,
   type Proposal,
   propose,
+  type ResourceHandle,
   unchanged,
   validateConfig,
   type Walk,
@@ -16,12 +16,12 @@ import { isWhollyKnown, objectValue, unmarkDeep, type Value } from "../values/mo
 /** A create or an update of the plan, with the object that it starts from. */
 export interface Approved {
   readonly instance: Instance;
-  readonly handle: Handle;
+  readonly handle: ResourceHandle;
   readonly change: ResourceChange;
   readonly prior: RemoteObject;
 }
 
-function departures(handle: Handle, approved: Value, { planned, replacePaths }: Proposal): string[] {
+function departures(handle: ResourceHandle, approved: Value, { planned, replacePaths }: Proposal): string[] {
   const problems = applyProblems(handle.block, unmarkDeep(approved), unmarkDeep(planned.value));
   return replacePaths.length > 0
     ? [...problems, "an update was approved, but now the object must be replaced"]

@@ -3,9 +3,9 @@ import type { ChangeHint, Route } from "../gateway/mod.ts";
 import { createGroupLimiter } from "../graph/mod.ts";
 import type { Plan, ResourceChange } from "../plan/mod.ts";
 import {
-  type Connection,
   inSlot,
   mayBeRouted,
+  type ProviderConnection,
   routed,
   type RoutedConnection,
   type Walk,
@@ -18,7 +18,7 @@ export type Slot = <T>(task: () => Promise<T>) => Promise<T>;
 /** The slot for one provider call of a change that the graph has released. */
 export type ChangeSlots = (
   change: ResourceChange,
-  connect: () => Promise<Connection>,
+  connect: () => Promise<ProviderConnection>,
   hint: (change: ResourceChange) => ChangeHint,
 ) => Slot;
 

@@ -6,13 +6,13 @@ import {
   connect,
   createModuleInstance,
   encodeObject,
-  type Handle,
+  type EvalContext,
   noObject,
-  type Place,
   providerFault,
   type ProviderNode,
   readObject,
   removedBlockFor,
+  type ResourceHandle,
   resourceNode,
   stepOf,
   storedHandle,
@@ -46,14 +46,14 @@ function declaredProvisioners(
 }
 
 /** Destroy provisioners see only `self`, the key and paths, so they need none of the module's values. */
-function placeOf(config: Config, { address: { key }, before }: ResourceChange): Place {
+function provisionerContext(config: Config, { address: { key }, before }: ResourceChange): EvalContext {
   const index = typeof key === "number" ? numberValue(numFromInt64(key)) : undefined;
   const eachKey = typeof key === "string" ? stringValue(key) : undefined;
   return { module: createModuleInstance(config), iteration: { key, index, eachKey }, self: before };
 }
 
 /** After a failure the object stays in the state, as the provider last saw it. */
-function judge(handle: Handle, stored: StoredObject, { object, errors }: Answer): Verdict {
+function judge(handle: ResourceHandle, stored: StoredObject, { object, errors }: Answer): Verdict {
   const { address, deposed, connection, block, schema } = handle;
   const place = { kind: "object", address, deposed, provider: connection.address } as const;
   if (object.value.kind !== "object") {
@@ -71,7 +71,7 @@ function judge(handle: Handle, stored: StoredObject, { object, errors }: Answer)
 
 function sendOnce(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   stored: StoredObject,
   known: RemoteObject,
   onStart: () => void,
@@ -90,7 +90,7 @@ function sendOnce(
 /** A destroy that timed out may have gone through, and not every provider takes "not found" for success. */
 async function deleteAgain(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   stored: StoredObject,
   known: RemoteObject,
 ): Promise<Ending> {
@@ -126,7 +126,7 @@ export async function deleteObject(
       : provisioners.filter(({ when }) => when === "destroy");
     if (due.length > 0) {
       begin(step);
-      await provision(context, handle, step, placeOf(config, change), due);
+      await provision(context, handle, step, provisionerContext(config, change), due);
     }
     const known = { value: before, private: change.private, identity: change.beforeIdentity };
     const doubts = unrefreshedDoubts(context, handle);

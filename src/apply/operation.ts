@@ -5,10 +5,10 @@ import { mayHaveTakenEffect } from "../retry/mod.ts";
 import {
   blankedFailure,
   errorsIn,
-  type Handle,
   identifiersOf,
   noObject,
   recorderOf,
+  type ResourceHandle,
   type Step,
   throwIfAborted,
 } from "../runtime/mod.ts";
@@ -77,7 +77,7 @@ export interface ChangeCall {
 /** Stores the intent of a new operation. No call may change anything before this has resolved. */
 export async function storeIntent(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   { action, request }: ChangeCall,
   recorded?: CreateRequest,
 ): Promise<Operation> {
@@ -109,7 +109,7 @@ export async function storeIntent(
 /** Calls the provider. If it gives no answer, that is an answer without an object, and `failure` says why. */
 export async function callProvider(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   request: ApplyRequest,
 ): Promise<Answer> {
   const sent = [request.config, request.prior];
@@ -147,7 +147,11 @@ export async function storeAnswer(
  * Makes a provider call that changes something: first the intent is stored, then the call is made, then its
  * result is sent to the journal. A call whose outcome is unknown gets no result, so it stays in doubt.
  */
-export async function operate(context: ApplyContext, handle: Handle, call: ChangeCall): Promise<Ending> {
+export async function operate(
+  context: ApplyContext,
+  handle: ResourceHandle,
+  call: ChangeCall,
+): Promise<Ending> {
   const { action, request } = call;
   const { id } = await storeIntent(context, handle, call);
   call.onStart();
@@ -157,7 +161,7 @@ export async function operate(context: ApplyContext, handle: Handle, call: Chang
 }
 
 /** The ids of the updates and deletes of this object that are still in doubt, since the plan did not refresh it. */
-export function unrefreshedDoubts({ inDoubt, plan }: ApplyContext, handle: Handle): string[] {
+export function unrefreshedDoubts({ inDoubt, plan }: ApplyContext, handle: ResourceHandle): string[] {
   return inDoubt
     .filter(({ action, address, deposed }) =>
       action !== "create" && formatInstance(address) === handle.name && deposed === handle.deposed

@@ -3,13 +3,20 @@ import type { ProvisionerBlock } from "../config/mod.ts";
 import { DiagnosticError, error } from "../diagnostics/mod.ts";
 import { decodeBody } from "../lang/mod.ts";
 import { PROVISIONERS } from "../provisioners/mod.ts";
-import { type Handle, inScope, inSlot, type Place, type Step, throwIfAborted } from "../runtime/mod.ts";
+import {
+  type EvalContext,
+  inScope,
+  inSlot,
+  type ResourceHandle,
+  type Step,
+  throwIfAborted,
+} from "../runtime/mod.ts";
 import type { ApplyContext } from "./context.ts";
 
 async function runAll(
   context: ApplyContext,
   step: Step,
-  place: Place,
+  place: EvalContext,
   provisioners: readonly ProvisionerBlock[],
 ): Promise<void> {
   const { walk } = context;
@@ -33,9 +40,9 @@ async function runAll(
 /** Runs provisioners in order. Throws at the first failure that `on_failure` does not excuse. */
 export function provision(
   context: ApplyContext,
-  { address, connection }: Handle,
+  { address, connection }: ResourceHandle,
   step: Step,
-  place: Place,
+  place: EvalContext,
   provisioners: readonly ProvisionerBlock[],
 ): Promise<void> {
   const task = (): Promise<void> => runAll(context, step, place, provisioners);

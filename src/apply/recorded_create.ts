@@ -15,13 +15,13 @@ import { applyProblems } from "../providers/mod.ts";
 import {
   decodeRequest,
   failAbout,
-  type Handle,
   inspectCreate,
   isRecorded,
   isSameRequest,
   type Proposal,
   type RecordedCreate,
   replayCreate,
+  type ResourceHandle,
   throwIfAborted,
   writeOnlyTexts,
 } from "../runtime/mod.ts";
@@ -48,7 +48,7 @@ export interface Resumption {
 /** Looks at the cut-off create once more, since its object may have been removed after the plan was made. */
 export async function resumptionOf(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   change: ResourceChange,
   proposal: Proposal,
 ): Promise<Resumption> {
@@ -77,7 +77,7 @@ export async function resumptionOf(
 /** A provider that is cut short may return no object although it has one. The log lets it say which. */
 async function withIdentifiedObject(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   operation: RecordedCreate,
   answer: Answer,
 ): Promise<Answer> {
@@ -91,7 +91,7 @@ async function withIdentifiedObject(
 /** Begins a create with `request` as its intent, or goes on with one that an earlier run began. */
 export async function recordedCreate(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   call: ChangeCall,
   recorder: Recorder,
   from: RecordedCreate | CreateRequest,

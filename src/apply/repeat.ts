@@ -1,5 +1,5 @@
 import { DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
-import { createRetrier, type Handle } from "../runtime/mod.ts";
+import { createRetrier, type ResourceHandle } from "../runtime/mod.ts";
 import type { Operation } from "../state/mod.ts";
 import { type Ending, settling } from "./operation.ts";
 import type { ApplyContext } from "./context.ts";
@@ -10,10 +10,10 @@ import type { ApplyContext } from "./context.ts";
  */
 export async function repeat(
   context: ApplyContext,
-  handle: Handle,
+  handle: ResourceHandle,
   action: Operation["action"],
   first: Ending,
-  next: (handle: Handle) => Promise<Ending | undefined>,
+  next: (handle: ResourceHandle) => Promise<Ending | undefined>,
 ): Promise<Ending> {
   if (first.errors.length === 0) return first;
   const again = createRetrier(context.walk, handle, action);

@@ -1,7 +1,7 @@
 import { StepCancelled } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, type Edge, type Graph } from "../graph/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
-import { type Connection, mayBeRouted, routed } from "../runtime/mod.ts";
+import { mayBeRouted, type ProviderConnection, routed } from "../runtime/mod.ts";
 import { attributesOf } from "./change_hints.ts";
 import type { ApplyContext } from "./context.ts";
 import type { Task } from "./task.ts";
@@ -37,7 +37,7 @@ export function joinSwaps(context: ApplyContext, graph: Graph<Task>): void {
 export async function awaitTurn(
   context: ApplyContext,
   change: ResourceChange,
-  connect: () => Promise<Connection>,
+  connect: () => Promise<ProviderConnection>,
 ): Promise<void> {
   const deleted = context.swaps.get(change)?.promise;
   if (deleted === undefined) return;

@@ -3,26 +3,26 @@ import type { ResourceChange } from "../plan/mod.ts";
 import { applyProblems, normalizeLegacyObject, type RemoteObject } from "../providers/mod.ts";
 import {
   attempt,
-  type Bookkeeping,
   checkPostconditions,
   checkPreconditions,
   connectBinding,
-  type Connection,
   encodeObject,
   encodeRequest,
   errorAbout,
-  type Handle,
   handleOf,
   type Instance,
   newDeposedKey,
   noObject,
+  type ObjectMetadata,
   privateOf,
   type Proposal,
+  type ProviderConnection,
   providerFault,
   publish,
   readObject,
   type RecordedCreate,
   recorderOf,
+  type ResourceHandle,
   stepOf,
   unchanged,
   visibleValue,
@@ -64,12 +64,12 @@ import { awaitTurn } from "./swaps.ts";
 /** A create or an update that is ready to be sent. */
 interface Write extends Approved {
   readonly proposal: Proposal;
-  readonly kept: Bookkeeping;
+  readonly metadata: ObjectMetadata;
   /** The create of an earlier run that this one finishes. */
   readonly resumes?: RecordedCreate;
 }
 
-function put({ address, connection }: Handle, object: StoredObject, deposed?: string): ObjectChange {
+function put({ address, connection }: ResourceHandle, object: StoredObject, deposed?: string): ObjectChange {
   return { kind: "object", address, deposed, provider: connection.address, object };
 }
 
@@ -109,7 +109,7 @@ function judge(context: ApplyContext, write: Write, answer: Answer): Verdict {
     errors,
     changes: [
       ...depose(context, write),
-      put(handle, encodeObject(handle.schema, object, { ...write.kept, tainted })),
+      put(handle, encodeObject(handle.schema, object, { ...write.metadata, tainted })),
     ],
   };
 }
@@ -120,21 +120,21 @@ function creationProvisioners({ instance, prior }: Write): Instance["node"]["res
     : [];
 }
 
-function storeAs(context: ApplyContext, { handle, kept }: Write, object: RemoteObject): Promise<void> {
+function storeAs(context: ApplyContext, { handle, metadata }: Write, object: RemoteObject): Promise<void> {
   return context.store({
     kind: "changes",
-    changes: [put(handle, encodeObject(handle.schema, object, kept))],
+    changes: [put(handle, encodeObject(handle.schema, object, metadata))],
   });
 }
 
 function requestOf(context: ApplyContext, write: Write): CreateRequest {
-  const { handle, proposal, change, kept } = write;
+  const { handle, proposal, change, metadata } = write;
   const old = change.action === "create-then-delete"
     ? getObject(context.plan.priorState, change.address)
     : undefined;
   const tainted = creationProvisioners(write).length > 0;
   return {
-    ...encodeRequest(context.walk, handle, proposal, { ...kept, tainted }),
+    ...encodeRequest(context.walk, handle, proposal, { ...metadata, tainted }),
     replaces: old && objectId(old),
   };
 }
@@ -164,7 +164,7 @@ async function sendOnce(
 async function updateAgain(
   context: ApplyContext,
   write: Write,
-  handle: Handle,
+  handle: ResourceHandle,
   onStart: () => void,
 ): Promise<Ending | undefined> {
   const prior = await readObject(
@@ -183,7 +183,7 @@ async function send(context: ApplyContext, write: Write, begin: Begin): Promise<
   const action = prior.value.kind === "null" ? "create" : "update";
   const step = stepOf(handle, action, prior.value);
   const onStart = (): void => begin(step);
-  const next = (again: Handle): Promise<Ending | undefined> =>
+  const next = (again: ResourceHandle): Promise<Ending | undefined> =>
     action === "update"
       ? updateAgain(context, write, again, onStart)
       : sendOnce(context, write, action, onStart);
@@ -209,7 +209,7 @@ async function send(context: ApplyContext, write: Write, begin: Begin): Promise<
   return { ...done, stored: storeAs(context, write, object) };
 }
 
-function interrupted(handle: Handle): Diagnostic {
+function interrupted(handle: ResourceHandle): Diagnostic {
   return errorAbout(
     handle,
     "Provisioning was interrupted",
@@ -225,7 +225,7 @@ export async function writeObject(
 ): Promise<void> {
   const { walk } = context;
   let value: Value | undefined;
-  const connect = (): Promise<Connection> => connectBinding(walk, instance.node.binding, instance);
+  const connect = (): Promise<ProviderConnection> => connectBinding(walk, instance.node.binding, instance);
   await awaitTurn(context, change, connect);
   await runStep(context, context.slotFor(change, connect, writeHint), async (begin) => {
     await checkPreconditions(walk, instance);
@@ -236,7 +236,7 @@ export async function writeObject(
     const prior = stored
       ? { value: change.before, private: privateOf(stored), identity: change.beforeIdentity }
       : noObject(handle);
-    const kept = {
+    const metadata = {
       tainted: false,
       dependencies: walk.structure.dependencies.get(instance.node) ?? [],
       createBeforeDestroy: context.selection.createBeforeDestroy.has(instance.node),
@@ -251,7 +251,7 @@ export async function writeObject(
     );
     const { route } = handle.connection;
     if (route?.batchesChanges(change.address.type)) route.released(writeHint(change, proposal.planned.value));
-    const ending = await send(context, { ...draft, kept, proposal, resumes }, begin);
+    const ending = await send(context, { ...draft, metadata, proposal, resumes }, begin);
     value = ending.object?.value;
     return ending;
   }).catch(async (thrown: unknown) => {

@@ -5,12 +5,12 @@ import {
   ask,
   converted,
   failAbout,
-  type Handle,
   type ImportRequest,
   importRequests,
-  NO_BOOKKEEPING,
+  NO_METADATA,
   readObject,
   reported,
+  type ResourceHandle,
   stepOf,
   type Walk,
 } from "../runtime/mod.ts";
@@ -29,7 +29,7 @@ export async function requestImports(planning: Planning, block: Import): Promise
   }
 }
 
-function typedRequest(handle: Handle, { by, range }: ImportRequest): ImportRequest["by"] {
+function typedRequest(handle: ResourceHandle, { by, range }: ImportRequest): ImportRequest["by"] {
   if ("id" in by) return by;
   const attributes = [...handle.schema.identity?.block.attributes ?? []];
   if (attributes.length === 0) {
@@ -41,7 +41,11 @@ function typedRequest(handle: Handle, { by, range }: ImportRequest): ImportReque
 }
 
 /** Fetches an existing object that is not yet in the state. */
-export async function importObject(walk: Walk, handle: Handle, request: ImportRequest): Promise<Prior> {
+export async function importObject(
+  walk: Walk,
+  handle: ResourceHandle,
+  request: ImportRequest,
+): Promise<Prior> {
   const { type } = handle.address;
   const { by } = request;
   const step = { ...stepOf(handle, "import"), label: "id" in by ? { key: "id", value: by.id } : undefined };
@@ -63,5 +67,5 @@ export async function importObject(walk: Walk, handle: Handle, request: ImportRe
       `The provider found nothing to import as ${handle.name}. Check the id, and the provider's account and region.`,
     );
   }
-  return { ...NO_BOOKKEEPING, object };
+  return { ...NO_METADATA, object };
 }

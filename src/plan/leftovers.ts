@@ -7,10 +7,10 @@ import {
 import {
   ask,
   findModule,
-  type Handle,
   noObject,
   type ProviderNode,
   removedBlockFor,
+  type ResourceHandle,
   type ResourceNode,
   resourceNode,
   storedHandle,
@@ -63,7 +63,11 @@ function fitsRepetition({ resource }: ResourceNode, { key }: InstanceAddress): b
 }
 
 /** Lets a provider that asks for it object to the destroy. Returns the private data for the apply. */
-async function consult(walk: Walk, handle: Handle, { object }: Prior): Promise<Uint8Array | undefined> {
+async function consult(
+  walk: Walk,
+  handle: ResourceHandle,
+  { object }: Prior,
+): Promise<Uint8Array | undefined> {
   if (!handle.connection.schema.plansDestroy) return object.private;
   const none = noObject(handle).value;
   const prior = { ...object, value: unmarkDeep(object.value) };

@@ -6,7 +6,6 @@ import {
   checkPostconditions,
   checkPreconditions,
   completedObject,
-  type Handle,
   handleOf,
   type Instance,
   instanceAddress,
@@ -16,6 +15,7 @@ import {
   type Proposal,
   propose,
   publish,
+  type ResourceHandle,
   sameSensitivity,
   unchanged,
   validateConfig,
@@ -54,7 +54,7 @@ async function forcedReason(
 async function decide(
   planning: Planning,
   instance: Instance,
-  handle: Handle,
+  handle: ResourceHandle,
   config: Value,
   prior?: Prior,
 ): Promise<Decision> {
@@ -118,7 +118,7 @@ function requireAwaitedInstance({ includes, state }: Planning, { node, module, n
 async function decideAfterCutOff(
   planning: Planning,
   instance: Instance,
-  handle: Handle,
+  handle: ResourceHandle,
   config: Value,
   prior?: Prior,
 ): Promise<{ decision: Decision; prior?: Prior; finishes?: string }> {

@@ -1,6 +1,6 @@
 import { formatInstance, formatProviderConfig } from "../addresses/mod.ts";
 import type { ObjectHint, Route } from "../gateway/mod.ts";
-import { type Connection, inSlot, mayBeRouted, type ProviderNode, routed } from "../runtime/mod.ts";
+import { inSlot, mayBeRouted, type ProviderConnection, type ProviderNode, routed } from "../runtime/mod.ts";
 import { getInstance, getObject } from "../state/mod.ts";
 import { isForgotten, type Leftover } from "./leftovers.ts";
 import type { Planning } from "./planning.ts";
@@ -13,7 +13,7 @@ export interface Reachable extends Leftover {
 /** Runs the planning of one object: within `-parallelism`, or among the many whose reads the gateway merges. */
 export type ReadSlots = (
   object: Reachable,
-  connect: () => Promise<Connection>,
+  connect: () => Promise<ProviderConnection>,
   task: () => Promise<void>,
 ) => Promise<void>;
 

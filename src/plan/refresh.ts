@@ -2,12 +2,12 @@ import { formatInstance, formatProvider } from "../addresses/mod.ts";
 import type { RemoteObject } from "../providers/mod.ts";
 import {
   ask,
-  type Bookkeeping,
   encodeObject,
   failAbout,
-  type Handle,
+  type ObjectMetadata,
   privateOf,
   readObject,
+  type ResourceHandle,
   unchanged,
   visibleObject,
 } from "../runtime/mod.ts";
@@ -15,13 +15,17 @@ import { applyChange, getObject, type StoredObject } from "../state/mod.ts";
 import { objectName, type Planning } from "./planning.ts";
 
 /** An object as it is before the apply. */
-export interface Prior extends Bookkeeping {
+export interface Prior extends ObjectMetadata {
   /** Its value is marked where it is sensitive. */
   readonly object: RemoteObject;
 }
 
 /** Brings a stored object to the provider's schema, from an older version or from the type that it moved from. */
-async function upgrade(planning: Planning, handle: Handle, stored: StoredObject): Promise<RemoteObject> {
+async function upgrade(
+  planning: Planning,
+  handle: ResourceHandle,
+  stored: StoredObject,
+): Promise<RemoteObject> {
   const { connection: { schema }, address: { type } } = handle;
   const origin = planning.origins.get(formatInstance(handle.address));
   if (origin !== undefined && origin.address.type !== type) {
@@ -59,7 +63,7 @@ async function upgrade(planning: Planning, handle: Handle, stored: StoredObject)
 }
 
 /** Puts an object, or its absence, in the plan's prior state. */
-export function storePrior(planning: Planning, handle: Handle, prior: Prior | undefined): void {
+export function storePrior(planning: Planning, handle: ResourceHandle, prior: Prior | undefined): void {
   const { address, deposed, connection, schema } = handle;
   const object = prior === undefined ? null : encodeObject(schema, prior.object, prior);
   applyChange(planning.state, { kind: "object", address, deposed, provider: connection.address, object });
@@ -68,7 +72,7 @@ export function storePrior(planning: Planning, handle: Handle, prior: Prior | un
 /** Upgrades and refreshes a stored object, and notes its drift. Undefined if there is none, or it is gone. */
 export async function loadPrior(
   planning: Planning,
-  handle: Handle,
+  handle: ResourceHandle,
   refresh: boolean,
 ): Promise<Prior | undefined> {
   const { address, deposed, connection } = handle;

@@ -24,7 +24,7 @@ import {
 } from "../values/mod.ts";
 import { ignoreInConfig, keepIgnored, sensitiveAfterIgnoring } from "./ignore_changes.ts";
 import { visibleValue } from "./stored_object.ts";
-import type { Handle, Instance } from "./walk/instance.ts";
+import type { Instance, ResourceHandle } from "./walk/instance.ts";
 import { providerFault } from "./walk/replies.ts";
 import { ask } from "./walk/retrying.ts";
 import type { Walk } from "./walk/walk.ts";
@@ -40,7 +40,7 @@ export interface Proposal {
   readonly config: Value;
 }
 
-export function noObject(handle: Pick<Handle, "block">): RemoteObject {
+export function noObject(handle: Pick<ResourceHandle, "block">): RemoteObject {
   return { value: nullValue(impliedType(handle.block)) };
 }
 
@@ -77,7 +77,7 @@ function changedPaths(
 export async function propose(
   walk: Walk,
   instance: Instance,
-  handle: Handle,
+  handle: ResourceHandle,
   prior: RemoteObject,
   config: Value,
 ): Promise<Proposal> {

@@ -21,11 +21,11 @@ export { removedBlockFor } from "./removed.ts";
 export { fetchSchemas, loadSchemas, type Schemas } from "./schemas.ts";
 export { select, type Selection } from "./selection.ts";
 export {
-  type Bookkeeping,
   decodeObject,
   encodeObject,
   newDeposedKey,
-  NO_BOOKKEEPING,
+  NO_METADATA,
+  type ObjectMetadata,
   privateOf,
   visibleValue,
 } from "./stored_object.ts";
@@ -35,13 +35,12 @@ export { awaitedInstance } from "./structure/self_references.ts";
 export { resourceNode, storedProviderNode, type Structure, structureOf } from "./structure/structure.ts";
 export { validate } from "./validate.ts";
 export { checkResults, conditionCount, logBlock, logInstance } from "./walk/check_log.ts";
-export { connect, connectBinding, type Connection } from "./walk/connection.ts";
+export { connect, connectBinding, type ProviderConnection } from "./walk/connection.ts";
 export { converted } from "./walk/converted.ts";
 export {
   checkPostconditions,
   checkPreconditions,
   expandResource,
-  type Handle,
   handleOf,
   type Instance,
   instanceAddress,
@@ -49,6 +48,7 @@ export {
   instanceOf,
   publish,
   reported,
+  type ResourceHandle,
   stepOf,
   storedHandle,
 } from "./walk/instance.ts";
@@ -67,7 +67,7 @@ export { readObject, visibleObject } from "./walk/read_object.ts";
 export { blankedFailure, errorAbout, errorsIn, failAbout, providerFault } from "./walk/replies.ts";
 export { ask, createRetrier } from "./walk/retrying.ts";
 export { mayBeRouted, routed, type RoutedConnection } from "./walk/routing.ts";
-export { evaluateAt, inScope, type Place } from "./walk/scope.ts";
+export { type EvalContext, evaluateAt, inScope } from "./walk/scope.ts";
 export { writeOnlyTexts } from "./walk/secrets.ts";
 export { validateConfig } from "./walk/validation.ts";
 export { attempt, endWalk, forAll, inSlot, startWalk, throwIfAborted, type Walk, warn } from "./walk/walk.ts";

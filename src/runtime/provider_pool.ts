@@ -13,7 +13,7 @@ import { identical, isWhollyKnown, type Value } from "../values/mod.ts";
 /** Finds an installed provider, or throws a `DiagnosticError` that says how to install it. */
 export type ProviderSource = (provider: ProviderAddress) => ProviderFactory;
 
-export interface Configured extends Reply {
+export interface ConfigureResult extends Reply {
   readonly provider: Provider;
   /** Set if the provider sends its calls through the gateway. */
   readonly route?: Route;
@@ -25,9 +25,9 @@ export interface ProviderPool extends AsyncDisposable {
   /** A running provider, configured or not, for validation and functions. */
   any(provider: ProviderAddress): Promise<Provider>;
   /** With `reuse`, a provider that was given this very configuration before is not started again. */
-  configure(address: ProviderConfigAddress, config: Value, reuse: boolean): Promise<Configured>;
+  configure(address: ProviderConfigAddress, config: Value, reuse: boolean): Promise<ConfigureResult>;
   /** Replaces a provider that has died. The new one keeps its route, and so what the gateway has been told. */
-  restart(address: ProviderConfigAddress, config: Value, route: Route | undefined): Promise<Configured>;
+  restart(address: ProviderConfigAddress, config: Value, route: Route | undefined): Promise<ConfigureResult>;
 }
 
 interface Plugin {
@@ -57,7 +57,7 @@ async function configureProvider(
   provider: Provider,
   config: Value,
   route: Route | undefined,
-): Promise<Configured> {
+): Promise<ConfigureResult> {
   const { diagnostics } = await validateProviderConfig(provider, config);
   if (diagnostics.some(isError)) return { provider, diagnostics };
   const reply =
@@ -71,7 +71,7 @@ function isSameEnvironment(a: ProviderEnvironment, b: ProviderEnvironment): bool
 
 export function createProviderPool(source: ProviderSource, abort: Abort, gateway?: Gateway): ProviderPool {
   const plugins = new Map<string, Plugin>();
-  const configured = new Map<string, { config: Value; result: Promise<Configured> }>();
+  const configured = new Map<string, { config: Value; result: Promise<ConfigureResult> }>();
   const started: Promise<Provider>[] = [];
 
   function pluginOf(address: ProviderAddress): Plugin {
@@ -113,7 +113,7 @@ export function createProviderPool(source: ProviderSource, abort: Abort, gateway
     address: ProviderConfigAddress,
     config: Value,
     routing: Promise<Route | undefined>,
-  ): Promise<Configured> {
+  ): Promise<ConfigureResult> {
     const result = routing.then(async (route) =>
       configureProvider(
         await unconfigured(pluginOf(address.provider), route?.environment ?? {}),
@@ -143,7 +143,7 @@ export function createProviderPool(source: ProviderSource, abort: Abort, gateway
       if (plugin.first === starting) [plugin.first, plugin.firstIsConfigured] = [start(plugin), false];
       return await plugin.first;
     },
-    async configure(address: ProviderConfigAddress, config: Value, reuse: boolean): Promise<Configured> {
+    async configure(address: ProviderConfigAddress, config: Value, reuse: boolean): Promise<ConfigureResult> {
       const key = formatProviderConfig(address);
       const earlier = configured.get(key);
       if (reuse && earlier !== undefined && identical(earlier.config, config)) return await earlier.result;
@@ -153,7 +153,7 @@ export function createProviderPool(source: ProviderSource, abort: Abort, gateway
       address: ProviderConfigAddress,
       config: Value,
       route: Route | undefined,
-    ): Promise<Configured> {
+    ): Promise<ConfigureResult> {
       return await configureAnew(address, config, Promise.resolve(route));
     },
     async [Symbol.asyncDispose](): Promise<void> {

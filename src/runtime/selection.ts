@@ -12,7 +12,7 @@ export interface Selection {
   readonly createBeforeDestroy: ReadonlySet<Node>;
 }
 
-type Part = Omit<Selection, "createBeforeDestroy">;
+type SelectedNodes = Omit<Selection, "createBeforeDestroy">;
 
 /** Whether `target` names the block of `node`, or some of its instances. */
 function touches(target: Target, { config, resource }: ResourceNode): boolean {
@@ -41,7 +41,7 @@ function withOutputs({ graph, nodes, dependencies }: Structure, needed: Readonly
   return reachable(graph, [...needed, ...outputs]);
 }
 
-function byTargets(structure: Structure, targets: readonly Target[]): Part {
+function byTargets(structure: Structure, targets: readonly Target[]): SelectedNodes {
   const { graph, nodes } = structure;
   const named = touched(graph, targets);
   const needed = reachable(graph, named);
@@ -60,7 +60,7 @@ function hasNoKey(target: Target): boolean {
     (target.kind !== "resource" || target.key === undefined);
 }
 
-function byExcludes(structure: Structure, excludes: readonly Target[]): Part {
+function byExcludes(structure: Structure, excludes: readonly Target[]): SelectedNodes {
   const { graph, nodes } = structure;
   const dependents = reversed(graph);
   const named = touched(graph, excludes);
@@ -84,7 +84,7 @@ export function select(
   targets: readonly Target[],
   excludes: readonly Target[],
 ): Selection {
-  const part: Part = targets.length > 0
+  const part: SelectedNodes = targets.length > 0
     ? byTargets(structure, targets)
     : excludes.length > 0
     ? byExcludes(structure, excludes)

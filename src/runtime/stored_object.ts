@@ -17,12 +17,12 @@ import {
 } from "../values/mod.ts";
 
 /** What a state knows of an object beside what its provider says. */
-export type Bookkeeping = Pick<
+export type ObjectMetadata = Pick<
   StoredObject,
   "tainted" | "dependencies" | "createBeforeDestroy" | "unknownFields"
 >;
 
-export const NO_BOOKKEEPING: Bookkeeping = { tainted: false, dependencies: [], createBeforeDestroy: false };
+export const NO_METADATA: ObjectMetadata = { tainted: false, dependencies: [], createBeforeDestroy: false };
 
 export function withSensitive(value: Value, paths: readonly Path[]): Value {
   return paths.length === 0
@@ -41,10 +41,14 @@ function toJsonText(value: Value, block: BlockSchema): string {
 }
 
 /** `object.value` must be wholly known, and as `visibleValue` gives it. */
-export function encodeObject(schema: ResourceSchema, object: RemoteObject, kept: Bookkeeping): StoredObject {
+export function encodeObject(
+  schema: ResourceSchema,
+  object: RemoteObject,
+  metadata: ObjectMetadata,
+): StoredObject {
   const { value, identity } = object;
   return {
-    tainted: kept.tainted,
+    tainted: metadata.tainted,
     schemaVersion: schema.version,
     attributesJson: toJsonText(value, schema.block),
     sensitivePaths: pathsWithMark(value, SENSITIVE),
@@ -52,9 +56,9 @@ export function encodeObject(schema: ResourceSchema, object: RemoteObject, kept:
     identity: schema.identity && identity && identity.kind !== "null"
       ? { schemaVersion: schema.identity.version, json: toJsonText(identity, schema.identity.block) }
       : undefined,
-    dependencies: kept.dependencies,
-    createBeforeDestroy: kept.createBeforeDestroy,
-    unknownFields: kept.unknownFields,
+    dependencies: metadata.dependencies,
+    createBeforeDestroy: metadata.createBeforeDestroy,
+    unknownFields: metadata.unknownFields,
   };
 }
 

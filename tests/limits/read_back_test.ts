@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { encodeJournal, parseJournal } from "../../src/persist/journal_format.ts";
 import { createValueReader, createValueWriter } from "../../src/planfile/value_codec.ts";
-import { decodeObject, encodeObject, NO_BOOKKEEPING } from "../../src/runtime/stored_object.ts";
+import { decodeObject, encodeObject, NO_METADATA } from "../../src/runtime/stored_object.ts";
 import { DATA_SCHEMA } from "../../src/providers/builtin/terraform_data.ts";
 import { outlineFile } from "../../src/state/file_outline.ts";
 import { applyChange, decodeState, diffStates, encodeState, getObject } from "../../src/state/mod.ts";
@@ -49,7 +49,7 @@ Deno.test("a value that may be stored comes back from a state, a journal, a plan
       const address = { ...addressOf("a"), key: id.value };
       const objects = [{ address: "check.c", status: "fail", failureMessages: [text] }];
       const changes = [
-        { ...put("a", encodeObject(DATA_SCHEMA, { value: data }, NO_BOOKKEEPING)), address },
+        { ...put("a", encodeObject(DATA_SCHEMA, { value: data }, NO_METADATA)), address },
         { kind: "output", name: "o", output: { value, sensitive: false } },
         {
           kind: "checks",

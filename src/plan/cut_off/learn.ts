@@ -14,15 +14,15 @@ import {
   endWalk,
   type Engine,
   type Finding,
-  type Handle,
   identifiersOf,
   inSlot,
   inspectCreate,
   isRecorded,
   newDeposedKey,
-  NO_BOOKKEEPING,
+  NO_METADATA,
   type ProviderNode,
   type RecordedCreate,
+  type ResourceHandle,
   resourceNode,
   startWalk,
   storedHandle,
@@ -80,7 +80,7 @@ function isSameObject(a: StoredObject, b: StoredObject): boolean {
 /** Puts `object` at the operation's address, unless the state has it already or has another one there. */
 function place(
   state: State,
-  { connection }: Handle,
+  { connection }: ResourceHandle,
   { address, request }: Operation,
   object: StoredObject,
 ): Learnt {
@@ -113,7 +113,7 @@ function place(
 /** For a create whose log does not say what it made. */
 async function learnByName(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   operation: Operation,
   { state, adopt }: LearnOptions,
   { reason, planned }: Partial<Extract<Finding, { kind: "unknown" }>>,
@@ -133,13 +133,13 @@ async function learnByName(
     state,
     handle,
     operation,
-    encodeObject(handle.schema, found.object, { ...request?.config ?? NO_BOOKKEEPING, tainted }),
+    encodeObject(handle.schema, found.object, { ...request?.config ?? NO_METADATA, tainted }),
   );
 }
 
 async function learnOne(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   operation: Operation,
   options: LearnOptions,
   report: (learnt: Learnt) => void,

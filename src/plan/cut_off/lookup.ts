@@ -3,7 +3,7 @@
  * object of this name exists does not prove that the create made it, so the caller decides what to do with it.
  */
 import type { RemoteObject } from "../../providers/mod.ts";
-import type { Handle, Walk } from "../../runtime/mod.ts";
+import type { ResourceHandle, Walk } from "../../runtime/mod.ts";
 import { isMapping, objectValue, stringValue, type Value } from "../../values/mod.ts";
 import type { ImportKey } from "../../wording/mod.ts";
 import { importObject } from "../imports.ts";
@@ -19,7 +19,7 @@ type Identifiers = Readonly<Record<string, string>>;
 const ID_ATTRIBUTES = [/^id$/, /^(name|bucket|identifier)$/, /^\w+_(name|identifier)$/];
 const MAX_TRIES = 4;
 
-function keysToTry({ schema }: Handle, identifiers: Identifiers): ImportKey[] {
+function keysToTry({ schema }: ResourceHandle, identifiers: Identifiers): ImportKey[] {
   const attributes = [...schema.identity?.block.attributes ?? []];
   const known = attributes.filter(([name]) => identifiers[name] !== undefined);
   const isComplete = known.some(([, { required }]) => required) &&
@@ -49,7 +49,7 @@ function isMatch(value: Value, identifiers: Identifiers, key: ImportKey): boolea
 /** Undefined if nothing is found, which does not prove that nothing exists. */
 export async function lookUp(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   identifiers: Identifiers,
 ): Promise<LookedUp | undefined> {
   // Most tries are guesses, whose progress and errors would only mislead.

@@ -11,7 +11,7 @@ import type { CreateRequest, Operation } from "../../state/mod.ts";
 import { unknownAsNull, type Value } from "../../values/mod.ts";
 import { readObject } from "../walk/read_object.ts";
 import { visibleValue } from "../stored_object.ts";
-import { type Handle, reported, stepOf } from "../walk/instance.ts";
+import { reported, type ResourceHandle, stepOf } from "../walk/instance.ts";
 import { errorsIn } from "../walk/replies.ts";
 import { throwIfAborted, type Walk } from "../walk/walk.ts";
 import { decodeRequest, providerVersionOf } from "./request.ts";
@@ -42,14 +42,14 @@ export function isRecorded(operation: Operation): operation is RecordedCreate {
 }
 
 /** Undefined if the provider's calls do not go through a gateway that can record them. */
-export function recorderOf({ connection }: Handle): Recorder | undefined {
+export function recorderOf({ connection }: ResourceHandle): Recorder | undefined {
   return connection.route?.recorder(connection.schema.providerMeta);
 }
 
 /** Runs the create again in a mode that changes nothing. The handle must have a recorder. */
 export async function replayCreate(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   { id, request, log = [] }: RecordedCreate,
   mode: Exclude<RecordingMode, "perform">,
 ): Promise<Replay> {
@@ -76,7 +76,7 @@ export async function replayCreate(
 }
 
 /** With reads let through, the provider waits for the object as the create would have. */
-function observe(walk: Walk, handle: Handle, operation: RecordedCreate): Promise<Replay> {
+function observe(walk: Walk, handle: ResourceHandle, operation: RecordedCreate): Promise<Replay> {
   return reported(walk, stepOf(handle, "refresh"), async () => {
     const replay = await replayCreate(walk, handle, operation, "observe");
     throwIfAborted(walk);
@@ -96,7 +96,7 @@ function gone({ renamed, planned }: Replay): Finding {
 /** A read may miss an object that is only seconds old, so it is repeated until that time has passed. */
 async function confirm(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   { request }: RecordedCreate,
   replay: Replay,
 ): Promise<Finding> {
@@ -112,7 +112,11 @@ async function confirm(
 }
 
 /** Throws if the cloud cannot be asked, since going on without the answer could make the object twice. */
-export async function inspectCreate(walk: Walk, handle: Handle, operation: RecordedCreate): Promise<Finding> {
+export async function inspectCreate(
+  walk: Walk,
+  handle: ResourceHandle,
+  operation: RecordedCreate,
+): Promise<Finding> {
   if (!operation.log?.length) return { kind: "absent" };
   const [then, now] = [operation.request.providerVersion, providerVersionOf(walk, handle)];
   if (then !== now || operation.request.config.schemaVersion !== handle.schema.version) {
@@ -145,7 +149,7 @@ export async function inspectCreate(walk: Walk, handle: Handle, operation: Recor
 /** The object of a create that turns out to have made all of its changes. Undefined if some are left. */
 export async function completedObject(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   operation: RecordedCreate,
 ): Promise<RemoteObject | undefined> {
   // The object counts as tainted until its provisioners have run.

@@ -16,8 +16,14 @@ import {
   type Value,
 } from "../../values/mod.ts";
 import type { Proposal } from "../diff.ts";
-import { type Bookkeeping, decodeObject, encodeObject, privateOf, visibleValue } from "../stored_object.ts";
-import type { Handle } from "../walk/instance.ts";
+import {
+  decodeObject,
+  encodeObject,
+  type ObjectMetadata,
+  privateOf,
+  visibleValue,
+} from "../stored_object.ts";
+import type { ResourceHandle } from "../walk/instance.ts";
 import type { Walk } from "../walk/walk.ts";
 
 /** The attributes that usually name an object, beside those of its type's identity. */
@@ -26,7 +32,10 @@ const MAX_IDENTIFIERS = 20;
 const MAX_IDENTIFIER_LENGTH = 256;
 
 /** The planned attributes by which a person finds the object. A sensitive value is never among them. */
-export function identifiersOf({ schema }: Handle, planned: Value): Record<string, string> | undefined {
+export function identifiersOf(
+  { schema }: ResourceHandle,
+  planned: Value,
+): Record<string, string> | undefined {
   const entriesOf = (value: Value | undefined): [string, Value][] =>
     value && isMapping(value) && value.marks === 0 ? [...value.entries] : [];
   const attributes = entriesOf(planned);
@@ -45,19 +54,19 @@ export function identifiersOf({ schema }: Handle, planned: Value): Record<string
   return found.length > 0 ? Object.fromEntries(found.slice(0, MAX_IDENTIFIERS)) : undefined;
 }
 
-export function providerVersionOf({ engine }: Walk, { connection }: Handle): string {
+export function providerVersionOf({ engine }: Walk, { connection }: ResourceHandle): string {
   return engine.providerVersions.get(providerIdentity(connection.address.provider)) ?? "";
 }
 
 export function encodeRequest(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   { config, planned }: Pick<Proposal, "config" | "planned">,
-  kept: Bookkeeping,
+  metadata: ObjectMetadata,
 ): CreateRequest {
   const { block, schema } = handle;
   const value = visibleValue(block, unmarkDeep(config), pathsWithMark(planned.value, SENSITIVE));
-  const stored = encodeObject(schema, { value, private: planned.private }, kept);
+  const stored = encodeObject(schema, { value, private: planned.private }, metadata);
   return {
     providerVersion: providerVersionOf(walk, handle),
     config: { ...stored, sensitivePaths: pathsWithMark(planned.value, SENSITIVE) },
@@ -66,7 +75,7 @@ export function encodeRequest(
 }
 
 /** The provider must be the version that `request` names. Write-only arguments come back as null. */
-export function decodeRequest(handle: Handle, { config, planned }: CreateRequest): ApplyRequest {
+export function decodeRequest(handle: ResourceHandle, { config, planned }: CreateRequest): ApplyRequest {
   const { address, block, schema, meta } = handle;
   const type = impliedType(block);
   const value = visibleValue(
@@ -85,7 +94,7 @@ export function decodeRequest(handle: Handle, { config, planned }: CreateRequest
 
 /** Whether `proposal` asks for the very object that `request` did. */
 export function isSameRequest(
-  handle: Handle,
+  handle: ResourceHandle,
   request: CreateRequest,
   { config, planned }: Proposal,
 ): boolean {

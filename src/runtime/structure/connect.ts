@@ -4,7 +4,7 @@ import { addEdge, addNode, cycles, type Graph } from "../../graph/mod.ts";
 import { parseReference, type Reference } from "../../lang/mod.ts";
 import type { ProviderSchema } from "../../providers/mod.ts";
 import { callId, idIn, importTargetId, moduleId, type Node } from "./node.ts";
-import { type Mentions, mentionsOf } from "./node_references.ts";
+import { type BlockReferences, referencesOf } from "./node_references.ts";
 import { checkReference } from "./reference_rules.ts";
 import { referenceTargets } from "./reference_target.ts";
 
@@ -12,7 +12,7 @@ function checkName(node: Node): string | undefined {
   return node.kind === "check" ? node.check.name : node.kind === "resource" ? node.resource.check : undefined;
 }
 
-function complaint(node: Node, target: Node, reference: Reference): Diagnostic | undefined {
+function referenceProblem(node: Node, target: Node, reference: Reference): Diagnostic | undefined {
   if (
     target.kind === "resource" && target.resource.check !== undefined &&
     target.resource.check !== checkName(node)
@@ -36,19 +36,19 @@ function complaint(node: Node, target: Node, reference: Reference): Diagnostic |
 function* referenced(
   nodes: ReadonlyMap<string, Node>,
   node: Node,
-  mentions: Mentions,
+  blockReferences: BlockReferences,
   problems: Diagnostic[],
 ): Iterable<Node> {
-  const { config, traversals, part } = mentions;
+  const { config, traversals, part } = blockReferences;
   // These only order blocks. A trigger is checked when an instance is planned, and the other is never read.
   const mistakes = part === "replace_triggered_by" || part === "unused connection" ? [] : problems;
   for (const traversal of traversals) {
     const reference = collect(mistakes, () => parseReference(traversal));
     const targets = reference && collect(mistakes, () => referenceTargets(nodes, config, reference));
     if (reference === undefined || targets === undefined) continue;
-    collect(mistakes, () => checkReference(node, mentions, reference, targets));
+    collect(mistakes, () => checkReference(node, blockReferences, reference, targets));
     for (const target of targets) {
-      const problem = complaint(node, target, reference);
+      const problem = referenceProblem(node, target, reference);
       if (problem !== undefined) problems.push(problem);
       if (node.kind === "validation" && target.kind === "validation") {
         yield nodes.get(idIn(config, `var.${target.variable.name}`))!;
@@ -61,7 +61,7 @@ function* referenced(
 }
 
 /** The edges that follow from where a block stands, whatever its expressions say. */
-function connectByPlace(graph: Graph<Node>, nodes: ReadonlyMap<string, Node>, node: Node): void {
+function addImplicitEdges(graph: Graph<Node>, nodes: ReadonlyMap<string, Node>, node: Node): void {
   const { config } = node;
   if (config.parent !== undefined && config.call !== undefined) {
     addEdge(graph, node, nodes.get(callId(config.parent, config.call.name))!);
@@ -105,9 +105,9 @@ export function connectNodes(
   const graph: Graph<Node> = new Map();
   for (const node of nodes.values()) addNode(graph, node);
   for (const node of nodes.values()) {
-    connectByPlace(graph, nodes, node);
-    for (const mentions of collect(problems, () => mentionsOf(node, schemas)) ?? []) {
-      for (const target of referenced(nodes, node, mentions, problems)) addEdge(graph, node, target);
+    addImplicitEdges(graph, nodes, node);
+    for (const blockReferences of collect(problems, () => referencesOf(node, schemas)) ?? []) {
+      for (const target of referenced(nodes, node, blockReferences, problems)) addEdge(graph, node, target);
     }
   }
   problems.push(...cycles(graph).map(cycleError));

@@ -3,7 +3,7 @@ import { type Config, type Resource, walkConfig } from "../../config/mod.ts";
 import { collect, type Diagnostic, fail } from "../../diagnostics/mod.ts";
 import type { ProviderSchema, ResourceSchema } from "../../providers/mod.ts";
 import { callId, idIn, moduleId, type Node, validationId } from "./node.ts";
-import { bindProvider, providerKey, providerNode, type ProviderNodes } from "./provider_binding.ts";
+import { bindProvider, providerNode, providerNodeKey, type ProviderNodes } from "./provider_binding.ts";
 
 const NOUNS = {
   managed: "resource type",
@@ -72,7 +72,7 @@ export function declareNodes(
     for (const block of config.module.providerBlocks.values()) {
       if (block.proxy) continue;
       providers.set(
-        providerKey(config.path, block.provider, block.alias),
+        providerNodeKey(config.path, block.provider, block.alias),
         providerNode(config, block.provider, block),
       );
     }

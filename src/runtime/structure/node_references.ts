@@ -22,7 +22,7 @@ export type BlockPart =
   | "replace_triggered_by";
 
 /** Traversals, with the module whose names they use. */
-export interface Mentions {
+export interface BlockReferences {
   readonly config: Config;
   readonly part: BlockPart;
   readonly traversals: readonly Traversal[];
@@ -45,9 +45,11 @@ function inConnection(body: Body | undefined): Traversal[] {
   return [...attributes?.values() ?? []].flatMap(({ expression }) => traversalsOf(expression));
 }
 
-export function resourceMentions({ config, resource, schema, binding: { key } }: ResourceNode): Mentions[] {
+export function resourceReferences(
+  { config, resource, schema, binding: { key } }: ResourceNode,
+): BlockReferences[] {
   const repetition = resource.repetition?.kind;
-  const inInstance = (part: BlockPart, traversals: readonly Traversal[]): Mentions => (
+  const inInstance = (part: BlockPart, traversals: readonly Traversal[]): BlockReferences => (
     { config, part, traversals, repetition }
   );
   const { provisioners } = resource;
@@ -76,19 +78,19 @@ export function resourceMentions({ config, resource, schema, binding: { key } }:
 }
 
 /** All that a node's expressions refer to. */
-export function mentionsOf(node: Node, schemas: ReadonlyMap<string, ProviderSchema>): Mentions[] {
+export function referencesOf(node: Node, schemas: ReadonlyMap<string, ProviderSchema>): BlockReferences[] {
   const { config } = node;
-  const values = (traversals: readonly Traversal[], repetition?: Repetition["kind"]): Mentions => (
+  const values = (traversals: readonly Traversal[], repetition?: Repetition["kind"]): BlockReferences => (
     { config, part: "value", traversals, repetition }
   );
-  const dependsOn = (traversals: readonly Traversal[]): Mentions => ({
+  const dependsOn = (traversals: readonly Traversal[]): BlockReferences => ({
     config,
     part: "depends_on",
     traversals,
   });
   switch (node.kind) {
     case "resource":
-      return resourceMentions(node);
+      return resourceReferences(node);
     case "variable": {
       const { parent, call } = config;
       if (parent === undefined) return [];

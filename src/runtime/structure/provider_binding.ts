@@ -3,10 +3,14 @@ import type { Config, ProviderBlock, ProviderReference, Resource } from "../../c
 import { fail } from "../../diagnostics/mod.ts";
 import type { ProviderBinding, ProviderNode } from "./node.ts";
 
-/** The provider configurations of a run, by `providerKey`. */
+/** The provider configurations of a run, by `providerNodeKey`. */
 export type ProviderNodes = Map<string, ProviderNode>;
 
-export function providerKey(module: readonly string[], provider: ProviderAddress, alias?: string): string {
+export function providerNodeKey(
+  module: readonly string[],
+  provider: ProviderAddress,
+  alias?: string,
+): string {
   return `${module.join(".")} ${providerIdentity(provider)} ${alias ?? ""}`;
 }
 
@@ -43,7 +47,7 @@ export function bindProvider(nodes: ProviderNodes, from: Config, resource: Resou
   let alias = written.alias;
   let key: ProviderBinding["key"] = written.key && { expression: written.key };
   for (let config = from;;) {
-    const id = providerKey(config.path, provider, alias);
+    const id = providerNodeKey(config.path, provider, alias);
     const node = nodes.get(id);
     if (node !== undefined) return checked({ node, key }, written);
     const passed = config.call?.providers?.find(({ inChild }) => names(config, inChild, provider, alias));

@@ -8,7 +8,7 @@ import type { TraversalStep } from "../../hcl/mod.ts";
 import { applySteps, type Reference } from "../../lang/mod.ts";
 import { impliedType, isIntegral, unknownValue, type Value } from "../../values/mod.ts";
 import type { Node, ResourceNode } from "./node.ts";
-import type { Mentions } from "./node_references.ts";
+import type { BlockReferences } from "./node_references.ts";
 import { isKeyed } from "./reference_target.ts";
 
 type ContextReference = Extract<Reference, { kind: "count" | "each" | "path" | "terraform" | "self" }>;
@@ -27,7 +27,7 @@ export function refuseContextReference(reference: ContextReference): never {
   return fail(`Invalid reference to ${name}`, CONTEXT_RULES[reference.kind], reference.range);
 }
 
-function checkContext(reference: Reference, { part, repetition }: Mentions): void {
+function checkContext(reference: Reference, { part, repetition }: BlockReferences): void {
   if (reference.kind === "self") {
     if (part !== "postcondition" && part !== "provisioner") refuseContextReference(reference);
     return;
@@ -100,12 +100,12 @@ function checkResourceReference(target: ResourceNode, { rest, range }: Reference
 /** Checks a reference that `node` makes to `targets`. */
 export function checkReference(
   node: Node,
-  mentions: Mentions,
+  blockReferences: BlockReferences,
   reference: Reference,
   targets: readonly Node[],
 ): void {
-  const { part } = mentions;
-  checkContext(reference, mentions);
+  const { part } = blockReferences;
+  checkContext(reference, blockReferences);
   if (part === "depends_on") checkWholeObject(reference);
   if (reference.kind === "self" && node.kind === "resource") checkAttributePath(node, reference.rest);
   const [target] = targets;

@@ -11,7 +11,7 @@ import { formatLocalResource, type InstanceKey } from "../../addresses/mod.ts";
 import { collect, fail, type SourceRange } from "../../diagnostics/mod.ts";
 import { parseReference, type Reference } from "../../lang/mod.ts";
 import type { ResourceNode } from "./node.ts";
-import { type BlockPart, resourceMentions } from "./node_references.ts";
+import { type BlockPart, resourceReferences } from "./node_references.ts";
 import { keyOf } from "./reference_target.ts";
 
 interface SelfReferences {
@@ -28,9 +28,9 @@ function selfReferences(node: ResourceNode): SelfReferences {
   const known = found.get(node);
   if (known !== undefined) return known;
   const own = formatLocalResource(node.resource);
-  const mentions = resourceMentions(node);
+  const blockReferences = resourceReferences(node);
   const inParts = (...parts: BlockPart[]): Reference[] =>
-    mentions.filter(({ part }) => parts.includes(part))
+    blockReferences.filter(({ part }) => parts.includes(part))
       .flatMap(({ traversals }) =>
         traversals.flatMap((each) => collect([], () => parseReference(each)) ?? [])
       )

@@ -12,7 +12,7 @@ import { fetchSchemas } from "../schemas.ts";
 import { connectNodes } from "./connect.ts";
 import { declareNodes } from "./declare.ts";
 import type { Node, ProviderNode, ResourceNode } from "./node.ts";
-import { providerKey, providerNode, type ProviderNodes } from "./provider_binding.ts";
+import { providerNode, providerNodeKey, type ProviderNodes } from "./provider_binding.ts";
 
 /** What can be known of a configuration without evaluating it. Edges join blocks, never instances. */
 export interface Structure {
@@ -97,7 +97,7 @@ export function storedProviderNode(
   address: ProviderConfigAddress,
   subject: string,
 ): ProviderNode {
-  const key = providerKey(address.module, address.provider, address.alias);
+  const key = providerNodeKey(address.module, address.provider, address.alias);
   const known = structure.providers.get(key);
   if (known !== undefined) return known;
   if (address.module.length > 0 || address.alias !== undefined) {

@@ -2,14 +2,14 @@ import type { CheckResult, CheckStatus } from "../../state/mod.ts";
 import { idIn, type Node } from "../structure/node.ts";
 import type { Structure } from "../structure/structure.ts";
 
-interface Outcome {
+interface ConditionResults {
   /** One for each condition that has been evaluated. */
   readonly statuses: CheckStatus[];
   readonly failureMessages: string[];
 }
 
 /** What the conditions of each block gave, by instance address. A block is listed once its instances are known. */
-export type CheckLog = Map<Node, Map<string, Outcome>>;
+export type CheckLog = Map<Node, Map<string, ConditionResults>>;
 
 export function conditionCount(node: Node): number {
   switch (node.kind) {
@@ -27,18 +27,18 @@ export function conditionCount(node: Node): number {
 }
 
 /** Notes that a block was reached. With no instances, it passes. */
-export function logBlock(log: CheckLog, node: Node): Map<string, Outcome> {
-  let outcomes = log.get(node);
-  if (outcomes === undefined) log.set(node, outcomes = new Map());
-  return outcomes;
+export function logBlock(log: CheckLog, node: Node): Map<string, ConditionResults> {
+  let byInstance = log.get(node);
+  if (byInstance === undefined) log.set(node, byInstance = new Map());
+  return byInstance;
 }
 
 /** Notes that an instance exists. It is unknown until its conditions have been evaluated. */
-export function logInstance(log: CheckLog, node: Node, address: string): Outcome {
-  const outcomes = logBlock(log, node);
-  const outcome = outcomes.get(address) ?? { statuses: [], failureMessages: [] };
-  outcomes.set(address, outcome);
-  return outcome;
+export function logInstance(log: CheckLog, node: Node, address: string): ConditionResults {
+  const byInstance = logBlock(log, node);
+  const results = byInstance.get(address) ?? { statuses: [], failureMessages: [] };
+  byInstance.set(address, results);
+  return results;
 }
 
 export function logCondition(
@@ -48,9 +48,9 @@ export function logCondition(
   status: CheckStatus,
   message?: string,
 ): void {
-  const outcome = logInstance(log, node, address);
-  outcome.statuses.push(status);
-  if (message !== undefined) outcome.failureMessages.push(message);
+  const results = logInstance(log, node, address);
+  results.statuses.push(status);
+  if (message !== undefined) results.failureMessages.push(message);
 }
 
 function worst(statuses: readonly CheckStatus[]): CheckStatus {
@@ -73,11 +73,11 @@ export function checkResults(
       : node.id;
     const earlier = plannedResults.get(configAddress);
     const reached = log.has(node) || (earlier?.objects.length === 0 && earlier.status === "pass");
-    const outcomes = new Map(log.get(node));
+    const byInstance = new Map(log.get(node));
     for (const { address } of earlier?.objects ?? []) {
-      if (!outcomes.has(address)) outcomes.set(address, { statuses: [], failureMessages: [] });
+      if (!byInstance.has(address)) byInstance.set(address, { statuses: [], failureMessages: [] });
     }
-    const objects = [...outcomes].map(([address, { statuses, failureMessages }]) => {
+    const objects = [...byInstance].map(([address, { statuses, failureMessages }]) => {
       const status = worst(statuses.length < expected ? [...statuses, "unknown"] : statuses);
       return { address, status, failureMessages };
     }).sort((a, b) => a.address < b.address ? -1 : 1);

@@ -4,11 +4,11 @@ import { BOOL, storageProblem, STRING, type Value } from "../../values/mod.ts";
 import type { Node } from "../structure/node.ts";
 import { logCondition } from "./check_log.ts";
 import { converted } from "./converted.ts";
-import { evaluateAt, type Place } from "./scope.ts";
+import { type EvalContext, evaluateAt } from "./scope.ts";
 import { type Walk, warn } from "./walk.ts";
 
 /** The conditions of one instance of a block. */
-export interface Rules {
+export interface ConditionSet {
   readonly node: Node;
   readonly address: string;
   readonly conditions: readonly Condition[];
@@ -27,13 +27,13 @@ function messageText(message: Value): string {
 }
 
 /** The message if the condition fails, else whether it is known to hold. */
-async function judge(
+async function evaluateCondition(
   walk: Walk,
-  place: Place,
+  context: EvalContext,
   { condition, errorMessage }: Condition,
 ): Promise<string | boolean> {
   const result = converted(
-    await evaluateAt(walk, place, condition),
+    await evaluateAt(walk, context, condition),
     BOOL,
     "Invalid condition result",
     condition.range,
@@ -41,7 +41,7 @@ async function judge(
   if (result.kind === "null") {
     fail("Invalid condition result", "It must be true or false, not null.", condition.range);
   }
-  const message = await evaluateAt(walk, place, errorMessage);
+  const message = await evaluateAt(walk, context, errorMessage);
   const text = converted(message, STRING, "Invalid error message", errorMessage.range);
   if (result.kind !== "bool" || (walk.phase === "validate" && text.kind === "unknown")) return false;
   if (result.value) return true;
@@ -52,21 +52,21 @@ async function judge(
 /** Evaluates and logs conditions. Failures are thrown together, or are warnings where they must stop nothing. */
 export async function enforce(
   walk: Walk,
-  place: Place,
-  { node, address, conditions, summary }: Rules,
+  context: EvalContext,
+  { node, address, conditions, summary }: ConditionSet,
 ): Promise<void> {
   const failures: Diagnostic[] = [];
   const mistakes: Diagnostic[] = [];
   for (const condition of conditions) {
     try {
-      const verdict = await judge(walk, place, condition);
+      const result = await evaluateCondition(walk, context, condition);
       // A resource may have no instances, so what its conditions say counts only in a plan.
       if (walk.phase === "validate" && node.kind === "resource") continue;
-      if (typeof verdict === "boolean") {
-        logCondition(walk.checks, node, address, verdict ? "pass" : "unknown");
+      if (typeof result === "boolean") {
+        logCondition(walk.checks, node, address, result ? "pass" : "unknown");
       } else {
-        logCondition(walk.checks, node, address, "fail", verdict);
-        failures.push({ ...error(summary, verdict, condition.condition.range), address });
+        logCondition(walk.checks, node, address, "fail", result);
+        failures.push({ ...error(summary, result, condition.condition.range), address });
       }
     } catch (thrown) {
       logCondition(walk.checks, node, address, "error");

@@ -4,17 +4,17 @@ import type { Route } from "../../gateway/mod.ts";
 import { decodeBody } from "../../lang/mod.ts";
 import type { Provider, ProviderSchema } from "../../providers/mod.ts";
 import { type BlockSchema, emptyObject, isWhollyKnown, STRING, type Value } from "../../values/mod.ts";
-import type { Configured } from "../provider_pool.ts";
+import type { ConfigureResult } from "../provider_pool.ts";
 import type { ProviderBinding, ProviderNode } from "../structure/node.ts";
 import { converted } from "./converted.ts";
 import { expand } from "./expansion.ts";
 import { type Iteration, type ModuleInstance, ONLY_ITERATION } from "./module_instance.ts";
-import { accept, type Subject } from "./replies.ts";
-import { evaluateAt, inScope, type Place } from "./scope.ts";
+import { accept, type DiagnosticSubject } from "./replies.ts";
+import { type EvalContext, evaluateAt, inScope } from "./scope.ts";
 import type { Walk } from "./walk.ts";
 
 /** A configured provider. */
-export interface Connection {
+export interface ProviderConnection {
   readonly address: ProviderConfigAddress;
   readonly schema: ProviderSchema;
   /** Set if its calls go through the gateway. */
@@ -26,7 +26,7 @@ export interface Connection {
 /** For one configuration in one walk. A step that kills its provider every time uses four. */
 const MAX_RESTARTS = 12;
 
-export function providerSubject(node: ProviderNode, schema: ProviderSchema): Subject {
+export function providerSubject(node: ProviderNode, schema: ProviderSchema): DiagnosticSubject {
   return { name: node.id, block: schema.provider, source: node.block };
 }
 
@@ -34,12 +34,12 @@ export function providerSubject(node: ProviderNode, schema: ProviderSchema): Sub
 export async function providerConfig(
   walk: Walk,
   node: ProviderNode,
-  place: Place,
+  context: EvalContext,
   schema: BlockSchema,
 ): Promise<Value> {
   const { block } = node;
   if (block !== undefined) {
-    return await inScope(walk, place, (scope) => decodeBody(block.body, schema, scope));
+    return await inScope(walk, context, (scope) => decodeBody(block.body, schema, scope));
   }
   const required = [...schema.attributes].filter(([, attribute]) => attribute.required).map(([name]) => name);
   if (required.length === 0) return emptyObject(schema);
@@ -66,7 +66,11 @@ async function iterationOf(
   );
 }
 
-async function open(walk: Walk, node: ProviderNode, address: ProviderConfigAddress): Promise<Connection> {
+async function open(
+  walk: Walk,
+  node: ProviderNode,
+  address: ProviderConfigAddress,
+): Promise<ProviderConnection> {
   const { providers } = walk.engine;
   const schema = await providers.schema(address.provider);
   const module = walk.modules.get(node.config)?.[0] ?? walk.root;
@@ -74,7 +78,7 @@ async function open(walk: Walk, node: ProviderNode, address: ProviderConfigAddre
   const config = await providerConfig(walk, node, { module, iteration }, schema.provider);
   // A resource can change what an unchanged argument means, as when it writes the file that a path names.
   const reuse = isWhollyKnown(config) && !walk.structure.dependencies.get(node)?.length;
-  const accepted = (reply: Configured): Configured =>
+  const accepted = (reply: ConfigureResult): ConfigureResult =>
     accept(walk, providerSubject(node, schema), reply, config);
   let current = providers.configure(address, config, reuse).then(accepted);
   let restarts = 0;
@@ -98,7 +102,7 @@ async function open(walk: Walk, node: ProviderNode, address: ProviderConfigAddre
 }
 
 /** Configures a provider when it is first needed. The graph must have passed `node`. */
-export function connect(walk: Walk, node: ProviderNode, key: InstanceKey): Promise<Connection> {
+export function connect(walk: Walk, node: ProviderNode, key: InstanceKey): Promise<ProviderConnection> {
   const keyed = node.block?.forEach !== undefined;
   const address = keyed ? { ...node.address, key } : node.address;
   const name = keyed ? formatProviderConfig(address) : node.id;
@@ -107,15 +111,15 @@ export function connect(walk: Walk, node: ProviderNode, key: InstanceKey): Promi
   return connection;
 }
 
-/** The provider of the resource instance at `place`. */
+/** The provider of the resource instance at `context`. */
 export async function connectBinding(
   walk: Walk,
   { node, key }: ProviderBinding,
-  place: Place,
-): Promise<Connection> {
+  context: EvalContext,
+): Promise<ProviderConnection> {
   if (key === undefined) return await connect(walk, node, undefined);
-  let written = place;
-  for (let module = place.module; key.passedTo && module.parent; module = module.parent) {
+  let written = context;
+  for (let module = context.module; key.passedTo && module.parent; module = module.parent) {
     if (module.config === key.passedTo) written = { module: module.parent, iteration: module.iteration };
   }
   const { range } = key.expression;

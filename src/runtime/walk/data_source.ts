@@ -8,14 +8,26 @@ import {
   unknownValue,
   type Value,
 } from "../../values/mod.ts";
-import { encodeObject, NO_BOOKKEEPING, visibleValue } from "../stored_object.ts";
-import { checkPostconditions, type Handle, type Instance, publish, reported, stepOf } from "./instance.ts";
+import { encodeObject, NO_METADATA, visibleValue } from "../stored_object.ts";
+import {
+  checkPostconditions,
+  type Instance,
+  publish,
+  reported,
+  type ResourceHandle,
+  stepOf,
+} from "./instance.ts";
 import { providerFault } from "./replies.ts";
 import { ask } from "./retrying.ts";
 import { validateConfig } from "./validation.ts";
 import { type Walk, warn } from "./walk.ts";
 
-async function fetchValue(walk: Walk, instance: Instance, handle: Handle, config: Value): Promise<Value> {
+async function fetchValue(
+  walk: Walk,
+  instance: Instance,
+  handle: ResourceHandle,
+  config: Value,
+): Promise<Value> {
   await validateConfig(walk, handle, config);
   const { value } = await reported(walk, stepOf(instance, "read"), async () => {
     const reply = await ask(
@@ -41,12 +53,12 @@ async function fetchValue(walk: Walk, instance: Instance, handle: Handle, config
 export async function readDataSource(
   walk: Walk,
   instance: Instance,
-  handle: Handle,
+  handle: ResourceHandle,
   config: Value,
   store: (change: ObjectChange, value: Value) => void,
 ): Promise<void> {
   const keep = (value: Value): void => {
-    const object = encodeObject(handle.schema, { value }, NO_BOOKKEEPING);
+    const object = encodeObject(handle.schema, { value }, NO_METADATA);
     store({ kind: "object", address: instance.address, provider: handle.connection.address, object }, value);
     publish(instance, value);
   };

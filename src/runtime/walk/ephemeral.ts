@@ -12,12 +12,12 @@ import { visibleValue } from "../stored_object.ts";
 import {
   checkPostconditions,
   checkPreconditions,
-  type Handle,
   handleOf,
   type Instance,
   instanceConfig,
   publish,
   reported,
+  type ResourceHandle,
   stepOf,
 } from "./instance.ts";
 import { accept } from "./replies.ts";
@@ -28,7 +28,7 @@ import { attempt, type Walk } from "./walk.ts";
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** Renews the lease whenever the provider asks, and closes it at the end of the walk. */
-function keepOpen(walk: Walk, handle: Handle, provider: Provider, first: EphemeralLease): void {
+function keepOpen(walk: Walk, handle: ResourceHandle, provider: Provider, first: EphemeralLease): void {
   const { type } = handle.address;
   let lease = first;
   let timer: ReturnType<typeof setTimeout> | undefined;

@@ -25,19 +25,19 @@ import { checkSelfReferences } from "../structure/self_references.ts";
 import { resourceNode } from "../structure/structure.ts";
 import { logBlock } from "./check_log.ts";
 import { enforce } from "./conditions.ts";
-import { connect, connectBinding, type Connection } from "./connection.ts";
+import { connect, connectBinding, type ProviderConnection } from "./connection.ts";
 import { expand } from "./expansion.ts";
 import { type Instances, type Iteration, type ModuleInstance, setMember } from "./module_instance.ts";
-import type { Subject } from "./replies.ts";
-import { inScope, type Place } from "./scope.ts";
+import type { DiagnosticSubject } from "./replies.ts";
+import { type EvalContext, inScope } from "./scope.ts";
 import type { Walk } from "./walk.ts";
 
 /** One object with the provider that manages it, whether it is still configured or not. */
-export interface Handle extends Subject {
+export interface ResourceHandle extends DiagnosticSubject {
   readonly address: InstanceAddress;
   readonly deposed?: string;
   readonly schema: ResourceSchema;
-  readonly connection: Connection;
+  readonly connection: ProviderConnection;
   /** The module's `provider_meta` for this provider. */
   readonly meta?: Value;
   /** Its calls prepare the retry of a change, whose attempts they share, so they are not retried themselves. */
@@ -45,7 +45,7 @@ export interface Handle extends Subject {
 }
 
 /** One instance of a resource block. It is also the place where the block's expressions are evaluated. */
-export interface Instance extends Subject, Place {
+export interface Instance extends DiagnosticSubject, EvalContext {
   readonly node: ResourceNode;
   readonly address: InstanceAddress;
   readonly iteration: Iteration;
@@ -85,7 +85,7 @@ export function publish({ node, module, iteration }: Instance, value: Value): vo
   if (instances !== undefined) setMember(instances, iteration.key, value);
 }
 
-function providerMeta(node: ResourceNode | undefined, { schema }: Connection): Value | undefined {
+function providerMeta(node: ResourceNode | undefined, { schema }: ProviderConnection): Value | undefined {
   const body = node?.config.module.providerMeta.get(node.resource.providerReference.localName);
   if (body === undefined) return undefined;
   const block = schema.providerMeta ??
@@ -97,7 +97,7 @@ function providerMeta(node: ResourceNode | undefined, { schema }: Connection): V
   return decodeBody(body, block, constantScope());
 }
 
-export async function handleOf(walk: Walk, instance: Instance): Promise<Handle> {
+export async function handleOf(walk: Walk, instance: Instance): Promise<ResourceHandle> {
   const { node, address, name, block, source } = instance;
   const connection = await connectBinding(walk, node.binding, instance);
   return {
@@ -114,10 +114,10 @@ export async function handleOf(walk: Walk, instance: Instance): Promise<Handle> 
 /** The handle of an object that is known from the state, through instance `key` of `provider`. */
 export async function storedHandle(
   walk: Walk,
-  { address, deposed }: Pick<Handle, "address" | "deposed">,
+  { address, deposed }: Pick<ResourceHandle, "address" | "deposed">,
   provider: ProviderNode,
   key: InstanceKey,
-): Promise<Handle> {
+): Promise<ResourceHandle> {
   const connection = await connect(walk, provider, key);
   const name = formatInstance(address);
   const schema = connection.schema.resource(address.mode, address.type) ?? fail(
@@ -192,7 +192,11 @@ export async function checkPostconditions(walk: Walk, instance: Instance, self: 
 }
 
 /** A step for progress reports, labelled with the id or name in `value` unless that is secret. */
-export function stepOf(object: Pick<Handle, "address" | "deposed">, action: StepAction, value?: Value): Step {
+export function stepOf(
+  object: Pick<ResourceHandle, "address" | "deposed">,
+  action: StepAction,
+  value?: Value,
+): Step {
   const step = { address: object.address, deposed: object.deposed, action };
   if (value?.kind !== "object" || value.marks !== 0) return step;
   for (const key of ["id", "name"]) {

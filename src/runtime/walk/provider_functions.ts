@@ -12,17 +12,17 @@ import {
 } from "../../values/mod.ts";
 import type { Walk } from "./walk.ts";
 
-type Answer = Awaited<ReturnType<Provider["callFunction"]>>;
+type FunctionReply = Awaited<ReturnType<Provider["callFunction"]>>;
 
 /** Calls of providers' functions, by function and arguments. They are pure, so each is made once. */
-export type FunctionResults = Map<string, { answer?: Answer; readonly answered: Promise<void> }>;
+export type FunctionResults = Map<string, { answer?: FunctionReply; readonly answered: Promise<void> }>;
 
-async function ask(
+async function callFunction(
   walk: Walk,
   provider: ProviderAddress,
   name: string,
   args: readonly Value[],
-): Promise<Answer> {
+): Promise<FunctionReply> {
   return await (await walk.engine.providers.any(provider)).callFunction(name, args);
 }
 
@@ -52,7 +52,9 @@ export function providerFunction(
       ]);
       let result = walk.functionResults.get(key);
       if (result === undefined) {
-        const answered = ask(walk, provider, name, args).then((answer) => void (result!.answer = answer));
+        const answered = callFunction(walk, provider, name, args).then((answer) =>
+          void (result!.answer = answer)
+        );
         walk.functionResults.set(key, result = { answered });
       }
       const { answer } = result;

@@ -8,14 +8,14 @@ import {
 import { isWhollyKnown, type Path, unmarkDeep } from "../../values/mod.ts";
 import { noObject } from "../diff.ts";
 import { visibleValue } from "../stored_object.ts";
-import { type Handle, reported, stepOf } from "./instance.ts";
+import { reported, type ResourceHandle, stepOf } from "./instance.ts";
 import { providerFault } from "./replies.ts";
 import { ask } from "./retrying.ts";
 import type { Walk } from "./walk.ts";
 
 /** An existing object that a provider has returned, as the configuration may see it. */
 export function visibleObject(
-  handle: Handle,
+  handle: ResourceHandle,
   object: RemoteObject,
   sensitive: readonly Path[],
 ): RemoteObject {
@@ -34,7 +34,7 @@ export function visibleObject(
 /** Asks the provider what the object is like now. The value is null if it is gone. */
 export function readObject(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   known: RemoteObject,
   sensitive: readonly Path[],
 ): Promise<RemoteObject> {

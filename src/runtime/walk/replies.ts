@@ -8,7 +8,7 @@ import { secretBlanker } from "./secrets.ts";
 import { type Walk, warn } from "./walk.ts";
 
 /** What a provider was asked about. */
-export interface Subject {
+export interface DiagnosticSubject {
   readonly name: string;
   readonly block: BlockSchema;
   /** Absent for an object that is no longer configured. */
@@ -16,14 +16,14 @@ export interface Subject {
 }
 
 /** Providers quote the values that they refuse, so the secrets in the objects that were `sent` are blanked. */
-function blankerOf({ block }: Subject, sent: readonly Value[]): (text: string) => string {
+function blankerOf({ block }: DiagnosticSubject, sent: readonly Value[]): (text: string) => string {
   return secretBlanker(
     tupleValue(sent.map((value) => withSensitive(value, schemaSensitivePaths(block, value)))),
   );
 }
 
 /** What a call threw, without the secrets in `sent`. It stays the same error where it has none. */
-export function blankedFailure(subject: Subject, thrown: unknown, ...sent: Value[]): unknown {
+export function blankedFailure(subject: DiagnosticSubject, thrown: unknown, ...sent: Value[]): unknown {
   if (!(thrown instanceof ProviderFailure)) return thrown;
   const blank = blankerOf(subject, sent);
   const { summary, detail = "" } = thrown.diagnostics[0]!;
@@ -32,7 +32,12 @@ export function blankedFailure(subject: Subject, thrown: unknown, ...sent: Value
 }
 
 /** Points a provider's diagnostics at the configuration, reports the warnings and returns the errors. */
-export function errorsIn(walk: Walk, subject: Subject, reply: Reply, ...sent: Value[]): Diagnostic[] {
+export function errorsIn(
+  walk: Walk,
+  subject: DiagnosticSubject,
+  reply: Reply,
+  ...sent: Value[]
+): Diagnostic[] {
   if (reply.diagnostics.length === 0) return [];
   const { name, block, source } = subject;
   const blank = blankerOf(subject, sent);
@@ -48,22 +53,31 @@ export function errorsIn(walk: Walk, subject: Subject, reply: Reply, ...sent: Va
 }
 
 /** Returns `reply`, or throws its errors. */
-export function accept<T extends Reply>(walk: Walk, subject: Subject, reply: T, ...sent: Value[]): T {
+export function accept<T extends Reply>(
+  walk: Walk,
+  subject: DiagnosticSubject,
+  reply: T,
+  ...sent: Value[]
+): T {
   const errors = errorsIn(walk, subject, reply, ...sent);
   if (errors.length > 0) throw new DiagnosticError(errors);
   return reply;
 }
 
-export function errorAbout(subject: Subject, summary: string, detail: string): Diagnostic {
+export function errorAbout(subject: DiagnosticSubject, summary: string, detail: string): Diagnostic {
   return { ...error(summary, detail, subject.source?.range), address: subject.name };
 }
 
-export function failAbout(subject: Subject, summary: string, detail: string): never {
+export function failAbout(subject: DiagnosticSubject, summary: string, detail: string): never {
   throw new DiagnosticError([errorAbout(subject, summary, detail)]);
 }
 
 /** The error for a provider that broke the rules of the protocol. */
-export function providerFault(subject: Subject, summary: string, problems: readonly string[]): Diagnostic {
+export function providerFault(
+  subject: DiagnosticSubject,
+  summary: string,
+  problems: readonly string[],
+): Diagnostic {
   const list = problems.map((problem) => `  - ${problem}`).join("\n");
   return errorAbout(
     subject,

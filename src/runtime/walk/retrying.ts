@@ -3,7 +3,7 @@ import { diagnosticsOf, isError } from "../../diagnostics/mod.ts";
 import { type Provider, ProviderFailure, type Reply } from "../../providers/mod.ts";
 import { type Failure, nextRetry, type RetryAction } from "../../retry/mod.ts";
 import type { Value } from "../../values/mod.ts";
-import type { Handle } from "./instance.ts";
+import type { ResourceHandle } from "./instance.ts";
 import { accept, blankedFailure } from "./replies.ts";
 import type { Walk } from "./walk.ts";
 
@@ -17,7 +17,11 @@ function failuresOf(thrown: unknown): Failure[] {
 }
 
 /** Counts the attempts of one step. An abort ends the wait, and the retries. */
-export function createRetrier(walk: Walk, { address, deposed }: Handle, action: RetryAction): Retrier {
+export function createRetrier(
+  walk: Walk,
+  { address, deposed }: ResourceHandle,
+  action: RetryAction,
+): Retrier {
   const { retry: policy, abort: { graceful }, onProgress } = walk.engine;
   let number = 0;
   return async (thrown) => {
@@ -39,7 +43,7 @@ export function createRetrier(walk: Walk, { address, deposed }: Handle, action: 
 /** Makes a call that changes nothing, and so is safe to repeat. Throws the errors of its last attempt. */
 export async function ask<T extends Reply>(
   walk: Walk,
-  handle: Handle,
+  handle: ResourceHandle,
   call: (provider: Provider) => Promise<T>,
   ...sent: Value[]
 ): Promise<T> {

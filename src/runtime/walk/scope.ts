@@ -32,7 +32,7 @@ import { providerFunction } from "./provider_functions.ts";
 import type { Walk } from "./walk.ts";
 
 /** Where an expression stands. */
-export interface Place {
+export interface EvalContext {
   readonly module: ModuleInstance;
   readonly iteration?: Iteration;
   readonly self?: Value;
@@ -85,16 +85,16 @@ function resolveModule(module: ModuleInstance, reference: Reference & { name: st
   return { value: member.outputs.get(output) ?? unknownValue(), consumed: consumed + (keyed ? 2 : 1) };
 }
 
-function contextValue(walk: Walk, place: Place, name: string): Value | undefined {
+function contextValue(walk: Walk, context: EvalContext, name: string): Value | undefined {
   switch (name) {
     case "count.index":
-      return place.iteration?.index;
+      return context.iteration?.index;
     case "each.key":
-      return place.iteration?.eachKey;
+      return context.iteration?.eachKey;
     case "each.value":
-      return place.iteration?.eachValue;
+      return context.iteration?.eachValue;
     case "path.module":
-      return stringValue(place.module.config.module.dir);
+      return stringValue(context.module.config.module.dir);
     case "path.root":
       return stringValue(walk.engine.config.module.dir);
     case "path.cwd":
@@ -108,8 +108,12 @@ function contextValue(walk: Walk, place: Place, name: string): Value | undefined
   }
 }
 
-function subjectValue(walk: Walk, place: Place, reference: Exclude<Reference, { kind: "module" }>): Value {
-  const { module } = place;
+function subjectValue(
+  walk: Walk,
+  context: EvalContext,
+  reference: Exclude<Reference, { kind: "module" }>,
+): Value {
+  const { module } = context;
   switch (reference.kind) {
     case "variable":
       return module.variables.get(reference.name) ?? unknownValue();
@@ -120,33 +124,33 @@ function subjectValue(walk: Walk, place: Place, reference: Exclude<Reference, { 
       return instances === undefined ? unknownValue() : wholeValue(instances, (value) => value);
     }
     case "self":
-      return place.self ?? refuseContextReference(reference);
+      return context.self ?? refuseContextReference(reference);
     default:
-      return contextValue(walk, place, `${reference.kind}.${reference.name}`) ??
+      return contextValue(walk, context, `${reference.kind}.${reference.name}`) ??
         refuseContextReference(reference);
   }
 }
 
-function scopeAt(walk: Walk, place: Place, pending: Promise<void>[]): Scope {
+function scopeAt(walk: Walk, context: EvalContext, pending: Promise<void>[]): Scope {
   return {
     resolve(traversal: Traversal): Resolved {
       const reference = referenceOf(traversal);
-      if (reference.kind === "module") return resolveModule(place.module, reference);
-      return { value: subjectValue(walk, place, reference), consumed: reference.consumed };
+      if (reference.kind === "module") return resolveModule(context.module, reference);
+      return { value: subjectValue(walk, context, reference), consumed: reference.consumed };
     },
     lookupFunction: (name) =>
       name.startsWith("provider::")
-        ? providerFunction(walk, place.module.config.module, name, pending)
+        ? providerFunction(walk, context.module.config.module, name, pending)
         : walk.builtinFunction(name),
   };
 }
 
-/** Runs `compute` in the scope of `place`, again and again while it meets provider functions without an answer. */
-export async function inScope<T>(walk: Walk, place: Place, compute: (scope: Scope) => T): Promise<T> {
+/** Runs `compute` in the scope of `context`, again and again while it meets provider functions without an answer. */
+export async function inScope<T>(walk: Walk, context: EvalContext, compute: (scope: Scope) => T): Promise<T> {
   while (true) {
     const pending: Promise<void>[] = [];
     try {
-      const result = compute(scopeAt(walk, place, pending));
+      const result = compute(scopeAt(walk, context, pending));
       if (pending.length === 0) return result;
     } catch (thrown) {
       if (pending.length === 0) throw thrown;
@@ -155,6 +159,6 @@ export async function inScope<T>(walk: Walk, place: Place, compute: (scope: Scop
   }
 }
 
-export function evaluateAt(walk: Walk, place: Place, expression: Expression): Promise<Value> {
-  return inScope(walk, place, (scope) => evaluate(expression, scope));
+export function evaluateAt(walk: Walk, context: EvalContext, expression: Expression): Promise<Value> {
+  return inScope(walk, context, (scope) => evaluate(expression, scope));
 }

@@ -1,14 +1,14 @@
 import { identical, isWhollyKnown, type Value } from "../../values/mod.ts";
-import type { Connection } from "./connection.ts";
-import type { Handle } from "./instance.ts";
+import type { ProviderConnection } from "./connection.ts";
+import type { ResourceHandle } from "./instance.ts";
 import { ask } from "./retrying.ts";
 import type { Walk } from "./walk.ts";
 
 /** For each connection, and so for one walk: the last configuration of each type that drew no diagnostic. */
-const passed = new WeakMap<Connection, Map<string, Value>>();
+const passed = new WeakMap<ProviderConnection, Map<string, Value>>();
 
 /** Has the provider check an instance's configuration, unless it has just passed the very same one. */
-export async function validateConfig(walk: Walk, handle: Handle, config: Value): Promise<void> {
+export async function validateConfig(walk: Walk, handle: ResourceHandle, config: Value): Promise<void> {
   const { connection, address: { mode, type } } = handle;
   const byType = passed.get(connection) ?? new Map<string, Value>();
   passed.set(connection, byType);

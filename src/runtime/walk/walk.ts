@@ -13,7 +13,7 @@ import type { Value } from "../../values/mod.ts";
 import type { Engine } from "../engine.ts";
 import { requireProviderBlocks, type Structure, structureOf } from "../structure/structure.ts";
 import type { CheckLog } from "./check_log.ts";
-import type { Connection } from "./connection.ts";
+import type { ProviderConnection } from "./connection.ts";
 import { createModuleInstance, type ModuleInstance } from "./module_instance.ts";
 import type { FunctionResults } from "./provider_functions.ts";
 
@@ -36,7 +36,7 @@ export interface Walk extends WalkOptions {
   readonly builtinFunction: (name: string) => LanguageFunction | undefined;
   readonly functionResults: FunctionResults;
   /** By `formatProviderConfig`. */
-  readonly connections: Map<string, Promise<Connection>>;
+  readonly connections: Map<string, Promise<ProviderConnection>>;
   readonly checks: CheckLog;
   /** A set, since one failure of a provider reaches all of its resources. */
   readonly errors: Set<Diagnostic>;
