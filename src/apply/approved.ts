@@ -4,8 +4,8 @@ import {
   failAbout,
   type Instance,
   instanceConfig,
-  type Proposal,
-  propose,
+  planWithProvider,
+  type ProviderPlan,
   type ResourceHandle,
   unchanged,
   validateConfig,
@@ -21,7 +21,11 @@ export interface Approved {
   readonly prior: RemoteObject;
 }
 
-function departures(handle: ResourceHandle, approved: Value, { planned, replacePaths }: Proposal): string[] {
+function departures(
+  handle: ResourceHandle,
+  approved: Value,
+  { planned, replacePaths }: ProviderPlan,
+): string[] {
   const problems = applyProblems(handle.block, unmarkDeep(approved), unmarkDeep(planned.value));
   return replacePaths.length > 0
     ? [...problems, "an update was approved, but now the object must be replaced"]
@@ -29,26 +33,26 @@ function departures(handle: ResourceHandle, approved: Value, { planned, replaceP
 }
 
 /** Plans once more, now that the arguments are known, and refuses anything that was not approved. */
-export async function finalProposal(
+export async function finalPlan(
   walk: Walk,
   { instance, handle, change, prior }: Approved,
-  { proposals }: Plan,
-): Promise<Proposal> {
+  { providerPlans }: Plan,
+): Promise<ProviderPlan> {
   const config = await instanceConfig(walk, instance);
   if (!isWhollyKnown(config)) {
     const detail = `The arguments of ${instance.name} depend on objects that this run does not create.`;
     failAbout(handle, "Configuration contains unknown value", detail);
   }
-  const earlier = proposals?.get(instance.name);
-  proposals?.delete(instance.name);
+  const earlier = providerPlans?.get(instance.name);
+  providerPlans?.delete(instance.name);
   if (earlier?.provider === await handle.connection.provider() && unchanged(earlier.config, config)) {
     return earlier;
   }
 
   await validateConfig(walk, handle, config);
-  const proposal = await propose(walk, instance, handle, prior, config);
-  const problems = departures(handle, change.after, proposal).map((problem) => `  - ${problem}\n`);
-  if (problems.length === 0) return proposal;
+  const providerPlan = await planWithProvider(walk, instance, handle, prior, config);
+  const problems = departures(handle, change.after, providerPlan).map((problem) => `  - ${problem}\n`);
+  if (problems.length === 0) return providerPlan;
   return failAbout(
     handle,
     "Provider produced inconsistent final plan",
@@ -65,14 +69,14 @@ export async function finalProposal(
  * that was not approved: each attribute must either stay as it is now, or go where the approved plan took it
  * from a value that this run expected to change.
  */
-export async function renewedProposal(
+export async function replanUpdate(
   walk: Walk,
   approved: Approved,
   config: Value,
-): Promise<Proposal | undefined> {
+): Promise<ProviderPlan | undefined> {
   const { instance, handle, change: { before, after }, prior: { value: now } } = approved;
-  const proposal = await propose(walk, instance, handle, approved.prior, config);
-  const planned = proposal.planned.value;
+  const providerPlan = await planWithProvider(walk, instance, handle, approved.prior, config);
+  const planned = providerPlan.planned.value;
   if (
     before.kind !== "object" || after.kind !== "object" || now.kind !== "object" || planned.kind !== "object"
   ) return undefined;
@@ -84,5 +88,5 @@ export async function renewedProposal(
     ];
     return [name, unchanged(is, willBe) || unchanged(was, value) ? is : value];
   });
-  return departures(handle, objectValue(allowed), proposal).length === 0 ? proposal : undefined;
+  return departures(handle, objectValue(allowed), providerPlan).length === 0 ? providerPlan : undefined;
 }

@@ -18,7 +18,7 @@ import {
   inspectCreate,
   isRecorded,
   isSameRequest,
-  type Proposal,
+  type ProviderPlan,
   type RecordedCreate,
   replayCreate,
   type ResourceHandle,
@@ -42,7 +42,7 @@ import type { ApplyContext } from "./context.ts";
 export interface Resumption {
   /** Absent if that create has left nothing after all, so that this one starts afresh. */
   readonly operation?: RecordedCreate;
-  readonly proposal: Proposal;
+  readonly providerPlan: ProviderPlan;
 }
 
 /** Looks at the cut-off create once more, since its object may have been removed after the plan was made. */
@@ -50,10 +50,10 @@ export async function resumptionOf(
   context: ApplyContext,
   handle: ResourceHandle,
   change: ResourceChange,
-  proposal: Proposal,
+  providerPlan: ProviderPlan,
 ): Promise<Resumption> {
   const operation = context.inDoubt.find(({ id }) => id === change.finishes);
-  if (operation === undefined || !isRecorded(operation)) return { proposal };
+  if (operation === undefined || !isRecorded(operation)) return { providerPlan };
   const finding = await inspectCreate(context.walk, handle, operation);
   const refuse = (reason: string): never =>
     failAbout(
@@ -64,14 +64,14 @@ export async function resumptionOf(
   if (finding.kind === "unknown") refuse(finding.reason);
   if (finding.kind === "absent") {
     await context.store({ kind: "settled", ids: [operation.id], changes: [] });
-    return { proposal };
+    return { providerPlan };
   }
-  if (isSameRequest(handle, operation.request, proposal)) return { operation, proposal };
+  if (isSameRequest(handle, operation.request, providerPlan)) return { operation, providerPlan };
   // An argument such as `timestamp()` has another value now. The plan left it unknown, so it approved the first too.
   const { planned, config } = decodeRequest(handle, operation.request);
   const problems = applyProblems(handle.block, unmarkDeep(change.after), unmarkDeep(planned.value));
   if (problems.length > 0) refuse("that one asked for another object.");
-  return { operation, proposal: { ...proposal, planned, config } };
+  return { operation, providerPlan: { ...providerPlan, planned, config } };
 }
 
 /** A provider that is cut short may return no object although it has one. The log lets it say which. */

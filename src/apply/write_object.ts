@@ -15,9 +15,9 @@ import {
   noObject,
   type ObjectMetadata,
   privateOf,
-  type Proposal,
   type ProviderConnection,
   providerFault,
+  type ProviderPlan,
   publish,
   readObject,
   type RecordedCreate,
@@ -43,7 +43,7 @@ import {
   unmarkDeep,
   type Value,
 } from "../values/mod.ts";
-import { type Approved, finalProposal, renewedProposal } from "./approved.ts";
+import { type Approved, finalPlan, replanUpdate } from "./approved.ts";
 import { writeHint } from "./change_hints.ts";
 import {
   type Answer,
@@ -63,7 +63,7 @@ import { awaitTurn } from "./swaps.ts";
 
 /** A create or an update that is ready to be sent. */
 interface Write extends Approved {
-  readonly proposal: Proposal;
+  readonly providerPlan: ProviderPlan;
   readonly metadata: ObjectMetadata;
   /** The create of an earlier run that this one finishes. */
   readonly resumes?: RecordedCreate;
@@ -84,7 +84,7 @@ function depose(context: ApplyContext, { handle, change }: Write): ObjectChange[
 
 /** Whatever object the provider returns is stored, even beside errors. A new one is then tainted. */
 function judge(context: ApplyContext, write: Write, answer: Answer): Verdict {
-  const { handle, proposal: { planned }, prior } = write;
+  const { handle, providerPlan: { planned }, prior } = write;
   const { block } = handle;
   const errors = [...answer.errors];
   const fault = (problems: readonly string[]): void => {
@@ -128,13 +128,13 @@ function storeAs(context: ApplyContext, { handle, metadata }: Write, object: Rem
 }
 
 function requestOf(context: ApplyContext, write: Write): CreateRequest {
-  const { handle, proposal, change, metadata } = write;
+  const { handle, providerPlan, change, metadata } = write;
   const old = change.action === "create-then-delete"
     ? getObject(context.plan.priorState, change.address)
     : undefined;
   const tainted = creationProvisioners(write).length > 0;
   return {
-    ...encodeRequest(context.walk, handle, proposal, { ...metadata, tainted }),
+    ...encodeRequest(context.walk, handle, providerPlan, { ...metadata, tainted }),
     replaces: old && objectId(old),
   };
 }
@@ -145,7 +145,7 @@ async function sendOnce(
   action: "create" | "update",
   onStart: () => void,
 ): Promise<Ending> {
-  const { handle, prior, proposal: { planned, config } } = write;
+  const { handle, prior, providerPlan: { planned, config } } = write;
   if (unchanged(prior.value, planned.value)) {
     // Only the marks differ, the unknown arguments turned out as they were, or an attempt that failed took effect.
     onStart();
@@ -174,8 +174,12 @@ async function updateAgain(
     pathsWithMark(write.prior.value, SENSITIVE),
   );
   if (prior.value.kind === "null") return undefined;
-  const proposal = await renewedProposal(context.walk, { ...write, handle, prior }, write.proposal.config);
-  return proposal && await sendOnce(context, { ...write, prior, proposal }, "update", onStart);
+  const providerPlan = await replanUpdate(
+    context.walk,
+    { ...write, handle, prior },
+    write.providerPlan.config,
+  );
+  return providerPlan && await sendOnce(context, { ...write, prior, providerPlan }, "update", onStart);
 }
 
 async function send(context: ApplyContext, write: Write, begin: Begin): Promise<Ending> {
@@ -243,15 +247,17 @@ export async function writeObject(
       unknownFields: stored?.unknownFields,
     };
     const draft = { instance, handle, change, prior };
-    const { proposal, operation: resumes } = await resumptionOf(
+    const { providerPlan, operation: resumes } = await resumptionOf(
       context,
       handle,
       change,
-      await finalProposal(walk, draft, context.plan),
+      await finalPlan(walk, draft, context.plan),
     );
     const { route } = handle.connection;
-    if (route?.batchesChanges(change.address.type)) route.released(writeHint(change, proposal.planned.value));
-    const ending = await send(context, { ...draft, metadata, proposal, resumes }, begin);
+    if (route?.batchesChanges(change.address.type)) {
+      route.released(writeHint(change, providerPlan.planned.value));
+    }
+    const ending = await send(context, { ...draft, metadata, providerPlan, resumes }, begin);
     value = ending.object?.value;
     return ending;
   }).catch(async (thrown: unknown) => {

@@ -181,7 +181,7 @@ export async function createPlan(engine: Engine, options: PlanOptions): Promise<
     priorState: state,
     refreshed: diffStates(options.state, state),
     settles,
-    proposals: planning.proposals,
+    providerPlans: planning.providerPlans,
     openCreates,
     moduleKeys: moduleKeys(walk),
     knownOutputs: knownOutputs(planning),

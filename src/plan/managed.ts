@@ -12,8 +12,8 @@ import {
   instanceConfig,
   isSameRequest,
   noObject,
-  type Proposal,
-  propose,
+  planWithProvider,
+  type ProviderPlan,
   publish,
   type ResourceHandle,
   sameSensitivity,
@@ -27,7 +27,9 @@ import { addChange, type Planning } from "./planning.ts";
 import { loadPrior, type Prior, storePrior } from "./refresh.ts";
 import { isTriggered } from "./replace_triggers.ts";
 
-type Decision = Pick<ResourceChange, "action" | "reason" | "replacePaths"> & { readonly proposal: Proposal };
+type Decision = Pick<ResourceChange, "action" | "reason" | "replacePaths"> & {
+  readonly providerPlan: ProviderPlan;
+};
 
 export function refuseIfProtected(resource: Resource | undefined, name: string): void {
   if (!resource?.preventDestroy) return;
@@ -59,27 +61,35 @@ async function decide(
   prior?: Prior,
 ): Promise<Decision> {
   const { walk } = planning;
-  const anew = (): Promise<Proposal> => propose(walk, instance, handle, noObject(handle), config);
+  const anew = (): Promise<ProviderPlan> =>
+    planWithProvider(walk, instance, handle, noObject(handle), config);
   const forced = await forcedReason(planning, instance, prior);
   if (prior === undefined) {
-    return { action: "create", reason: forced, replacePaths: [], proposal: await anew() };
+    return { action: "create", reason: forced, replacePaths: [], providerPlan: await anew() };
   }
 
-  const proposal = prior.tainted ? undefined : await propose(walk, instance, handle, prior.object, config);
-  const replacePaths = proposal?.replacePaths ?? [];
-  if (proposal !== undefined && forced === undefined && replacePaths.length === 0) {
-    const [before, after] = [prior.object.value, proposal.planned.value];
+  const providerPlan = prior.tainted
+    ? undefined
+    : await planWithProvider(walk, instance, handle, prior.object, config);
+  const replacePaths = providerPlan?.replacePaths ?? [];
+  if (providerPlan !== undefined && forced === undefined && replacePaths.length === 0) {
+    const [before, after] = [prior.object.value, providerPlan.planned.value];
     return {
       action: unchanged(before, after) && sameSensitivity(before, after) ? "no-op" : "update",
       replacePaths,
-      proposal,
+      providerPlan,
     };
   }
   refuseIfProtected(instance.node.resource, instance.name);
   const action = planning.createBeforeDestroy.has(instance.node)
     ? "create-then-delete"
     : "delete-then-create";
-  return { action, reason: forced ?? "replace_because_cannot_update", replacePaths, proposal: await anew() };
+  return {
+    action,
+    reason: forced ?? "replace_because_cannot_update",
+    replacePaths,
+    providerPlan: await anew(),
+  };
 }
 
 /** An object keeps the dependencies that it was made with, too, until it is next applied or found unchanged. */
@@ -131,14 +141,14 @@ async function decideAfterCutOff(
   const isOurs = operation?.address.type === instance.address.type && !planning.imports.has(instance.name) &&
     formatProviderConfig(operation.provider!) === formatProviderConfig(handle.connection.address);
   if (!operation || !isOurs || (isStored && planning.replace.has(instance.name))) return await usual(prior);
-  const proposal = await propose(walk, instance, handle, noObject(handle), config);
-  if (!isSameRequest(handle, operation.request, proposal)) {
+  const providerPlan = await planWithProvider(walk, instance, handle, noObject(handle), config);
+  if (!isSameRequest(handle, operation.request, providerPlan)) {
     const whole = isStored && prior && await completedObject(walk, handle, operation);
     return await usual(whole ? { ...prior, object: whole, tainted: false } : prior);
   }
   if (isStored) {
     planning.drift.delete(instance.name);
-    return { decision: { action: "create", replacePaths: [], proposal }, prior, finishes: operation.id };
+    return { decision: { action: "create", replacePaths: [], providerPlan }, prior, finishes: operation.id };
   }
   const decided = await usual(prior);
   return decided.decision.action.includes("create") ? { ...decided, finishes: operation.id } : decided;
@@ -157,7 +167,7 @@ export async function planInstance(planning: Planning, instance: Instance): Prom
   await checkPreconditions(walk, instance);
   const config = await instanceConfig(walk, instance);
   await validateConfig(walk, handle, config);
-  const { decision: { proposal, ...decision }, prior, finishes } = await decideAfterCutOff(
+  const { decision: { providerPlan, ...decision }, prior, finishes } = await decideAfterCutOff(
     planning,
     instance,
     handle,
@@ -170,7 +180,7 @@ export async function planInstance(planning: Planning, instance: Instance): Prom
 
   // The object of an unfinished create is in the state for other tools, but the change starts from nothing.
   const before = decision.action !== "create" && prior?.object || noObject(handle);
-  const after = isNoOp ? before : proposal.planned;
+  const after = isNoOp ? before : providerPlan.planned;
   const change: ResourceChange = {
     ...decision,
     address,
@@ -186,7 +196,7 @@ export async function planInstance(planning: Planning, instance: Instance): Prom
     finishes,
   };
   addChange(planning, change);
-  if (!isNoOp) planning.proposals.set(name, proposal);
+  if (!isNoOp) planning.providerPlans.set(name, providerPlan);
   publish(instance, after.value);
   await checkPostconditions(walk, instance, after.value);
 }

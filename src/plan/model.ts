@@ -1,5 +1,5 @@
 import type { InstanceAddress, InstanceKey, ProviderConfigAddress, Target } from "../addresses/mod.ts";
-import type { Proposal } from "../runtime/mod.ts";
+import type { ProviderPlan } from "../runtime/mod.ts";
 import type { CheckResult, Operation, State, StateChange } from "../state/mod.ts";
 import type { Path, Value } from "../values/mod.ts";
 import type { ImportKey } from "../wording/mod.ts";
@@ -108,7 +108,7 @@ export interface Plan {
    * What the providers answered for the creates and updates, by `formatInstance`. An apply in the same run takes each
    * one out and need not ask again. A saved plan does not keep them.
    */
-  readonly proposals?: Map<string, Proposal>;
+  readonly providerPlans?: Map<string, ProviderPlan>;
   /** A saved plan does not keep these. */
   readonly openCreates?: readonly OpenCreate[];
   /** The keys of each module call, by the calling instance's address and the call: `module.a[0].module.b`. */

@@ -4,7 +4,7 @@ import {
   formatModule,
   type InstanceAddress,
 } from "../addresses/mod.ts";
-import type { ImportRequest, Node, Proposal, Walk } from "../runtime/mod.ts";
+import type { ImportRequest, Node, ProviderPlan, Walk } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
 import type { Learnt } from "./cut_off/learn.ts";
 import type { PlanMode, ResourceChange } from "./model.ts";
@@ -27,7 +27,7 @@ export interface Planning {
   readonly unfinished: ReadonlyMap<string, Extract<Learnt, { kind: "unfinished" }>>;
   readonly imports: Map<string, ImportRequest>;
   readonly changes: Map<string, ResourceChange>;
-  readonly proposals: Map<string, Proposal>;
+  readonly providerPlans: Map<string, ProviderPlan>;
   readonly drift: Map<string, ResourceChange>;
   /** The objects that were read from their providers. */
   readonly refreshed: Set<string>;
@@ -48,7 +48,7 @@ export function startPlanning(
     ...settings,
     imports: new Map(),
     changes: new Map(),
-    proposals: new Map(),
+    providerPlans: new Map(),
     drift: new Map(),
     refreshed: new Set(),
     changedBlocks: new Map(),

@@ -30,7 +30,7 @@ import { ask } from "./walk/retrying.ts";
 import type { Walk } from "./walk/walk.ts";
 
 /** What a provider would make of an object under a configuration. */
-export interface Proposal {
+export interface ProviderPlan {
   /** Its value is marked where it is sensitive. */
   readonly planned: RemoteObject;
   /** The attributes that change and cannot be updated. */
@@ -74,13 +74,13 @@ function changedPaths(
 }
 
 /** Asks the provider what becomes of `prior`, which is null for a new object, and holds it to the protocol's rules. */
-export async function propose(
+export async function planWithProvider(
   walk: Walk,
   instance: Instance,
   handle: ResourceHandle,
   prior: RemoteObject,
   config: Value,
-): Promise<Proposal> {
+): Promise<ProviderPlan> {
   const { block, connection, meta, address: { type } } = handle;
   const ignored = instance.node.resource.ignoreChanges;
   const before = unmarkDeep(prior.value);

@@ -13,7 +13,7 @@ export {
   replayCreate,
 } from "./cut_off/inspect.ts";
 export { decodeRequest, encodeRequest, identifiersOf, isSameRequest } from "./cut_off/request.ts";
-export { noObject, type Proposal, propose, sameSensitivity, unchanged } from "./diff.ts";
+export { noObject, planWithProvider, type ProviderPlan, sameSensitivity, unchanged } from "./diff.ts";
 export { type Engine } from "./engine.ts";
 export { type Progress, type Step, type StepAction } from "./progress.ts";
 export { createProviderPool, type ProviderSource } from "./provider_pool.ts";

@@ -15,7 +15,7 @@ import {
   unmarkDeep,
   type Value,
 } from "../../values/mod.ts";
-import type { Proposal } from "../diff.ts";
+import type { ProviderPlan } from "../diff.ts";
 import {
   decodeObject,
   encodeObject,
@@ -61,7 +61,7 @@ export function providerVersionOf({ engine }: Walk, { connection }: ResourceHand
 export function encodeRequest(
   walk: Walk,
   handle: ResourceHandle,
-  { config, planned }: Pick<Proposal, "config" | "planned">,
+  { config, planned }: Pick<ProviderPlan, "config" | "planned">,
   metadata: ObjectMetadata,
 ): CreateRequest {
   const { block, schema } = handle;
@@ -92,11 +92,11 @@ export function decodeRequest(handle: ResourceHandle, { config, planned }: Creat
   };
 }
 
-/** Whether `proposal` asks for the very object that `request` did. */
+/** Whether `providerPlan` asks for the very object that `request` did. */
 export function isSameRequest(
   handle: ResourceHandle,
   request: CreateRequest,
-  { config, planned }: Proposal,
+  { config, planned }: ProviderPlan,
 ): boolean {
   const earlier = decodeRequest(handle, request);
   const comparable = (value: Value): Value => visibleValue(handle.block, unmarkDeep(value), []);
