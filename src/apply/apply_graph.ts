@@ -16,7 +16,7 @@ import { getObject } from "../state/mod.ts";
 import { listed } from "../wording/mod.ts";
 import { type ConfigTasks, configTasks } from "./config_tasks.ts";
 import { asBuilt, dependenciesOf } from "./dependencies.ts";
-import { type Member, orderDestroys } from "./destroy_order.ts";
+import { type ChangeTask, orderDestroys } from "./destroy_order.ts";
 import type { ApplyContext } from "./context.ts";
 import { isSwap, joinSwaps } from "./swaps.ts";
 import type { Task } from "./task.ts";
@@ -97,7 +97,7 @@ function awaitNamedInstances(graph: Graph<Task>): void {
 }
 
 /** The data sources of `check` blocks look at the result of the apply, so they are read after all of it. */
-function readChecksLast(graph: Graph<Task>, members: readonly Member[]): void {
+function readChecksLast(graph: Graph<Task>, members: readonly ChangeTask[]): void {
   const reads = [...graph.keys()].filter((task) =>
     task.kind === "write" && task.node.resource.check !== undefined
   );
@@ -134,7 +134,7 @@ export function applyGraph(context: ApplyContext): Graph<Task> {
   const { walk, plan } = context;
   const tasks = configTasks(walk, plan, neededNodes(context));
   const { graph } = tasks;
-  const members: Member[] = [];
+  const members: ChangeTask[] = [];
   for (const change of plan.changes) {
     if (change.action === "no-op") continue;
     if (change.action === "forget") addNode(graph, { kind: "forget", change });

@@ -14,7 +14,7 @@ import {
 import { isWhollyKnown, objectValue, unmarkDeep, type Value } from "../values/mod.ts";
 
 /** A create or an update of the plan, with the object that it starts from. */
-export interface Approved {
+export interface ApprovedChange {
   readonly instance: Instance;
   readonly handle: ResourceHandle;
   readonly change: ResourceChange;
@@ -35,7 +35,7 @@ function departures(
 /** Plans once more, now that the arguments are known, and refuses anything that was not approved. */
 export async function finalPlan(
   walk: Walk,
-  { instance, handle, change, prior }: Approved,
+  { instance, handle, change, prior }: ApprovedChange,
   { providerPlans }: Plan,
 ): Promise<ProviderPlan> {
   const config = await instanceConfig(walk, instance);
@@ -71,7 +71,7 @@ export async function finalPlan(
  */
 export async function replanUpdate(
   walk: Walk,
-  approved: Approved,
+  approved: ApprovedChange,
   config: Value,
 ): Promise<ProviderPlan | undefined> {
   const { instance, handle, change: { before, after }, prior: { value: now } } = approved;

@@ -6,12 +6,12 @@ import { addressIn, type Node, type Walk } from "../runtime/mod.ts";
 import type { Task } from "./task.ts";
 
 /** A module instance as the plan found it, with its tasks. */
-interface Site {
+interface PlannedModule {
   readonly address: ModuleAddress;
   readonly name: string;
   readonly config: Config;
-  readonly parent?: Site;
-  readonly children: Map<Config, Site[]>;
+  readonly parent?: PlannedModule;
+  readonly children: Map<Config, PlannedModule[]>;
   readonly stages: Map<Node, Stages>;
   /** For blocks of the modules inside it: the task that follows all of their instances. */
   readonly barriers: Map<Node, Task>;
@@ -30,40 +30,46 @@ export interface ConfigTasks {
   readyEverywhere(node: Node): Task | undefined;
 }
 
-function createSite(address: ModuleAddress, config: Config, parent?: Site): Site {
+function createPlannedModule(address: ModuleAddress, config: Config, parent?: PlannedModule): PlannedModule {
   const name = formatModule(address);
   return { address, name, config, parent, children: new Map(), stages: new Map(), barriers: new Map() };
 }
 
-function plannedSites(root: Config, plan: Plan): Site[] {
-  const sites = [createSite([], root)];
-  for (const parent of sites) {
+function plannedModules(root: Config, plan: Plan): PlannedModule[] {
+  const modules = [createPlannedModule([], root)];
+  for (const parent of modules) {
     for (const [call, config] of parent.config.children) {
       const children = (plan.moduleKeys.get(addressIn(parent, `module.${call}`)) ?? []).map((key) =>
-        createSite([...parent.address, { name: call, key }], config, parent)
+        createPlannedModule([...parent.address, { name: call, key }], config, parent)
       );
       parent.children.set(config, children);
-      for (const child of children) sites.push(child);
+      for (const child of children) modules.push(child);
     }
   }
-  return sites;
+  return modules;
 }
 
-/** The instances of `config` at or below `site`. Undefined if that module is not inside the site's. */
-function sitesBelow(site: Site, config: Config): readonly Site[] | undefined {
-  if (site.config === config) return [site];
-  return config.parent && sitesBelow(site, config.parent)?.flatMap((each) => each.children.get(config) ?? []);
+/** The instances of `config` at or below `planned`. Undefined if that module is not inside the site's. */
+function modulesBelow(planned: PlannedModule, config: Config): readonly PlannedModule[] | undefined {
+  if (planned.config === config) return [planned];
+  return config.parent &&
+    modulesBelow(planned, config.parent)?.flatMap((each) => each.children.get(config) ?? []);
 }
 
 /**
- * The task after which `dependency` is done in all instances that `site` can refer to: those inside the
+ * The task after which `dependency` is done in all instances that `planned` can refer to: those inside the
  * nearest module around both. They share one barrier, or two repeated modules would need an edge for each pair.
  */
-function completion(graph: Graph<Task>, blocks: Graph<Node>, site: Site, dependency: Node): Task | undefined {
-  const known = site.stages.get(dependency)?.last ?? site.barriers.get(dependency);
+function completion(
+  graph: Graph<Task>,
+  blocks: Graph<Node>,
+  planned: PlannedModule,
+  dependency: Node,
+): Task | undefined {
+  const known = planned.stages.get(dependency)?.last ?? planned.barriers.get(dependency);
   if (known !== undefined) return known;
-  const below = sitesBelow(site, dependency.config);
-  if (below === undefined) return site.parent && completion(graph, blocks, site.parent, dependency);
+  const below = modulesBelow(planned, dependency.config);
+  if (below === undefined) return planned.parent && completion(graph, blocks, planned.parent, dependency);
   const barrier: Task = { kind: "barrier" };
   for (const { stages } of below) {
     const last = stages.get(dependency)?.last;
@@ -71,19 +77,19 @@ function completion(graph: Graph<Task>, blocks: Graph<Node>, site: Site, depende
   }
   // A module without instances still passes on the order of what it is given.
   for (const inner of below.length === 0 ? blocks.get(dependency) ?? [] : []) {
-    const done = completion(graph, blocks, site, inner);
+    const done = completion(graph, blocks, planned, inner);
     if (done !== undefined) addEdge(graph, barrier, done);
   }
-  site.barriers.set(dependency, barrier);
+  planned.barriers.set(dependency, barrier);
   return barrier;
 }
 
 /** Tasks for `nodes` in each planned module instance. Instances of one module wait only for their own blocks. */
 export function configTasks(walk: Walk, plan: Plan, nodes: ReadonlySet<Node>): ConfigTasks {
   const graph: Graph<Task> = new Map();
-  const sites = plannedSites(walk.engine.config, plan);
+  const modules = plannedModules(walk.engine.config, plan);
   const byConfig = Map.groupBy(nodes, (node) => node.config);
-  for (const { config, address: module, stages } of sites) {
+  for (const { config, address: module, stages } of modules) {
     for (const node of byConfig.get(config) ?? []) {
       const last: Task = { kind: "node", node, module };
       const first: Task = node.kind === "resource" ? { kind: "expand", node, module } : last;
@@ -92,24 +98,24 @@ export function configTasks(walk: Walk, plan: Plan, nodes: ReadonlySet<Node>): C
       else addEdge(graph, last, first);
     }
   }
-  for (const site of sites) {
-    for (const [node, { first }] of site.stages) {
+  for (const planned of modules) {
+    for (const [node, { first }] of planned.stages) {
       // An input is written in the caller, from where it can name any instance of its own module.
-      const from = node.kind === "variable" ? site.parent ?? site : site;
+      const from = node.kind === "variable" ? planned.parent ?? planned : planned;
       for (const dependency of walk.structure.graph.get(node) ?? []) {
         const done = completion(graph, walk.structure.graph, from, dependency);
         if (done !== undefined) addEdge(graph, first, done);
       }
     }
   }
-  const byName = new Map(sites.map((site) => [site.name, site]));
-  const sitesOf = Map.groupBy(sites, (site) => site.config);
+  const byName = new Map(modules.map((planned) => [planned.name, planned]));
+  const modulesOf = Map.groupBy(modules, (planned) => planned.config);
   const ready = new Map<Node, Task>();
   return {
     graph,
     stagesOf: (node, module) => byName.get(formatModule(module))?.stages.get(node),
     readyEverywhere(node: Node): Task | undefined {
-      const all = sitesOf.get(node.config) ?? [];
+      const all = modulesOf.get(node.config) ?? [];
       if (all.length < 2 || ready.has(node)) return ready.get(node);
       const barrier: Task = { kind: "barrier" };
       for (const { stages } of all) addEdge(graph, barrier, stages.get(node)!.first);

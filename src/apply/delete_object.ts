@@ -22,13 +22,13 @@ import { getObject, type StoredObject } from "../state/mod.ts";
 import { numberValue, numFromInt64, stringValue, unknownAsNull } from "../values/mod.ts";
 import { deleteHint } from "./change_hints.ts";
 import {
-  type Answer,
-  type Ending,
   operate,
+  type ProviderResponse,
+  type ResponseEffect,
   runStep,
   settling,
+  type StepOutcome,
   unrefreshedDoubts,
-  type Verdict,
 } from "./operation.ts";
 import { provision } from "./provision.ts";
 import { repeat } from "./repeat.ts";
@@ -53,7 +53,11 @@ function provisionerContext(config: Config, { address: { key }, before }: Resour
 }
 
 /** After a failure the object stays in the state, as the provider last saw it. */
-function judge(handle: ResourceHandle, stored: StoredObject, { object, errors }: Answer): Verdict {
+function interpret(
+  handle: ResourceHandle,
+  stored: StoredObject,
+  { object, errors }: ProviderResponse,
+): ResponseEffect {
   const { address, deposed, connection, block, schema } = handle;
   const place = { kind: "object", address, deposed, provider: connection.address } as const;
   if (object.value.kind !== "object") {
@@ -75,7 +79,7 @@ function sendOnce(
   stored: StoredObject,
   known: RemoteObject,
   onStart: () => void,
-): Promise<Ending> {
+): Promise<StepOutcome> {
   const none = noObject(handle).value;
   const planned = { ...known, value: none };
   const request = { type: handle.address.type, prior: known.value, planned, config: none, meta: handle.meta };
@@ -83,7 +87,7 @@ function sendOnce(
     action: "delete",
     request,
     onStart,
-    judge: (answer) => judge(handle, stored, answer),
+    interpret: (response) => interpret(handle, stored, response),
   });
 }
 
@@ -93,11 +97,11 @@ async function deleteAgain(
   handle: ResourceHandle,
   stored: StoredObject,
   known: RemoteObject,
-): Promise<Ending> {
+): Promise<StepOutcome> {
   // The read is only a short cut. If it fails, the destroy itself will tell.
   const now = await readObject(context.walk, handle, known, stored.sensitivePaths).catch(() => known);
   if (now.value.kind !== "null") return await sendOnce(context, handle, stored, known, () => {});
-  const { changes } = judge(handle, stored, { object: now, legacy: false, errors: [] });
+  const { changes } = interpret(handle, stored, { object: now, legacy: false, errors: [] });
   return { stored: context.store({ kind: "changes", changes }), errors: [] };
 }
 

@@ -8,7 +8,7 @@ import type { Task } from "./task.ts";
 export type Role = "write" | "destroy" | "retire";
 
 /** A task that changes an object. */
-export interface Member {
+export interface ChangeTask {
   readonly task: Task;
   readonly role: Role;
   readonly change: ResourceChange;
@@ -18,7 +18,7 @@ export interface Member {
 }
 
 /** Tasks between two barriers. */
-interface Span {
+interface TaskSpan {
   readonly id: string;
   readonly provider: string;
   readonly start: Task;
@@ -27,7 +27,7 @@ interface Span {
 }
 
 /** The members of one role, of one resource, in one module instance. */
-interface Group extends Span {
+interface InstanceGroup extends TaskSpan {
   readonly role: Role;
   readonly module: string;
   /** Those of all its members, each with its best rank. */
@@ -35,30 +35,30 @@ interface Group extends Span {
 }
 
 /** The groups of one role and resource, within a span of their own. */
-interface Family extends Span {
+interface ResourceGroup extends TaskSpan {
   readonly modulePath: string;
-  readonly groups: Map<string, Group>;
+  readonly groups: Map<string, InstanceGroup>;
 }
 
 /** When orders contradict each other, the lowest rank wins. */
-type Wish = Edge<Task> & { readonly rank: number };
+type OrderingConstraint = Edge<Task> & { readonly rank: number };
 
 /** Added to the rank of a dependency, by the kind of order that follows from it. */
 const RANKS = { destroys: 0, acrossProviders: 10, aroundWrite: 20, succession: 30, siblingModules: 40 };
 
 const ROLES: readonly Role[] = ["write", "destroy", "retire"];
 
-function enclose(graph: Graph<Task>, outer: Span, first: Task, last: Task): void {
+function enclose(graph: Graph<Task>, outer: TaskSpan, first: Task, last: Task): void {
   addEdge(graph, first, outer.start);
   addEdge(graph, outer.end, last);
 }
 
-function gather(graph: Graph<Task>, members: readonly Member[]): Map<string, Family> {
-  const families = new Map<string, Family>();
+function gather(graph: Graph<Task>, members: readonly ChangeTask[]): Map<string, ResourceGroup> {
+  const resources = new Map<string, ResourceGroup>();
   for (const { task, role, change, dependencies, readyEverywhere } of members) {
     const id = formatConfigResource(change.address);
     const module = formatModule(change.address.module);
-    const span = (): Span => {
+    const span = (): TaskSpan => {
       return {
         id,
         provider: providerIdentity(change.provider.provider),
@@ -68,20 +68,20 @@ function gather(graph: Graph<Task>, members: readonly Member[]): Map<string, Fam
       };
     };
     const modulePath = change.address.module.map((step) => step.name).join(".");
-    const family = families.get(`${role} ${id}`) ?? { ...span(), modulePath, groups: new Map() };
-    families.set(`${role} ${id}`, family);
-    let group: Group | undefined = family.groups.get(module);
+    const resource = resources.get(`${role} ${id}`) ?? { ...span(), modulePath, groups: new Map() };
+    resources.set(`${role} ${id}`, resource);
+    let group: InstanceGroup | undefined = resource.groups.get(module);
     if (group === undefined) {
       group = { ...span(), role, module, dependencies: new Map() };
-      family.groups.set(module, group);
-      enclose(graph, family, group.start, group.end);
+      resource.groups.set(module, group);
+      enclose(graph, resource, group.start, group.end);
     }
     for (const [dependency, rank] of dependencies) {
       group.dependencies.set(dependency, Math.min(rank, group.dependencies.get(dependency) ?? WEAKEST));
     }
     enclose(graph, group, task, task);
   }
-  return families;
+  return resources;
 }
 
 /**
@@ -93,7 +93,12 @@ function gather(graph: Graph<Task>, members: readonly Member[]): Map<string, Fam
  * | destroy                | dependent     | dependent  | dependent |
  * | retire                 | dependency    | dependent  | dependent |
  */
-function* wishesFor(dependent: Group, dependency: Span, role: Role, rank: number): Iterable<Wish> {
+function* constraintsFor(
+  dependent: InstanceGroup,
+  dependency: TaskSpan,
+  role: Role,
+  rank: number,
+): Iterable<OrderingConstraint> {
   if (dependent.role === "write" && role === "write") return;
   const dependencyFirst = dependent.role === "write"
     ? role === "destroy"
@@ -113,18 +118,18 @@ function* wishesFor(dependent: Group, dependency: Span, role: Role, rank: number
  * In Terraform and OpenTofu a failure in one instance of a module holds up its dependents in all instances, and
  * so keeps their old objects. holdfast lets those writes go ahead, but not the destroys that follow them.
  */
-function afterSiblings(destroy: Task, readyEverywhere: Task | undefined): Wish[] {
+function afterSiblings(destroy: Task, readyEverywhere: Task | undefined): OrderingConstraint[] {
   return readyEverywhere ? [{ node: destroy, dependency: readyEverywhere, rank: RANKS.siblingModules }] : [];
 }
 
-function* wishes(families: ReadonlyMap<string, Family>): Iterable<Wish> {
-  for (const { groups, modulePath } of families.values()) {
+function* dependencyConstraints(resources: ReadonlyMap<string, ResourceGroup>): Iterable<OrderingConstraint> {
+  for (const { groups, modulePath } of resources.values()) {
     for (const group of groups.values()) {
       for (const [id, rank] of group.dependencies) {
         for (const role of id === group.id ? [] : ROLES) {
-          const family = families.get(`${role} ${id}`);
-          const other = family?.modulePath === modulePath ? family.groups.get(group.module) : family;
-          if (other !== undefined) yield* wishesFor(group, other, role, rank);
+          const resource = resources.get(`${role} ${id}`);
+          const other = resource?.modulePath === modulePath ? resource.groups.get(group.module) : resource;
+          if (other !== undefined) yield* constraintsFor(group, other, role, rank);
         }
       }
     }
@@ -132,9 +137,12 @@ function* wishes(families: ReadonlyMap<string, Family>): Iterable<Wish> {
 }
 
 /** An instance that is given up under create-before-destroy outlasts the creation of its resource's new ones. */
-function* successions(families: ReadonlyMap<string, Family>, members: readonly Member[]): Iterable<Wish> {
+function* successorConstraints(
+  resources: ReadonlyMap<string, ResourceGroup>,
+  members: readonly ChangeTask[],
+): Iterable<OrderingConstraint> {
   for (const { task, role, change } of members) {
-    const writes = role === "retire" && families.get(`write ${formatConfigResource(change.address)}`);
+    const writes = role === "retire" && resources.get(`write ${formatConfigResource(change.address)}`);
     if (!writes) continue;
     if (change.action === "delete") yield { node: task, dependency: writes.end, rank: RANKS.succession };
     yield* afterSiblings(task, writes.readyEverywhere);
@@ -142,9 +150,12 @@ function* successions(families: ReadonlyMap<string, Family>, members: readonly M
 }
 
 /** Adds the edges that references do not give: those between destroys, and between destroys and writes. */
-export function orderDestroys(graph: Graph<Task>, members: readonly Member[]): void {
+export function orderDestroys(graph: Graph<Task>, members: readonly ChangeTask[]): void {
   if (members.every(({ role }) => role === "write")) return;
-  const families = gather(graph, members);
-  const all = [...wishes(families), ...successions(families, members)].sort((a, b) => a.rank - b.rank);
+  const resources = gather(graph, members);
+  const all = [...dependencyConstraints(resources), ...successorConstraints(resources, members)].sort((
+    a,
+    b,
+  ) => a.rank - b.rank);
   addEdgesWithoutCycles(graph, all);
 }

@@ -16,7 +16,7 @@ import { createChangeSlots } from "./change_slots.ts";
 import { outputChange, perform } from "./perform.ts";
 import type { ApplyContext, ChangeCounts } from "./context.ts";
 
-export interface Outcome extends Readonly<ChangeCounts> {
+export interface ApplyOutcome extends Readonly<ChangeCounts> {
   readonly errors: readonly Diagnostic[];
   /** An abort left some of the plan undone. */
   readonly interrupted: boolean;
@@ -33,7 +33,7 @@ export interface Execution {
   /** Always ends normally. Nothing happens until its events are acknowledged. */
   readonly events: ReadableStream<StateEvent>;
   /** Never rejects. */
-  readonly outcome: Promise<Outcome>;
+  readonly outcome: Promise<ApplyOutcome>;
 }
 
 function repeatedCreates({ changes, settles }: Plan): Map<string, string[]> {
@@ -112,7 +112,7 @@ async function applyPlan(
   { inDoubt, progress }: EarlierRuns,
   store: ApplyContext["store"],
   counts: ChangeCounts,
-): Promise<Omit<Outcome, keyof ChangeCounts>> {
+): Promise<Omit<ApplyOutcome, keyof ChangeCounts>> {
   const { variables, timestamp: planTimestamp, mode } = plan;
   // The journal keeps the order of its entries, and reports its own failure.
   const journal = (entry: Entry): void => void store(entry).catch(() => undefined);
@@ -173,9 +173,9 @@ export function execute(engine: Engine, plan: Plan, earlier: EarlierRuns = { inD
     });
   const outcome = applyPlan(engine, plan, earlier, store, counts)
     .catch((thrown: unknown) => ({ errors: diagnosticsOf(thrown), interrupted: false }))
-    .then((ending): Outcome => {
+    .then((rest): ApplyOutcome => {
       controller?.close();
-      return { ...counts, ...ending };
+      return { ...counts, ...rest };
     });
   return { events, outcome };
 }

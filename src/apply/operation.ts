@@ -17,7 +17,7 @@ import type { Slot } from "./change_slots.ts";
 import type { ApplyContext } from "./context.ts";
 
 /** What a provider said to a change. */
-export interface Answer {
+export interface ProviderResponse {
   readonly object: RemoteObject;
   readonly legacy: boolean;
   readonly errors: readonly Diagnostic[];
@@ -26,14 +26,14 @@ export interface Answer {
 }
 
 /** What an answer means for the state and for the user. */
-export interface Verdict {
+export interface ResponseEffect {
   readonly changes: readonly StateChange[];
   readonly object?: RemoteObject;
   readonly errors: readonly Diagnostic[];
 }
 
 /** How a step ended. It counts only once `stored` resolves. */
-export interface Ending {
+export interface StepOutcome {
   readonly stored: Promise<void>;
   readonly errors: readonly Diagnostic[];
   /** The step as it is reported at its end, where that differs. */
@@ -49,36 +49,40 @@ export interface Ending {
 }
 
 /** Reports the start of a step, the first time that it is called. */
-export type Begin = (step: Step) => void;
+export type ReportStart = (step: Step) => void;
 
 /** Whether the provider's answer leaves open what happened to the object. */
-export function isInconclusive(context: ApplyContext, action: Operation["action"], answer: Answer): boolean {
-  if (answer.failure !== undefined) return true;
+export function isInconclusive(
+  context: ApplyContext,
+  action: Operation["action"],
+  response: ProviderResponse,
+): boolean {
+  if (response.failure !== undefined) return true;
   // A new object that the provider returns is stored, so it is accounted for whatever else went wrong.
-  if (action === "create" && answer.object.value.kind === "object") return false;
-  if (answer.errors.length === 0) return action !== "delete" && answer.object.value.kind !== "object";
+  if (action === "create" && response.object.value.kind === "object") return false;
+  if (response.errors.length === 0) return action !== "delete" && response.object.value.kind !== "object";
   const { abort, retry } = context.walk.engine;
-  return answer.errors.some(({ summary, detail = "" }) =>
+  return response.errors.some(({ summary, detail = "" }) =>
     mayHaveTakenEffect(`${summary}: ${detail}`, abort.graceful.aborted, retry.dialect)
   );
 }
 
 /** A provider call that changes something. */
-export interface ChangeCall {
+export interface ApplyCall {
   readonly action: Operation["action"];
   readonly request: ApplyRequest;
   readonly onStart: () => void;
   /** The end of a delete at the same address, whose result must not overwrite this one. */
   readonly after?: Promise<unknown>;
   /** Says what the provider's answer means for the state. */
-  judge(answer: Answer): Verdict;
+  interpret(response: ProviderResponse): ResponseEffect;
 }
 
 /** Stores the intent of a new operation. No call may change anything before this has resolved. */
 export async function storeIntent(
   context: ApplyContext,
   handle: ResourceHandle,
-  { action, request }: ChangeCall,
+  { action, request }: ApplyCall,
   recorded?: CreateRequest,
 ): Promise<Operation> {
   const { address, deposed, connection } = handle;
@@ -111,7 +115,7 @@ export async function callProvider(
   context: ApplyContext,
   handle: ResourceHandle,
   request: ApplyRequest,
-): Promise<Answer> {
+): Promise<ProviderResponse> {
   const sent = [request.config, request.prior];
   try {
     const reply = await (await handle.connection.provider()).apply(request);
@@ -125,22 +129,22 @@ export async function callProvider(
   }
 }
 
-/** Sends what `answer` means to the journal: as the operation's result, or without one if that stays in doubt. */
-export async function storeAnswer(
+/** Sends what `response` means to the journal: as the operation's result, or without one if that stays in doubt. */
+export async function storeResponse(
   context: ApplyContext,
   id: string,
-  call: ChangeCall,
-  answer: Answer,
+  call: ApplyCall,
+  response: ProviderResponse,
   staysInDoubt: boolean,
-): Promise<Ending> {
-  const { changes, errors, object } = call.judge(answer);
+): Promise<StepOutcome> {
+  const { changes, errors, object } = call.interpret(response);
   if (call.after && changes.length > 0) await call.after;
-  const ending = { errors, object, failure: answer.failure };
+  const outcome = { errors, object, failure: response.failure };
   if (!staysInDoubt) {
-    return { ...ending, stored: context.store({ kind: "result", id, failed: errors.length > 0, changes }) };
+    return { ...outcome, stored: context.store({ kind: "result", id, failed: errors.length > 0, changes }) };
   }
   const stored = changes.length > 0 ? context.store({ kind: "changes", changes }) : Promise.resolve();
-  return { ...ending, stored, inDoubt: id };
+  return { ...outcome, stored, inDoubt: id };
 }
 
 /**
@@ -150,14 +154,14 @@ export async function storeAnswer(
 export async function operate(
   context: ApplyContext,
   handle: ResourceHandle,
-  call: ChangeCall,
-): Promise<Ending> {
+  call: ApplyCall,
+): Promise<StepOutcome> {
   const { action, request } = call;
   const { id } = await storeIntent(context, handle, call);
   call.onStart();
   const meta = action === "create" ? request.meta : recorderOf(handle)?.exempt(request.meta) ?? request.meta;
-  const answer = await callProvider(context, handle, { ...request, meta });
-  return await storeAnswer(context, id, call, answer, isInconclusive(context, action, answer));
+  const response = await callProvider(context, handle, { ...request, meta });
+  return await storeResponse(context, id, call, response, isInconclusive(context, action, response));
 }
 
 /** The ids of the updates and deletes of this object that are still in doubt, since the plan did not refresh it. */
@@ -170,11 +174,11 @@ export function unrefreshedDoubts({ inDoubt, plan }: ApplyContext, handle: Resou
     .filter((id) => !plan.settles.some((settled) => settled.id === id));
 }
 
-/** `ending`, which also ends the doubt about the earlier operations with these ids. */
-export function settling(context: ApplyContext, ending: Ending, ids: readonly string[]): Ending {
-  if (ids.length === 0) return ending;
+/** `outcome`, which also ends the doubt about the earlier operations with these ids. */
+export function settling(context: ApplyContext, outcome: StepOutcome, ids: readonly string[]): StepOutcome {
+  if (ids.length === 0) return outcome;
   const settled = context.store({ kind: "settled", ids, changes: [] });
-  return { ...ending, stored: Promise.all([ending.stored, settled]).then(() => undefined) };
+  return { ...outcome, stored: Promise.all([outcome.stored, settled]).then(() => undefined) };
 }
 
 /**
@@ -184,11 +188,11 @@ export function settling(context: ApplyContext, ending: Ending, ids: readonly st
 export async function runStep(
   context: ApplyContext,
   slot: Slot,
-  work: (begin: Begin) => Promise<Ending>,
+  work: (begin: ReportStart) => Promise<StepOutcome>,
 ): Promise<void> {
   const { onProgress } = context.walk.engine;
   let started: { step: Step; atMs: number } | undefined;
-  const begin: Begin = (step) => {
+  const begin: ReportStart = (step) => {
     if (started === undefined) onProgress({ kind: "started", step });
     started ??= { step, atMs: performance.now() };
   };
@@ -199,10 +203,10 @@ export async function runStep(
   };
   const errors: Diagnostic[] = [];
   try {
-    const ending = await slot(() => work(begin));
-    errors.push(...ending.errors);
-    await ending.stored;
-    if (errors.length === 0) return end("finished", ending.step);
+    const outcome = await slot(() => work(begin));
+    errors.push(...outcome.errors);
+    await outcome.stored;
+    if (errors.length === 0) return end("finished", outcome.step);
   } catch (thrown) {
     errors.push(...diagnosticsOf(thrown));
   }

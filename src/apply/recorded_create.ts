@@ -28,13 +28,13 @@ import {
 import type { CreateRequest } from "../state/mod.ts";
 import { type JsonObject, unmarkDeep } from "../values/mod.ts";
 import {
-  type Answer,
+  type ApplyCall,
   callProvider,
-  type ChangeCall,
-  type Ending,
   isInconclusive,
-  storeAnswer,
+  type ProviderResponse,
+  type StepOutcome,
   storeIntent,
+  storeResponse,
 } from "./operation.ts";
 import type { ApplyContext } from "./context.ts";
 
@@ -79,23 +79,23 @@ async function withIdentifiedObject(
   context: ApplyContext,
   handle: ResourceHandle,
   operation: RecordedCreate,
-  answer: Answer,
-): Promise<Answer> {
-  if (answer.object.value.kind === "object" || context.walk.engine.abort.urgent.aborted) return answer;
+  response: ProviderResponse,
+): Promise<ProviderResponse> {
+  if (response.object.value.kind === "object" || context.walk.engine.abort.urgent.aborted) return response;
   // If this fails the create stays in doubt, and the next plan tries again.
   const replay = await replayCreate(context.walk, handle, operation, "identify").catch(() => undefined);
-  if (!replay?.object || replay.renamed) return answer;
-  return { ...answer, legacy: true, object: { ...replay.object, value: unmarkDeep(replay.object.value) } };
+  if (!replay?.object || replay.renamed) return response;
+  return { ...response, legacy: true, object: { ...replay.object, value: unmarkDeep(replay.object.value) } };
 }
 
 /** Begins a create with `request` as its intent, or goes on with one that an earlier run began. */
 export async function recordedCreate(
   context: ApplyContext,
   handle: ResourceHandle,
-  call: ChangeCall,
+  call: ApplyCall,
   recorder: Recorder,
   from: RecordedCreate | CreateRequest,
-): Promise<Ending> {
+): Promise<StepOutcome> {
   const { planned, config, meta } = call.request;
   const operation = "id" in from
     ? from
@@ -124,16 +124,16 @@ export async function recordedCreate(
   });
   const { effect } = await recording.finish();
 
-  const hasObject = (answer: Answer): boolean => answer.object.value.kind === "object";
+  const hasObject = (response: ProviderResponse): boolean => response.object.value.kind === "object";
   if (first.errors.length === 0 || effect === "none") {
-    return await storeAnswer(context, id, call, first, first.errors.length === 0 && !hasObject(first));
+    return await storeResponse(context, id, call, first, first.errors.length === 0 && !hasObject(first));
   }
   const isCutShort = hasObject(first)
     ? context.walk.engine.abort.graceful.aborted
     : isInconclusive(context, "create", first);
-  const answer = effect === "accepted"
+  const response = effect === "accepted"
     ? await withIdentifiedObject(context, handle, { ...operation, log }, first)
     : first;
-  const ending = await storeAnswer(context, id, call, answer, isCutShort || !hasObject(answer));
-  return { ...ending, isFinal: effect !== "unknown" || "id" in from };
+  const outcome = await storeResponse(context, id, call, response, isCutShort || !hasObject(response));
+  return { ...outcome, isFinal: effect !== "unknown" || "id" in from };
 }

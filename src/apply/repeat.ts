@@ -1,7 +1,7 @@
 import { DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
 import { createRetrier, type ResourceHandle } from "../runtime/mod.ts";
 import type { Operation } from "../state/mod.ts";
-import { type Ending, settling } from "./operation.ts";
+import { settling, type StepOutcome } from "./operation.ts";
 import type { ApplyContext } from "./context.ts";
 
 /**
@@ -12,31 +12,33 @@ export async function repeat(
   context: ApplyContext,
   handle: ResourceHandle,
   action: Operation["action"],
-  first: Ending,
-  next: (handle: ResourceHandle) => Promise<Ending | undefined>,
-): Promise<Ending> {
+  first: StepOutcome,
+  next: (handle: ResourceHandle) => Promise<StepOutcome | undefined>,
+): Promise<StepOutcome> {
   if (first.errors.length === 0) return first;
   const again = createRetrier(context.walk, handle, action);
   const inDoubt: string[] = [];
-  let ending = first;
+  let outcome = first;
   // What preparing an attempt throws uses that attempt up. It is shown after the change's own last error.
-  let setback: unknown;
+  let preparationError: unknown;
   // A create that left an object is never repeated: the object is tainted, and replacing it takes a new plan.
-  while (ending.errors.length > 0 && !(action === "create" && (ending.object || ending.isFinal))) {
-    await ending.stored;
-    if (!await again(setback ?? ending.failure ?? new DiagnosticError(ending.errors))) break;
+  while (outcome.errors.length > 0 && !(action === "create" && (outcome.object || outcome.isFinal))) {
+    await outcome.stored;
+    if (!await again(preparationError ?? outcome.failure ?? new DiagnosticError(outcome.errors))) break;
     try {
       const following = await next({ ...handle, inRetry: true });
-      setback = undefined;
+      preparationError = undefined;
       if (following === undefined) break;
-      if (ending.inDoubt !== undefined) inDoubt.push(ending.inDoubt);
-      ending = following;
+      if (outcome.inDoubt !== undefined) inDoubt.push(outcome.inDoubt);
+      outcome = following;
     } catch (thrown) {
-      setback = thrown;
+      preparationError = thrown;
     }
   }
-  if (setback !== undefined) return { ...ending, errors: [...ending.errors, ...diagnosticsOf(setback)] };
+  if (preparationError !== undefined) {
+    return { ...outcome, errors: [...outcome.errors, ...diagnosticsOf(preparationError)] };
+  }
   // A create with an unknown outcome may have made an object of its own, whatever the next attempt made.
-  if (ending.errors.length > 0 || action === "create") return ending;
-  return settling(context, ending, inDoubt);
+  if (outcome.errors.length > 0 || action === "create") return outcome;
+  return settling(context, outcome, inDoubt);
 }

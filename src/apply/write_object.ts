@@ -43,17 +43,17 @@ import {
   unmarkDeep,
   type Value,
 } from "../values/mod.ts";
-import { type Approved, finalPlan, replanUpdate } from "./approved.ts";
+import { type ApprovedChange, finalPlan, replanUpdate } from "./approved.ts";
 import { writeHint } from "./change_hints.ts";
 import {
-  type Answer,
-  type Begin,
-  type Ending,
   operate,
+  type ProviderResponse,
+  type ReportStart,
+  type ResponseEffect,
   runStep,
   settling,
+  type StepOutcome,
   unrefreshedDoubts,
-  type Verdict,
 } from "./operation.ts";
 import { provision } from "./provision.ts";
 import { recordedCreate, resumptionOf } from "./recorded_create.ts";
@@ -62,7 +62,7 @@ import type { ApplyContext } from "./context.ts";
 import { awaitTurn } from "./swaps.ts";
 
 /** A create or an update that is ready to be sent. */
-interface Write extends Approved {
+interface PreparedWrite extends ApprovedChange {
   readonly providerPlan: ProviderPlan;
   readonly metadata: ObjectMetadata;
   /** The create of an earlier run that this one finishes. */
@@ -74,7 +74,7 @@ function put({ address, connection }: ResourceHandle, object: StoredObject, depo
 }
 
 /** The old object of a create-before-destroy replacement steps aside in the same entry that stores the new one. */
-function depose(context: ApplyContext, { handle, change }: Write): ObjectChange[] {
+function depose(context: ApplyContext, { handle, change }: PreparedWrite): ObjectChange[] {
   const old = getInstance(context.plan.priorState, change.address);
   if (change.action !== "create-then-delete" || old?.current === undefined) return [];
   const key = newDeposedKey(old);
@@ -83,24 +83,24 @@ function depose(context: ApplyContext, { handle, change }: Write): ObjectChange[
 }
 
 /** Whatever object the provider returns is stored, even beside errors. A new one is then tainted. */
-function judge(context: ApplyContext, write: Write, answer: Answer): Verdict {
+function interpret(context: ApplyContext, write: PreparedWrite, response: ProviderResponse): ResponseEffect {
   const { handle, providerPlan: { planned }, prior } = write;
   const { block } = handle;
-  const errors = [...answer.errors];
+  const errors = [...response.errors];
   const fault = (problems: readonly string[]): void => {
     if (errors.length > 0 || problems.length === 0) return;
     errors.push(providerFault(handle, "Provider produced inconsistent result after apply", problems));
   };
-  const returned = answer.object.value;
+  const returned = response.object.value;
   if (returned.kind !== "object") {
     fault(["it reported success and returned no object"]);
     return { changes: [], errors };
   }
   const sensitive = pathsWithMark(planned.value, SENSITIVE);
   if (!isWhollyKnown(returned)) fault(["some attributes are still unknown"]);
-  else if (!answer.legacy) fault(applyProblems(block, unmarkDeep(planned.value), returned));
+  else if (!response.legacy) fault(applyProblems(block, unmarkDeep(planned.value), returned));
   const value = visibleValue(block, normalizeLegacyObject(block, unknownAsNull(returned)), sensitive);
-  const object = { ...answer.object, value };
+  const object = { ...response.object, value };
   const isNew = prior.value.kind === "null";
   // Until its provisioners have run, a new object is tainted, so that a crash between the two is not taken for success.
   const tainted = isNew && (errors.length > 0 || creationProvisioners(write).length > 0);
@@ -114,20 +114,26 @@ function judge(context: ApplyContext, write: Write, answer: Answer): Verdict {
   };
 }
 
-function creationProvisioners({ instance, prior }: Write): Instance["node"]["resource"]["provisioners"] {
+function creationProvisioners(
+  { instance, prior }: PreparedWrite,
+): Instance["node"]["resource"]["provisioners"] {
   return prior.value.kind === "null"
     ? instance.node.resource.provisioners.filter(({ when }) => when === "create")
     : [];
 }
 
-function storeAs(context: ApplyContext, { handle, metadata }: Write, object: RemoteObject): Promise<void> {
+function storeAs(
+  context: ApplyContext,
+  { handle, metadata }: PreparedWrite,
+  object: RemoteObject,
+): Promise<void> {
   return context.store({
     kind: "changes",
     changes: [put(handle, encodeObject(handle.schema, object, metadata))],
   });
 }
 
-function requestOf(context: ApplyContext, write: Write): CreateRequest {
+function requestOf(context: ApplyContext, write: PreparedWrite): CreateRequest {
   const { handle, providerPlan, change, metadata } = write;
   const old = change.action === "create-then-delete"
     ? getObject(context.plan.priorState, change.address)
@@ -141,10 +147,10 @@ function requestOf(context: ApplyContext, write: Write): CreateRequest {
 
 async function sendOnce(
   context: ApplyContext,
-  write: Write,
+  write: PreparedWrite,
   action: "create" | "update",
   onStart: () => void,
-): Promise<Ending> {
+): Promise<StepOutcome> {
   const { handle, prior, providerPlan: { planned, config } } = write;
   if (unchanged(prior.value, planned.value)) {
     // Only the marks differ, the unknown arguments turned out as they were, or an attempt that failed took effect.
@@ -154,7 +160,13 @@ async function sendOnce(
   }
   const request = { type: handle.address.type, prior: prior.value, planned, config, meta: handle.meta };
   const after = context.swaps.get(write.change)?.promise;
-  const call = { action, request, onStart, after, judge: (answer: Answer) => judge(context, write, answer) };
+  const call = {
+    action,
+    request,
+    onStart,
+    after,
+    interpret: (response: ProviderResponse) => interpret(context, write, response),
+  };
   const recorder = action === "create" ? recorderOf(handle) : undefined;
   if (recorder === undefined) return await operate(context, handle, call);
   return await recordedCreate(context, handle, call, recorder, write.resumes ?? requestOf(context, write));
@@ -163,10 +175,10 @@ async function sendOnce(
 /** A failed update may have done some of its work, so the object is read and planned again first. */
 async function updateAgain(
   context: ApplyContext,
-  write: Write,
+  write: PreparedWrite,
   handle: ResourceHandle,
   onStart: () => void,
-): Promise<Ending | undefined> {
+): Promise<StepOutcome | undefined> {
   const prior = await readObject(
     context.walk,
     handle,
@@ -182,12 +194,12 @@ async function updateAgain(
   return providerPlan && await sendOnce(context, { ...write, prior, providerPlan }, "update", onStart);
 }
 
-async function send(context: ApplyContext, write: Write, begin: Begin): Promise<Ending> {
+async function send(context: ApplyContext, write: PreparedWrite, begin: ReportStart): Promise<StepOutcome> {
   const { instance, handle, prior } = write;
   const action = prior.value.kind === "null" ? "create" : "update";
   const step = stepOf(handle, action, prior.value);
   const onStart = (): void => begin(step);
-  const next = (again: ResourceHandle): Promise<Ending | undefined> =>
+  const next = (again: ResourceHandle): Promise<StepOutcome | undefined> =>
     action === "update"
       ? updateAgain(context, write, again, onStart)
       : sendOnce(context, write, action, onStart);
@@ -196,12 +208,12 @@ async function send(context: ApplyContext, write: Write, begin: Begin): Promise<
   const last = await repeat(context, handle, action, first, next);
   const { object } = last;
   const repeated = object && context.repeatedCreates.get(handle.name) || [];
-  const ending = settling(context, last, last.errors.length === 0 ? [...repeated, ...doubts] : repeated);
-  if (object === undefined || ending.errors.length > 0) return ending;
-  const done = { ...ending, step: stepOf(handle, action, object.value) };
+  const outcome = settling(context, last, last.errors.length === 0 ? [...repeated, ...doubts] : repeated);
+  if (object === undefined || outcome.errors.length > 0) return outcome;
+  const done = { ...outcome, step: stepOf(handle, action, object.value) };
   const provisioners = creationProvisioners(write);
   if (provisioners.length === 0) return done;
-  await ending.stored;
+  await outcome.stored;
   // A provisioner may name its own instance by address. Other blocks still wait for the whole resource.
   publish(instance, object.value);
   try {
@@ -257,9 +269,9 @@ export async function writeObject(
     if (route?.batchesChanges(change.address.type)) {
       route.released(writeHint(change, providerPlan.planned.value));
     }
-    const ending = await send(context, { ...draft, metadata, providerPlan, resumes }, begin);
-    value = ending.object?.value;
-    return ending;
+    const outcome = await send(context, { ...draft, metadata, providerPlan, resumes }, begin);
+    value = outcome.object?.value;
+    return outcome;
   }).catch(async (thrown: unknown) => {
     // An object that exists has its postconditions checked, even after its provisioner has failed.
     const self = value;
