@@ -68,6 +68,11 @@ export function formatInstance(instance: InstanceAddress): string {
   return formatResource(instance) + formatKey(instance.key);
 }
 
+/** An instance's address, followed by the key of the deposed object if it is one. */
+export function formatObject({ address, deposed }: { address: InstanceAddress; deposed?: string }): string {
+  return formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
+}
+
 /** The block that declares a resource: no instance keys. A state stores dependencies in this form. */
 export function formatConfigResource(resource: ResourceAddress): string {
   return formatResource({ ...resource, module: resource.module.map(({ name }) => ({ name })) });

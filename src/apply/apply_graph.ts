@@ -1,7 +1,7 @@
-import { formatConfigResource, formatInstance, targetContains } from "../addresses/mod.ts";
+import { formatConfigResource, formatInstance, formatObject, targetContains } from "../addresses/mod.ts";
 import { fail, warning } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable, subgraph } from "../graph/mod.ts";
-import { objectName, type Plan, type ResourceChange } from "../plan/mod.ts";
+import type { Plan, ResourceChange } from "../plan/mod.ts";
 import {
   awaitedInstance,
   conditionCount,
@@ -119,7 +119,7 @@ function withinTargets({ plan, walk }: ApplyContext, graph: Graph<Task>): Graph<
       : task.kind !== "barrier";
   const needed = reachable(graph, graph.keys().filter(isWanted));
   const left = [...graph.keys()].flatMap((task) =>
-    task.kind === "delete" && !needed.has(task) ? [objectName(task.change)] : []
+    task.kind === "delete" && !needed.has(task) ? [formatObject(task.change)] : []
   );
   if (left.length > 0) {
     const detail = `No target needs the old objects of these instances gone:${listed(left)}\n\n` +

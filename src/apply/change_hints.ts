@@ -1,5 +1,6 @@
+import { formatObject } from "../addresses/mod.ts";
 import type { Attributes, ChangeHint, PlainValue } from "../gateway/mod.ts";
-import { objectName, type ResourceChange } from "../plan/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
 import { isMapping, isSequence, numToJs, type Value } from "../values/mod.ts";
 
 function plain(value: Value): PlainValue {
@@ -14,7 +15,7 @@ export function attributesOf(value: Value): Attributes | null {
 }
 
 export function deleteHint(change: ResourceChange): ChangeHint {
-  const key = `delete ${objectName(change)}`;
+  const key = `delete ${formatObject(change)}`;
   return {
     key,
     type: change.address.type,
@@ -27,7 +28,7 @@ export function deleteHint(change: ResourceChange): ChangeHint {
 export function writeHint(change: ResourceChange, after: Value = change.after): ChangeHint {
   const action = change.action === "update" ? "update" : "create";
   return {
-    key: `${action} ${objectName(change)}`,
+    key: `${action} ${formatObject(change)}`,
     type: change.address.type,
     action,
     before: action === "update" ? attributesOf(change.before) : null,

@@ -54,15 +54,15 @@ export async function resumptionOf(
 ): Promise<Resumption> {
   const operation = context.inDoubt.find(({ id }) => id === change.finishes);
   if (operation === undefined || !isRecorded(operation)) return { providerPlan };
-  const finding = await inspectCreate(context.walk, handle, operation);
+  const inspection = await inspectCreate(context.walk, handle, operation);
   const refuse = (reason: string): never =>
     failAbout(
       handle,
       "A create cannot be finished",
       `The plan finishes an earlier create of ${handle.name}, but ${reason} Plan again.`,
     );
-  if (finding.kind === "unknown") refuse(finding.reason);
-  if (finding.kind === "absent") {
+  if (inspection.kind === "unknown") refuse(inspection.reason);
+  if (inspection.kind === "absent") {
     await context.store({ kind: "settled", ids: [operation.id], changes: [] });
     return { providerPlan };
   }

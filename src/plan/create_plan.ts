@@ -25,7 +25,7 @@ import { learnCreates } from "./cut_off/learn.ts";
 import { checkDestroyGuards } from "./destroy_guards.ts";
 import { selectForDestroy } from "./destroy_selection.ts";
 import { reviewDoubts } from "./doubts.ts";
-import { isConfigured } from "./leftovers.ts";
+import { isConfigured } from "./orphans.ts";
 import type { Plan, PlanMode, ResourceChange } from "./model.ts";
 import { moveRules } from "./move_rules.ts";
 import { applyMoves, destinationOf, movedButDeclared } from "./moves.ts";
@@ -34,7 +34,7 @@ import { walkPlan } from "./plan_walk.ts";
 import { type Planning, startPlanning } from "./planning.ts";
 import { checkRefactoringBlocks } from "./refactoring_rules.ts";
 
-export interface PlanOptions {
+export interface CreatePlanOptions {
   readonly state: State;
   readonly inDoubt: readonly Operation[];
   /** Whether an object that has the name of a create in doubt is taken for the one that it made. */
@@ -47,7 +47,7 @@ export interface PlanOptions {
   readonly replace: readonly InstanceAddress[];
 }
 
-function checkOptions({ mode, refresh, targets, excludes, replace }: PlanOptions): void {
+function checkOptions({ mode, refresh, targets, excludes, replace }: CreatePlanOptions): void {
   const refuse = (detail: string): never => fail("Incompatible plan options", detail);
   if (targets.length > 0 && excludes.length > 0) refuse("Use either -target or -exclude.");
   if (mode === "refresh-only" && !refresh) refuse("-refresh-only with -refresh=false would do nothing.");
@@ -59,7 +59,7 @@ function checkOptions({ mode, refresh, targets, excludes, replace }: PlanOptions
 /** A move that is only half in the plan would store an object under an address that was never planned. */
 function movesLeftOut(
   { state, origins, includes }: Planning,
-  { targets, excludes }: PlanOptions,
+  { targets, excludes }: CreatePlanOptions,
 ): Diagnostic[] {
   const isListed = (address: InstanceAddress): boolean =>
     [...targets, ...excludes].some((each) => targetContains(each, address));
@@ -115,7 +115,7 @@ function isRootInput(node: Node): boolean {
 }
 
 /** Validates the configuration, refreshes a copy of the state, and decides what must change. */
-export async function createPlan(engine: Engine, options: PlanOptions): Promise<Plan> {
+export async function createPlan(engine: Engine, options: CreatePlanOptions): Promise<Plan> {
   const { mode, variables, targets, excludes } = options;
   checkOptions(options);
   await validate(engine);

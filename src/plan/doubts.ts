@@ -12,13 +12,13 @@
  * | create         | finds another object at its address    | when the apply starts, after the warning |
  * | create         | leaves its address empty               | not by this plan, which warns            |
  */
-import { formatInstance, type InstanceAddress } from "../addresses/mod.ts";
+import { formatInstance, formatObject, type InstanceAddress } from "../addresses/mod.ts";
 import { warning } from "../diagnostics/mod.ts";
 import { warn } from "../runtime/mod.ts";
 import { getObject, objectId, type Operation } from "../state/mod.ts";
-import type { Learnt } from "./cut_off/learn.ts";
+import type { CreateStatus } from "./cut_off/learn.ts";
 import type { OpenCreate } from "./model.ts";
-import { objectName, type Planning } from "./planning.ts";
+import type { Planning } from "./planning.ts";
 
 /** What a plan does about the operations in doubt. */
 export interface DoubtReview {
@@ -42,7 +42,7 @@ function reviewCreate(
   planning: Planning,
   review: DoubtReview,
   operation: Operation,
-  learnt: Learnt | undefined,
+  learnt: CreateStatus | undefined,
 ): void {
   const { address, id } = operation;
   const name = formatInstance(address);
@@ -76,7 +76,7 @@ function reviewCreate(
 export function reviewDoubts(
   planning: Planning,
   inDoubt: readonly Operation[],
-  learnt: ReadonlyMap<string, Learnt>,
+  learnt: ReadonlyMap<string, CreateStatus>,
   destinationOf: (address: InstanceAddress) => InstanceAddress,
 ): DoubtReview {
   const review: DoubtReview = { settles: [], openCreates: [] };
@@ -87,7 +87,7 @@ export function reviewDoubts(
       ? operation
       : { ...operation, address: destinationOf(operation.address) };
     if (moved.action === "create") reviewCreate(planning, review, moved, learnt.get(moved.id));
-    else if (!isStored(moved) || planning.refreshed.has(objectName(moved))) review.settles.push(moved);
+    else if (!isStored(moved) || planning.refreshed.has(formatObject(moved))) review.settles.push(moved);
   }
   return review;
 }

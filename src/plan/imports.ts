@@ -16,7 +16,7 @@ import {
 } from "../runtime/mod.ts";
 import { objectType } from "../values/mod.ts";
 import type { Planning } from "./planning.ts";
-import type { Prior } from "./refresh.ts";
+import type { PriorObject } from "./refresh.ts";
 
 /** Evaluates an `import` block into the plan's requests. */
 export async function requestImports(planning: Planning, block: Import): Promise<void> {
@@ -45,7 +45,7 @@ export async function importObject(
   walk: Walk,
   handle: ResourceHandle,
   request: ImportRequest,
-): Promise<Prior> {
+): Promise<PriorObject> {
   const { type } = handle.address;
   const { by } = request;
   const step = { ...stepOf(handle, "import"), label: "id" in by ? { key: "id", value: by.id } : undefined };

@@ -24,7 +24,7 @@ import { getObject } from "../state/mod.ts";
 import { impliedType, unknownValue, type Value } from "../values/mod.ts";
 import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
-import { loadPrior, type Prior, storePrior } from "./refresh.ts";
+import { loadPrior, type PriorObject, storePrior } from "./refresh.ts";
 import { isTriggered } from "./replace_triggers.ts";
 
 type Decision = Pick<ResourceChange, "action" | "reason" | "replacePaths"> & {
@@ -44,7 +44,7 @@ export function refuseIfProtected(resource: Resource | undefined, name: string):
 async function forcedReason(
   planning: Planning,
   instance: Instance,
-  prior?: Prior,
+  prior?: PriorObject,
 ): Promise<ActionReason | undefined> {
   // The peers give this reason before all others, and even for a new object.
   if (await isTriggered(planning, instance)) return "replace_by_triggers";
@@ -58,7 +58,7 @@ async function decide(
   instance: Instance,
   handle: ResourceHandle,
   config: Value,
-  prior?: Prior,
+  prior?: PriorObject,
 ): Promise<Decision> {
   const { walk } = planning;
   const anew = (): Promise<ProviderPlan> =>
@@ -96,9 +96,9 @@ async function decide(
 function asConfigured(
   { walk, createBeforeDestroy, refreshed }: Planning,
   { node, name }: Instance,
-  prior: Prior,
+  prior: PriorObject,
   upToDate: boolean,
-): Prior {
+): PriorObject {
   const configured = walk.structure.dependencies.get(node) ?? [];
   const dependencies = upToDate
     ? configured
@@ -130,11 +130,11 @@ async function decideAfterCutOff(
   instance: Instance,
   handle: ResourceHandle,
   config: Value,
-  prior?: Prior,
-): Promise<{ decision: Decision; prior?: Prior; finishes?: string }> {
+  prior?: PriorObject,
+): Promise<{ decision: Decision; prior?: PriorObject; finishes?: string }> {
   const { walk } = planning;
   const { operation, isStored } = planning.unfinished.get(instance.name) ?? {};
-  const usual = async (from?: Prior): ReturnType<typeof decideAfterCutOff> => ({
+  const usual = async (from?: PriorObject): ReturnType<typeof decideAfterCutOff> => ({
     decision: await decide(planning, instance, handle, config, from),
     prior: from,
   });

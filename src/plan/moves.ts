@@ -15,12 +15,12 @@ import { applyChange, getInstance, type InstanceState, type State } from "../sta
 import { destination, type MoveRule } from "./move_rules.ts";
 
 /** Where an instance was stored before it moved. */
-export interface Origin {
+export interface MoveOrigin {
   readonly address: InstanceAddress;
   readonly provider: ProviderConfigAddress;
 }
 
-interface Route {
+interface InstanceMove {
   readonly from: InstanceAddress;
   readonly to: InstanceAddress;
   readonly hops: number;
@@ -28,7 +28,7 @@ interface Route {
 }
 
 /** The resource blocks whose instances some `moved` block deals with one by one, and the module calls that one moves. */
-function keyedByHand(rules: readonly MoveRule[]): Set<string> {
+function explicitlyMoved(rules: readonly MoveRule[]): Set<string> {
   return new Set(
     rules.flatMap(({ config, from, to, whole }) =>
       [from, to].flatMap((end) => {
@@ -40,11 +40,11 @@ function keyedByHand(rules: readonly MoveRule[]): Set<string> {
 }
 
 /** OpenTofu does for a module call what `impliedDestination` does for a resource. Terraform would destroy. */
-function impliedModule(root: Config, module: ModuleAddress, byHand: ReadonlySet<string>): ModuleAddress {
+function impliedModule(root: Config, module: ModuleAddress, explicit: ReadonlySet<string>): ModuleAddress {
   let config: Config | undefined = root;
   return module.map((step) => {
     config = config?.children.get(step.name);
-    if (config?.parent === undefined || byHand.has(idIn(config.parent, `module.${step.name}`))) return step;
+    if (config?.parent === undefined || explicit.has(idIn(config.parent, `module.${step.name}`))) return step;
     const kind = config.call?.repetition?.kind;
     if (kind === "for_each" || (step.key !== undefined && step.key !== 0)) return step;
     return { name: step.name, key: kind === "count" ? 0 : undefined };
@@ -55,13 +55,13 @@ function impliedModule(root: Config, module: ModuleAddress, byHand: ReadonlySet<
 function impliedDestination(
   walk: Walk,
   address: InstanceAddress,
-  byHand: ReadonlySet<string>,
+  explicit: ReadonlySet<string>,
 ): InstanceAddress | undefined {
   if (address.key !== undefined && address.key !== 0) return undefined;
   const id = formatConfigResource(address);
   const resource = resourceNode(walk.structure, id)?.resource;
   const kind = resource?.repetition?.kind;
-  if (resource === undefined || kind === "for_each" || byHand.has(id)) return undefined;
+  if (resource === undefined || kind === "for_each" || explicit.has(id)) return undefined;
   const key = kind === "count" ? 0 : undefined;
   return key === address.key ? undefined : { ...address, key };
 }
@@ -80,15 +80,15 @@ function follow(rules: readonly MoveRule[], start: InstanceAddress): { to: Insta
   return { to, hops: used.size };
 }
 
-function routeOf(
+function moveOf(
   walk: Walk,
   rules: readonly MoveRule[],
-  byHand: ReadonlySet<string>,
+  explicit: ReadonlySet<string>,
   from: InstanceAddress,
-): Pick<Route, "to" | "hops"> | undefined {
+): Pick<InstanceMove, "to" | "hops"> | undefined {
   const { to, hops } = follow(rules, from);
-  const implied = hops === 0 ? impliedDestination(walk, to, byHand) : undefined;
-  const module = impliedModule(walk.engine.config, to.module, byHand);
+  const implied = hops === 0 ? impliedDestination(walk, to, explicit) : undefined;
+  const module = impliedModule(walk.engine.config, to.module, explicit);
   if (module.some(({ key }, index) => key !== to.module[index]?.key)) {
     // With more hops than any written route, so that it takes no destination from one.
     return { to: { ...implied ?? to, module }, hops: hops + rules.length + 1 };
@@ -102,23 +102,23 @@ export function destinationOf(
   rules: readonly MoveRule[],
   address: InstanceAddress,
 ): InstanceAddress {
-  return routeOf(walk, rules, keyedByHand(rules), address)?.to ?? address;
+  return moveOf(walk, rules, explicitlyMoved(rules), address)?.to ?? address;
 }
 
-function routes(walk: Walk, rules: readonly MoveRule[], state: State): Route[] {
-  const byHand = keyedByHand(rules);
-  const found: Route[] = [];
+function plannedMoves(walk: Walk, rules: readonly MoveRule[], state: State): InstanceMove[] {
+  const explicit = explicitlyMoved(rules);
+  const found: InstanceMove[] = [];
   for (const resource of state.resources.values()) {
     for (const [key, instance] of resource.instances) {
       const from = { ...resource.address, key };
-      const route = routeOf(walk, rules, byHand, from);
-      if (route) found.push({ ...route, from, instance });
+      const move = moveOf(walk, rules, explicit, from);
+      if (move) found.push({ ...move, from, instance });
     }
   }
   return found.sort((a, b) => a.hops - b.hops);
 }
 
-function relocate(state: State, { from, to, instance }: Route): void {
+function relocate(state: State, { from, to, instance }: InstanceMove): void {
   const { provider } = instance;
   for (const [deposed, object] of [[undefined, instance.current] as const, ...instance.deposed]) {
     if (object === undefined) continue;
@@ -128,18 +128,18 @@ function relocate(state: State, { from, to, instance }: Route): void {
 }
 
 /** Moves instances in `state`. One whose destination is taken stays, with a warning. Returns the origins. */
-export function applyMoves(walk: Walk, rules: readonly MoveRule[], state: State): Map<string, Origin> {
-  const origins = new Map<string, Origin>();
-  for (const route of routes(walk, rules, state)) {
-    const [from, to] = [formatInstance(route.from), formatInstance(route.to)];
-    if (getInstance(state, route.to) !== undefined) {
+export function applyMoves(walk: Walk, rules: readonly MoveRule[], state: State): Map<string, MoveOrigin> {
+  const origins = new Map<string, MoveOrigin>();
+  for (const move of plannedMoves(walk, rules, state)) {
+    const [from, to] = [formatInstance(move.from), formatInstance(move.to)];
+    if (getInstance(state, move.to) !== undefined) {
       const detail =
         `${from} cannot move to ${to}, which already has an object. Unless you change the state, it is destroyed.`;
       if (from !== to) warn(walk, warning("Unresolved resource instance address changes", detail));
       continue;
     }
-    origins.set(to, { address: route.from, provider: route.instance.provider });
-    relocate(state, route);
+    origins.set(to, { address: move.from, provider: move.instance.provider });
+    relocate(state, move);
   }
   return origins;
 }

@@ -26,10 +26,10 @@ import {
 } from "../runtime/mod.ts";
 import { getInstance, getObject, storedObjects } from "../state/mod.ts";
 import { refuseDestroyCycles } from "./destroy_cycles.ts";
-import { isConfigured, planLeftover } from "./leftovers.ts";
+import { isConfigured, planOrphan } from "./orphans.ts";
 import { observeInstance, planInstance } from "./managed.ts";
 import type { Planning } from "./planning.ts";
-import { createReadSlots, type Reachable, type ReadSlots } from "./read_slots.ts";
+import { createReadSlots, type ObjectWithProvider, type ReadSlots } from "./read_slots.ts";
 
 const planData = deferred(() => import("./data.ts"), "planData");
 const requestImports = deferred(() => import("./imports.ts"), "requestImports");
@@ -37,7 +37,7 @@ const requestImports = deferred(() => import("./imports.ts"), "requestImports");
 /** The stored objects of one resource block, each with the provider that can reach it. */
 interface StoredGroup {
   readonly kind: "stored";
-  readonly objects: Reachable[];
+  readonly objects: ObjectWithProvider[];
 }
 
 function storedGroups({ walk, state, includes }: Planning): Map<string, StoredGroup> {
@@ -56,19 +56,19 @@ function storedGroups({ walk, state, includes }: Planning): Map<string, StoredGr
   return groups;
 }
 
-function planLeftovers(planning: Planning, slots: ReadSlots, group: StoredGroup | undefined): Promise<void> {
+function planOrphans(planning: Planning, slots: ReadSlots, group: StoredGroup | undefined): Promise<void> {
   const { walk, mode, state } = planning;
-  const leftovers = group?.objects.filter(({ address, deposed }) =>
+  const orphans = group?.objects.filter(({ address, deposed }) =>
     mode === "destroy" ? address.mode === "managed" : deposed !== undefined || !isConfigured(walk, address)
   );
   return forAll(
     walk,
-    leftovers ?? [],
+    orphans ?? [],
     (each) =>
       slots(
         each,
         () => connect(walk, each.provider, getInstance(state, each.address)?.provider.key),
-        () => planLeftover(planning, each, each.provider),
+        () => planOrphan(planning, each, each.provider),
       ),
   );
 }
@@ -148,8 +148,9 @@ async function routableInOrder(
   { walk }: Planning,
   graph: Graph<Node | StoredGroup>,
   groups: ReadonlyMap<string, StoredGroup>,
-): Promise<Reachable[]> {
-  const isRoutable = ({ provider }: Reachable): boolean => mayBeRouted(walk, provider.address.provider);
+): Promise<ObjectWithProvider[]> {
+  const isRoutable = ({ provider }: ObjectWithProvider): boolean =>
+    mayBeRouted(walk, provider.address.provider);
   if (!groups.values().some(({ objects }) => objects.some(isRoutable))) return [];
   const met = new Set<StoredGroup | undefined>();
   await schedule(graph, (step) => {
@@ -184,10 +185,10 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
   const slots = createReadSlots(planning, await routableInOrder(planning, graph, groups));
   await schedule(graph, (step) =>
     attempt(walk, async () => {
-      if (step.kind === "stored") return await planLeftovers(planning, slots, step);
+      if (step.kind === "stored") return await planOrphans(planning, slots, step);
       await visitNode(planning, slots, step);
       if (step.kind === "resource" && mode !== "destroy") {
-        await planLeftovers(planning, slots, groups.get(step.id));
+        await planOrphans(planning, slots, groups.get(step.id));
       }
     }));
   await attempt(walk, () => refuseDestroyCycles(planning));

@@ -1,16 +1,11 @@
-import {
-  formatConfigResource,
-  formatInstance,
-  formatModule,
-  type InstanceAddress,
-} from "../addresses/mod.ts";
+import { formatConfigResource, formatModule, formatObject, type InstanceAddress } from "../addresses/mod.ts";
 import type { ImportRequest, Node, ProviderPlan, Walk } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
-import type { Learnt } from "./cut_off/learn.ts";
+import type { CreateStatus } from "./cut_off/learn.ts";
 import type { PlanMode, ResourceChange } from "./model.ts";
-import type { Origin } from "./moves.ts";
+import type { MoveOrigin } from "./moves.ts";
 
-/** A plan in the making. Its maps are by `objectName`. */
+/** A plan in the making. Its maps are by `formatObject`. */
 export interface Planning {
   readonly walk: Walk;
   readonly mode: PlanMode;
@@ -22,9 +17,9 @@ export interface Planning {
   /** Becomes the plan's `priorState`. */
   readonly state: State;
   /** Where moved instances came from, by their new address. */
-  readonly origins: ReadonlyMap<string, Origin>;
+  readonly origins: ReadonlyMap<string, MoveOrigin>;
   /** The creates that an earlier run began and this one can finish, by their addresses after the moves. */
-  readonly unfinished: ReadonlyMap<string, Extract<Learnt, { kind: "unfinished" }>>;
+  readonly unfinished: ReadonlyMap<string, Extract<CreateStatus, { kind: "unfinished" }>>;
   readonly imports: Map<string, ImportRequest>;
   readonly changes: Map<string, ResourceChange>;
   readonly providerPlans: Map<string, ProviderPlan>;
@@ -35,10 +30,12 @@ export interface Planning {
   readonly changedBlocks: Map<string, Map<string, boolean>>;
 }
 
-type Settings = Pick<Planning, "walk" | "mode" | "refresh" | "state" | "includes">;
+type RequiredSettings = Pick<Planning, "walk" | "mode" | "refresh" | "state" | "includes">;
 
 export function startPlanning(
-  settings: Settings & Partial<Pick<Planning, "replace" | "origins" | "createBeforeDestroy" | "unfinished">>,
+  settings:
+    & RequiredSettings
+    & Partial<Pick<Planning, "replace" | "origins" | "createBeforeDestroy" | "unfinished">>,
 ): Planning {
   return {
     replace: new Set(),
@@ -55,16 +52,12 @@ export function startPlanning(
   };
 }
 
-export function objectName({ address, deposed }: { address: InstanceAddress; deposed?: string }): string {
-  return formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
-}
-
 export function altersExisting({ action }: ResourceChange): boolean {
   return action === "update" || action === "delete-then-create" || action === "create-then-delete";
 }
 
 export function addChange(planning: Planning, change: ResourceChange): void {
-  planning.changes.set(objectName(change), change);
+  planning.changes.set(formatObject(change), change);
   if (change.action === "no-op" || change.address.mode !== "managed") return;
   const id = formatConfigResource(change.address);
   const module = formatModule(change.address.module);

@@ -2,32 +2,32 @@ import { formatInstance, formatProviderConfig } from "../addresses/mod.ts";
 import type { ObjectHint, Route } from "../gateway/mod.ts";
 import { inSlot, mayBeRouted, type ProviderConnection, type ProviderNode, routed } from "../runtime/mod.ts";
 import { getInstance, getObject } from "../state/mod.ts";
-import { isForgotten, type Leftover } from "./leftovers.ts";
+import { isForgotten, type Orphan } from "./orphans.ts";
 import type { Planning } from "./planning.ts";
 
 /** An object, stored or not, with the provider block that reaches it. */
-export interface Reachable extends Leftover {
+export interface ObjectWithProvider extends Orphan {
   readonly provider: ProviderNode;
 }
 
 /** Runs the planning of one object: within `-parallelism`, or among the many whose reads the gateway merges. */
 export type ReadSlots = (
-  object: Reachable,
+  object: ObjectWithProvider,
   connect: () => Promise<ProviderConnection>,
   task: () => Promise<void>,
 ) => Promise<void>;
 
-function isRefreshed(planning: Planning, { address, deposed }: Reachable): boolean {
+function isRefreshed(planning: Planning, { address, deposed }: ObjectWithProvider): boolean {
   return planning.refresh && address.mode === "managed" && planning.includes(address) &&
     getObject(planning.state, address, deposed) !== undefined && !isForgotten(planning, address);
 }
 
-function importedId({ state, imports }: Planning, { address }: Reachable): string | undefined {
+function importedId({ state, imports }: Planning, { address }: ObjectWithProvider): string | undefined {
   const by = getObject(state, address) === undefined ? imports.get(formatInstance(address))?.by : undefined;
   return by !== undefined && "id" in by ? by.id : undefined;
 }
 
-function hintsFor({ state }: Planning, route: Route, objects: readonly Reachable[]): ObjectHint[] {
+function hintsFor({ state }: Planning, route: Route, objects: readonly ObjectWithProvider[]): ObjectHint[] {
   return objects.filter(({ address }) => route.batchesReads(address.type)).flatMap(({ address, deposed }) => {
     const attributes = JSON.parse(getObject(state, address, deposed)?.attributesJson ?? "null");
     return attributes === null ? [] : [{ type: address.type, attributes }];
@@ -35,7 +35,7 @@ function hintsFor({ state }: Planning, route: Route, objects: readonly Reachable
 }
 
 /** `stored` is in about the order of the walk. Each route hears of its share before its first read. */
-export function createReadSlots(planning: Planning, stored: readonly Reachable[]): ReadSlots {
+export function createReadSlots(planning: Planning, stored: readonly ObjectWithProvider[]): ReadSlots {
   const { walk, state } = planning;
   const untold = Map.groupBy(
     stored.filter((object) => isRefreshed(planning, object)),

@@ -1,4 +1,4 @@
-import { formatInstance, formatProvider } from "../addresses/mod.ts";
+import { formatInstance, formatObject, formatProvider } from "../addresses/mod.ts";
 import type { RemoteObject } from "../providers/mod.ts";
 import {
   ask,
@@ -12,10 +12,10 @@ import {
   visibleObject,
 } from "../runtime/mod.ts";
 import { applyChange, getObject, type StoredObject } from "../state/mod.ts";
-import { objectName, type Planning } from "./planning.ts";
+import type { Planning } from "./planning.ts";
 
 /** An object as it is before the apply. */
-export interface Prior extends ObjectMetadata {
+export interface PriorObject extends ObjectMetadata {
   /** Its value is marked where it is sensitive. */
   readonly object: RemoteObject;
 }
@@ -63,7 +63,7 @@ async function upgrade(
 }
 
 /** Puts an object, or its absence, in the plan's prior state. */
-export function storePrior(planning: Planning, handle: ResourceHandle, prior: Prior | undefined): void {
+export function storePrior(planning: Planning, handle: ResourceHandle, prior: PriorObject | undefined): void {
   const { address, deposed, connection, schema } = handle;
   const object = prior === undefined ? null : encodeObject(schema, prior.object, prior);
   applyChange(planning.state, { kind: "object", address, deposed, provider: connection.address, object });
@@ -74,7 +74,7 @@ export async function loadPrior(
   planning: Planning,
   handle: ResourceHandle,
   refresh: boolean,
-): Promise<Prior | undefined> {
+): Promise<PriorObject | undefined> {
   const { address, deposed, connection } = handle;
   const stored = getObject(planning.state, address, deposed);
   if (stored === undefined) return undefined;
@@ -83,13 +83,13 @@ export async function loadPrior(
     failAbout(handle, "Provider produced invalid object", "Upgrading the stored object gave none.");
   }
   const object = refresh ? await readObject(planning.walk, handle, before, stored.sensitivePaths) : before;
-  if (refresh) planning.refreshed.add(objectName(handle));
+  if (refresh) planning.refreshed.add(formatObject(handle));
   const gone = object.value.kind === "null";
   const same = unchanged(before.value, object.value);
   const previousAddress = planning.origins.get(formatInstance(address))?.address;
   // A refresh-only plan has no changes that would show the move which it stores.
   if (!same || (previousAddress && planning.mode === "refresh-only")) {
-    planning.drift.set(objectName(handle), {
+    planning.drift.set(formatObject(handle), {
       address,
       deposed,
       previousAddress,

@@ -26,7 +26,7 @@ import { createValueReader, createValueWriter, type SavedValue } from "./value_c
 type Pairs<T> = readonly (readonly [string, T])[];
 
 /** The first line of the body. */
-interface Head {
+interface PlanHead {
   readonly mode: PlanMode;
   readonly timestamp: string;
   readonly workspace: string;
@@ -62,7 +62,7 @@ function stateChangesOf(line: string): readonly StateChange[] {
 }
 
 /** In pieces, with a line for each object, since a large plan would not fit in one string. */
-export function encodeBody(saved: SavedPlan): Uint8Array[] {
+export function encodePlanBody(saved: SavedPlan): Uint8Array[] {
   const { plan } = saved;
   const writer = createValueWriter();
   const { value } = writer;
@@ -74,7 +74,7 @@ export function encodeBody(saved: SavedPlan): Uint8Array[] {
   const changes = [...plan.changes, ...plan.drift].map((each) =>
     line(JSON.stringify(saveChange(each, writer)))
   );
-  const head: Head = {
+  const head: PlanHead = {
     mode: plan.mode,
     timestamp: plan.timestamp,
     workspace: saved.workspace,
@@ -109,7 +109,7 @@ export function encodeBody(saved: SavedPlan): Uint8Array[] {
 }
 
 /** Throws for a body of another shape. */
-export function decodeBody(bytes: Uint8Array): SavedPlan {
+export function decodePlanBody(bytes: Uint8Array): SavedPlan {
   const decoder = new TextDecoder();
   let at = 0;
   const nextLine = (): string => {
@@ -118,7 +118,7 @@ export function decodeBody(bytes: Uint8Array): SavedPlan {
     at = end + 1;
     return decoder.decode(bytes.subarray(start, end));
   };
-  const head: Head = JSON.parse(nextLine());
+  const head: PlanHead = JSON.parse(nextLine());
   const reader = createValueReader(head.types);
   const { value } = reader;
   const nextChange = (): ResourceChange => loadChange(JSON.parse(nextLine()), reader);

@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/mod.ts";
 import { sha256 } from "../platform/mod.ts";
-import { decodeBody, encodeBody } from "./body.ts";
+import { decodePlanBody, encodePlanBody } from "./body.ts";
 import type { SavedPlan } from "./model.ts";
 
 const MAGIC = "holdfast-plan ";
@@ -19,7 +19,7 @@ export function looksLikePlan(bytes: Uint8Array): boolean {
 }
 
 export function encodeSavedPlan(saved: SavedPlan): Uint8Array {
-  const body = Buffer.concat(encodeBody(saved));
+  const body = Buffer.concat(encodePlanBody(saved));
   return Buffer.concat([Buffer.from(`${MAGIC}${VERSION} ${sha256(body)}\n`), body]);
 }
 
@@ -50,7 +50,7 @@ export function decodeSavedPlan(bytes: Uint8Array, name: string): SavedPlan {
     damaged("it does not match its checksum, so it was cut short or changed");
   }
   try {
-    return { ...decodeBody(body), id };
+    return { ...decodePlanBody(body), id };
   } catch {
     // The cause may quote the text, which holds secrets.
     return damaged("its content is not what its version calls for");

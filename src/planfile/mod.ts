@@ -4,4 +4,4 @@ import { deferred } from "../platform/mod.ts";
 export const decodeSavedPlan = deferred(() => import("./file.ts"), "decodeSavedPlan");
 export const encodeSavedPlan = deferred(() => import("./file.ts"), "encodeSavedPlan");
 export const looksLikePlan = deferred(() => import("./file.ts"), "looksLikePlan");
-export { type Ingredients, type SavedPlan } from "./model.ts";
+export { type PlanInputs, type SavedPlan } from "./model.ts";

@@ -3,7 +3,7 @@ import type { State } from "../state/mod.ts";
 import type { Json } from "../values/mod.ts";
 
 /** What a run was made of, so that a later one can be made of the same. */
-export interface Ingredients {
+export interface PlanInputs {
   /** The text of each configuration file, by its path from the working folder. */
   readonly files: ReadonlyMap<string, string>;
   /** The folder of each module, by the names of the calls from the root, joined with dots. */
@@ -13,7 +13,7 @@ export interface Ingredients {
 }
 
 /** A plan with all that it takes to show it or apply it in another process. */
-export interface SavedPlan extends Ingredients {
+export interface SavedPlan extends PlanInputs {
   /** The checksum of its file, once it has been read from one. */
   readonly id?: string;
   /** Its variables lack the ephemeral ones. */

@@ -5,8 +5,8 @@ export const readDataSource = deferred(() => import("./walk/data_source.ts"), "r
 export const openEphemeral = deferred(() => import("./walk/ephemeral.ts"), "openEphemeral");
 export {
   completedObject,
-  type Finding,
   inspectCreate,
+  type Inspection,
   isRecorded,
   type RecordedCreate,
   recorderOf,

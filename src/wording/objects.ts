@@ -1,4 +1,4 @@
-import { formatInstance, type InstanceAddress, quote } from "../addresses/mod.ts";
+import { formatObject, type InstanceAddress, quote } from "../addresses/mod.ts";
 import { printableLine } from "./text.ts";
 
 /** An attribute's or output's name, in quotes unless it is plain. */
@@ -6,10 +6,8 @@ export function nameOf(key: string): string {
   return /^[A-Za-z_][\w-]*$/.test(key) ? key : quote(key);
 }
 
-export function objectName({ address, deposed }: { address: InstanceAddress; deposed?: string }): string {
-  return printableLine(
-    formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`),
-  );
+export function objectName(object: { address: InstanceAddress; deposed?: string }): string {
+  return printableLine(formatObject(object));
 }
 
 /** What an `import` block names an object by. */

@@ -9,7 +9,7 @@ import {
 } from "../../config/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors } from "../../diagnostics/mod.ts";
 import { openInstallation, pinnedFolders } from "../../install/mod.ts";
-import type { Ingredients } from "../../planfile/mod.ts";
+import type { PlanInputs } from "../../planfile/mod.ts";
 import { logicalPath } from "../../platform/mod.ts";
 import { MAX_RETRIES } from "../../retry/mod.ts";
 import { createProviderPool, type Engine, type Progress, type ProviderSource } from "../../runtime/mod.ts";
@@ -44,7 +44,7 @@ export interface Effort {
 export interface OpenEngine extends AsyncDisposable {
   readonly engine: Engine;
   readonly source: ProviderSource;
-  readonly ingredients: Ingredients;
+  readonly planInputs: PlanInputs;
   /** From the start of the run until now. */
   effort(): Effort;
 }
@@ -53,7 +53,7 @@ export function warnOf({ onProgress }: EngineOptions, diagnostics: readonly Diag
   for (const diagnostic of diagnostics) onProgress({ kind: "warning", diagnostic });
 }
 
-function savedConfiguration({ files, moduleDirs }: Ingredients): Partial<LoadOptions> {
+function savedConfiguration({ files, moduleDirs }: PlanInputs): Partial<LoadOptions> {
   return {
     ...snapshotReader(files),
     pinnedFolder: ({ path }): Promise<string | undefined> => Promise.resolve(moduleDirs.get(path.join("."))),
@@ -88,7 +88,7 @@ export async function openEngine(
   state: State,
   variables: ReadonlyMap<string, Value>,
   options: EngineOptions,
-  saved?: Ingredients,
+  saved?: PlanInputs,
 ): Promise<OpenEngine> {
   const { dir, cwd, workspace } = site;
   const { abort, parallelism } = options;
@@ -150,7 +150,7 @@ export async function openEngine(
       onProgress,
     },
     source,
-    ingredients: {
+    planInputs: {
       files,
       moduleDirs: new Map([...walkConfig(config)].map(({ path, module }) => [path.join("."), module.dir])),
       providerVersions,

@@ -2,7 +2,7 @@ import type { Abort } from "../../abort/mod.ts";
 import { formatInstance } from "../../addresses/mod.ts";
 import { type Diagnostic, diagnosticsOf, isError, warning } from "../../diagnostics/mod.ts";
 import type { Recovery, Session } from "../../persist/mod.ts";
-import { isLearnable, learnCreates, type Learnt, wasNeverSent } from "../../plan/mod.ts";
+import { type CreateStatus, isLearnable, learnCreates, wasNeverSent } from "../../plan/mod.ts";
 import {
   cloneState,
   diffStates,
@@ -63,7 +63,7 @@ function lookupWarning(thrown: unknown): Diagnostic {
 async function askProviders(
   where: FolderOptions,
   options: LockOptions,
-  found: { state: State; inDoubt: readonly Operation[]; learnt: Map<string, Learnt> },
+  found: { state: State; inDoubt: readonly Operation[]; learnt: Map<string, CreateStatus> },
 ): Promise<void> {
   const site = await openSite(where);
   const { values: variables } = await rootVariables(site, false);
@@ -78,9 +78,9 @@ async function askProviders(
 }
 
 /** What it stores is the rest of the creates' own work, so a saved plan that began them can still resume. */
-function entriesFor(session: Session, state: State, learnt: ReadonlyMap<string, Learnt>): Entry[] {
+function entriesFor(session: Session, state: State, learnt: ReadonlyMap<string, CreateStatus>): Entry[] {
   const changes = diffStates(session.state, state);
-  const idsOf = (kind: Learnt["kind"]): string[] =>
+  const idsOf = (kind: CreateStatus["kind"]): string[] =>
     [...learnt].filter(([, each]) => each.kind === kind).map(([id]) => id);
   const [settled, adopted] = [idsOf("settled"), idsOf("adopted")];
   if (changes.length + settled.length + adopted.length === 0) return [];
@@ -111,14 +111,14 @@ export function recoverFolder(
     const { inDoubt } = session;
     const state = cloneState(session.state);
     const learnt = new Map(
-      inDoubt.filter(wasNeverSent).map(({ id }): [string, Learnt] => [id, { kind: "settled" }]),
+      inDoubt.filter(wasNeverSent).map(({ id }): [string, CreateStatus] => [id, { kind: "settled" }]),
     );
     if (where && inDoubt.some(isLearnable)) {
       await askProviders(where, options, { state, inDoubt, learnt })
         .catch((thrown) => options.onNotice({ kind: "warning", diagnostic: lookupWarning(thrown) }));
     }
     await storeEntries(session, entriesFor(session, state, learnt));
-    const isStored = (each?: Learnt): boolean =>
+    const isStored = (each?: CreateStatus): boolean =>
       each?.kind === "adopted" || (each?.kind === "unfinished" && each.isStored);
     return {
       ...session.recovery,

@@ -33,7 +33,7 @@ export async function savePlan(where: FolderOptions, options: RunOptions, name: 
     const { plan } = proposal;
     const isEphemeral = (name: string): boolean => opened.engine.config.module.variables.get(name)!.ephemeral;
     await writePlanFile(path, {
-      ...opened.ingredients,
+      ...opened.planInputs,
       plan: { ...plan, variables: new Map([...plan.variables].filter(([name]) => !isEphemeral(name))) },
       ephemeralVariables: [...plan.variables.keys()].filter(isEphemeral),
       backend: { type: backend.name, config: valueToJson(backend.config) },

@@ -13,10 +13,10 @@ import {
   encodeObject,
   endWalk,
   type Engine,
-  type Finding,
   identifiersOf,
   inSlot,
   inspectCreate,
+  type Inspection,
   isRecorded,
   newDeposedKey,
   NO_METADATA,
@@ -47,7 +47,7 @@ import { startPlanning } from "../planning.ts";
 import { lookUp } from "./lookup.ts";
 
 /** What a run has learnt of one create in doubt. */
-export type Learnt =
+export type CreateStatus =
   /** Nothing is left to settle: there is no object, or the state tracks it already. */
   | { readonly kind: "settled" }
   /** Its object is now in the state, and the create has nothing more to do with it. */
@@ -67,7 +67,7 @@ export interface LearnOptions {
   /** Whether to wait for each object, and to store one that turns out to be complete as not tainted. */
   readonly complete?: boolean;
   /** By the ids of the operations. It is filled as the answers come, so it has some even after a failure. */
-  readonly learnt?: Map<string, Learnt>;
+  readonly learnt?: Map<string, CreateStatus>;
 }
 
 /** A name may be the id of different objects in different regions. An identity tells those apart. */
@@ -78,13 +78,13 @@ function isSameObject(a: StoredObject, b: StoredObject): boolean {
 }
 
 /** Puts `object` at the operation's address, unless the state has it already or has another one there. */
-function place(
+function storeFoundObject(
   state: State,
   { connection }: ResourceHandle,
   { address, request }: Operation,
   object: StoredObject,
-): Learnt {
-  const slot = { kind: "object", address, provider: connection.address } as const;
+): CreateStatus {
+  const change = { kind: "object", address, provider: connection.address } as const;
   const current = getObject(state, address);
   // An interrupted run has stored it already.
   const isPartial = current !== undefined && current.tainted && isSameObject(current, object);
@@ -104,9 +104,9 @@ function place(
         found: id === undefined ? undefined : { id },
       };
     }
-    applyChange(state, { ...slot, deposed: newDeposedKey(getInstance(state, address)!), object: current });
+    applyChange(state, { ...change, deposed: newDeposedKey(getInstance(state, address)!), object: current });
   }
-  applyChange(state, { ...slot, object });
+  applyChange(state, { ...change, object });
   return { kind: "adopted" };
 }
 
@@ -116,8 +116,8 @@ async function learnByName(
   handle: ResourceHandle,
   operation: Operation,
   { state, adopt }: LearnOptions,
-  { reason, planned }: Partial<Extract<Finding, { kind: "unknown" }>>,
-): Promise<Learnt> {
+  { reason, planned }: Partial<Extract<Inspection, { kind: "unknown" }>>,
+): Promise<CreateStatus> {
   const { identifiers = {}, request } = operation;
   const generated = Object.entries(planned && identifiersOf(handle, planned) || {}).filter(([name]) =>
     !(name in identifiers)
@@ -129,7 +129,7 @@ async function learnByName(
   const provisioners = resourceNode(walk.structure, formatConfigResource(operation.address))?.resource
     .provisioners;
   const tainted = !adopt || (provisioners?.some(({ when }) => when === "create") ?? false);
-  return place(
+  return storeFoundObject(
     state,
     handle,
     operation,
@@ -142,21 +142,23 @@ async function learnOne(
   handle: ResourceHandle,
   operation: Operation,
   options: LearnOptions,
-  report: (learnt: Learnt) => void,
+  report: (learnt: CreateStatus) => void,
 ): Promise<void> {
   if (!isRecorded(operation)) return report(await learnByName(walk, handle, operation, options, {}));
-  const finding = await inspectCreate(walk, handle, operation);
-  if (finding.kind === "absent") return report({ kind: "settled" });
-  if (finding.kind === "unknown") return report(await learnByName(walk, handle, operation, options, finding));
-  if (finding.object === undefined) return report({ kind: "unfinished", operation, isStored: false });
-  const store = (object: RemoteObject, tainted: boolean): Learnt =>
-    place(
+  const inspection = await inspectCreate(walk, handle, operation);
+  if (inspection.kind === "absent") return report({ kind: "settled" });
+  if (inspection.kind === "unknown") {
+    return report(await learnByName(walk, handle, operation, options, inspection));
+  }
+  if (inspection.object === undefined) return report({ kind: "unfinished", operation, isStored: false });
+  const store = (object: RemoteObject, tainted: boolean): CreateStatus =>
+    storeFoundObject(
       options.state,
       handle,
       operation,
       encodeObject(handle.schema, object, { ...operation.request.config, tainted }),
     );
-  const placed = store(finding.object, true);
+  const placed = store(inspection.object, true);
   if (placed.kind !== "adopted") return report(placed);
   report({ kind: "unfinished", operation, isStored: true });
   const whole = options.complete && await completedObject(walk, handle, operation);
@@ -188,8 +190,11 @@ function providerNodeOf({ engine, structure }: Walk, operation: Operation): Prov
 }
 
 /** It evaluates only what the operations' providers need, and changes nothing in the cloud. */
-export async function learnCreates(engine: Engine, options: LearnOptions): Promise<Map<string, Learnt>> {
-  const { state, inDoubt, variables, learnt = new Map<string, Learnt>() } = options;
+export async function learnCreates(
+  engine: Engine,
+  options: LearnOptions,
+): Promise<Map<string, CreateStatus>> {
+  const { state, inDoubt, variables, learnt = new Map<string, CreateStatus>() } = options;
   for (const { id } of inDoubt.filter(wasNeverSent)) learnt.set(id, { kind: "settled" });
   if (!inDoubt.some(isLearnable)) return learnt;
 

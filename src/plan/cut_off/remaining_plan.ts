@@ -37,7 +37,7 @@ import {
 import { nullValue } from "../../values/mod.ts";
 import { refuseIfProtected } from "../managed.ts";
 import type { OpenCreate, Plan, ResourceChange } from "../model.ts";
-import { learnCreates, type Learnt } from "./learn.ts";
+import { type CreateStatus, learnCreates } from "./learn.ts";
 
 export interface ResumeOptions {
   readonly state: State;
@@ -48,7 +48,7 @@ export interface ResumeOptions {
   readonly adopt?: boolean;
 }
 
-interface Resuming {
+interface ResumeContext {
   readonly plan: Plan;
   readonly structure: Structure;
   /** With the objects that the cut-off creates have made. */
@@ -56,13 +56,13 @@ interface Resuming {
   readonly done: ReadonlySet<string>;
   /** The creates in doubt that the plan's own runs began or went on with, by their addresses. */
   readonly cutOff: ReadonlyMap<string, readonly Operation[]>;
-  readonly learnt: ReadonlyMap<string, Learnt>;
+  readonly learnt: ReadonlyMap<string, CreateStatus>;
   readonly settles: Operation[];
   readonly openCreates: OpenCreate[];
 }
 
 /** `change`, starting from the object that the state has now. */
-function fromCurrent({ structure, state }: Resuming, change: ResourceChange): ResourceChange {
+function fromCurrent({ structure, state }: ResumeContext, change: ResourceChange): ResourceChange {
   const { schema } = resourceNode(structure, formatConfigResource(change.address))!;
   const current = getObject(state, change.address)!;
   return {
@@ -73,32 +73,32 @@ function fromCurrent({ structure, state }: Resuming, change: ResourceChange): Re
   };
 }
 
-function asDone(resuming: Resuming, change: ResourceChange): ResourceChange {
-  const { address, provider, before } = fromCurrent(resuming, change);
+function asDone(context: ResumeContext, change: ResourceChange): ResourceChange {
+  const { address, provider, before } = fromCurrent(context, change);
   return { address, provider, action: "no-op", before, after: before, replacePaths: [] };
 }
 
 /** The create that `change` can finish, if any. It notes what becomes of the others at its address. */
 function unfinishedCreate(
-  resuming: Resuming,
+  context: ResumeContext,
   change: ResourceChange,
 ): Pick<ResourceChange, "finishes" | "mayExist"> {
   let [finishes, mayExist]: [string | undefined, boolean | undefined] = [undefined, change.mayExist];
-  for (const operation of resuming.cutOff.get(formatInstance(change.address)) ?? []) {
-    const learnt = resuming.learnt.get(operation.id) ?? { kind: "unknown" };
+  for (const operation of context.cutOff.get(formatInstance(change.address)) ?? []) {
+    const learnt = context.learnt.get(operation.id) ?? { kind: "unknown" };
     if (learnt.kind === "unfinished" && finishes === undefined) finishes = operation.id;
-    else resuming.settles.push(operation);
+    else context.settles.push(operation);
     if (learnt.kind !== "unknown") continue;
     mayExist = true;
-    resuming.openCreates.push({ ...operation, reason: learnt.reason, found: learnt.found, fate: "repeated" });
+    context.openCreates.push({ ...operation, reason: learnt.reason, found: learnt.found, fate: "repeated" });
   }
   return { finishes, mayExist };
 }
 
-function restOfCreate(resuming: Resuming, approved: ResourceChange): ResourceChange {
-  const { plan, state, structure, done, cutOff } = resuming;
+function restOfCreate(context: ResumeContext, approved: ResourceChange): ResourceChange {
+  const { plan, state, structure, done, cutOff } = context;
   const name = formatInstance(approved.address);
-  const change = { ...approved, ...unfinishedCreate(resuming, approved) };
+  const change = { ...approved, ...unfinishedCreate(context, approved) };
   const [old, current] = [getObject(plan.priorState, change.address), getObject(state, change.address)];
   const fresh: ResourceChange = {
     ...change,
@@ -110,13 +110,13 @@ function restOfCreate(resuming: Resuming, approved: ResourceChange): ResourceCha
   if (current === undefined) return fresh;
   const isNew = done.has(`create ${name}`) || (cutOff.has(name) && !(old && objectsEqual(old, current)));
   if (!isNew) return change;
-  if (!current.tainted) return asDone(resuming, change);
+  if (!current.tainted) return asDone(context, change);
   if (change.finishes !== undefined) return fresh;
   const node = resourceNode(structure, formatConfigResource(change.address))!;
   refuseIfProtected(node.resource, name);
   const isCreateFirst = select(structure, plan.targets, plan.excludes).createBeforeDestroy.has(node);
   return {
-    ...fromCurrent(resuming, change),
+    ...fromCurrent(context, change),
     action: isCreateFirst ? "create-then-delete" : "delete-then-create",
     reason: "replace_because_tainted",
   };
@@ -124,7 +124,7 @@ function restOfCreate(resuming: Resuming, approved: ResourceChange): ResourceCha
 
 /** The deletes of the objects that the plan's creates have put aside at this address. */
 function leftDeposed(
-  { plan, state, structure }: Resuming,
+  { plan, state, structure }: ResumeContext,
   { address, provider }: ResourceChange,
 ): ResourceChange[] {
   const { schema } = resourceNode(structure, formatConfigResource(address))!;
@@ -146,16 +146,16 @@ function leftDeposed(
     });
 }
 
-function restOf(resuming: Resuming, change: ResourceChange): ResourceChange[] {
+function restOf(context: ResumeContext, change: ResourceChange): ResourceChange[] {
   const { action, address, deposed } = change;
-  if (action.includes("create")) return [restOfCreate(resuming, change), ...leftDeposed(resuming, change)];
+  if (action.includes("create")) return [restOfCreate(context, change), ...leftDeposed(context, change)];
   if (action === "update") {
     return [
-      (resuming.done.has(`update ${formatInstance(address)}`) ? asDone : fromCurrent)(resuming, change),
+      (context.done.has(`update ${formatInstance(address)}`) ? asDone : fromCurrent)(context, change),
     ];
   }
   const isGone = (action === "delete" || action === "forget") &&
-    getObject(resuming.state, address, deposed) === undefined;
+    getObject(context.state, address, deposed) === undefined;
   return isGone ? [] : [change];
 }
 
@@ -174,7 +174,7 @@ export async function remainingPlan(engine: Engine, plan: Plan, options: ResumeO
     ),
   );
   const own = creates.filter(({ address }) => created.has(formatInstance(address)));
-  const resuming: Resuming = {
+  const context: ResumeContext = {
     plan,
     state,
     structure: await structureOf(engine),
@@ -186,8 +186,8 @@ export async function remainingPlan(engine: Engine, plan: Plan, options: ResumeO
   };
   const changes = plan.changes
     .map((change) => isOpened ? { ...change, importing: undefined, previousAddress: undefined } : change)
-    .flatMap((change) => restOf(resuming, change));
-  const { settles, openCreates } = resuming;
+    .flatMap((change) => restOf(context, change));
+  const { settles, openCreates } = context;
   return {
     ...plan,
     changes,

@@ -21,10 +21,10 @@ import { unmarkDeep } from "../values/mod.ts";
 import { refuseIfProtected } from "./managed.ts";
 import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
-import { loadPrior, type Prior, storePrior } from "./refresh.ts";
+import { loadPrior, type PriorObject, storePrior } from "./refresh.ts";
 
 /** A stored object that the configuration does not ask for. In a destroy, that is every object. */
-export interface Leftover {
+export interface Orphan {
   readonly address: InstanceAddress;
   readonly deposed?: string;
 }
@@ -66,7 +66,7 @@ function fitsRepetition({ resource }: ResourceNode, { key }: InstanceAddress): b
 async function consult(
   walk: Walk,
   handle: ResourceHandle,
-  { object }: Prior,
+  { object }: PriorObject,
 ): Promise<Uint8Array | undefined> {
   if (!handle.connection.schema.plansDestroy) return object.private;
   const none = noObject(handle).value;
@@ -76,20 +76,20 @@ async function consult(
 }
 
 /** Plans to destroy or forget an object. A data source is simply dropped. */
-export async function planLeftover(
+export async function planOrphan(
   planning: Planning,
-  leftover: Leftover,
+  orphan: Orphan,
   providerNode: ProviderNode,
 ): Promise<void> {
   const { walk, state, mode } = planning;
-  const { address, deposed } = leftover;
+  const { address, deposed } = orphan;
   const stored = getInstance(state, address);
   if (stored === undefined) return;
   if (address.mode !== "managed") {
     return applyChange(state, { kind: "object", address, provider: stored.provider, object: null });
   }
   const node = resourceNode(walk.structure, formatConfigResource(address));
-  const handle = await storedHandle(walk, leftover, providerNode, stored.provider.key);
+  const handle = await storedHandle(walk, orphan, providerNode, stored.provider.key);
   const forget = isForgotten(planning, address);
   const prior = await loadPrior(planning, handle, planning.refresh && !forget);
   storePrior(planning, handle, prior);
