@@ -1,7 +1,7 @@
 import type { Plan, ResourceChange } from "../plan/mod.ts";
 import type { Selection, Walk } from "../runtime/mod.ts";
 import type { Entry, Operation, StateChange } from "../state/mod.ts";
-import type { ChangeSlots } from "./change_slots.ts";
+import type { ChangeLimiters } from "./change_limiter.ts";
 
 export interface ChangeCounts {
   added: number;
@@ -27,7 +27,7 @@ export interface ApplyContext {
   /** For each replacement whose create runs beside its delete: whether that delete succeeded, once it is stored. */
   readonly swaps: Map<ResourceChange, PromiseWithResolvers<boolean>>;
   readonly counts: ChangeCounts;
-  readonly slotFor: ChangeSlots;
+  readonly limiterFor: ChangeLimiters;
   /** Resolves once the entry is durable. */
   store(entry: Entry): Promise<void>;
   /** For changes that nothing has to wait for. The journal keeps their order, and reports its own failure. */

@@ -115,12 +115,12 @@ export async function deleteObject(
   const stored = getObject(context.plan.priorState, address, change.deposed);
   if (stored === undefined) return;
   const deposed = change.deposed ?? context.deposedKeys.get(change);
-  const slot = context.slotFor(
+  const limiter = context.limiterFor(
     change,
     () => connect(context.walk, provider, change.provider.key),
     deleteHint,
   );
-  await runStep(context, slot, async (begin) => {
+  await runStep(context, limiter, async (begin) => {
     const handle = await storedHandle(context.walk, { address, deposed }, provider, change.provider.key);
     const step = stepOf(handle, "delete", before);
     const { config, provisioners } = declaredProvisioners(context, change);

@@ -12,7 +12,7 @@ import {
   storedObjects,
 } from "../state/mod.ts";
 import { applyGraph } from "./apply_graph.ts";
-import { createChangeSlots } from "./change_slots.ts";
+import { createChangeLimiters } from "./change_limiter.ts";
 import { outputChange, perform } from "./perform.ts";
 import type { ApplyContext, ChangeCounts } from "./context.ts";
 
@@ -137,7 +137,7 @@ async function applyPlan(
     deposedKeys: new Map(),
     swaps: new Map(),
     counts,
-    slotFor: createChangeSlots(walk, plan),
+    limiterFor: createChangeLimiters(walk, plan),
     store,
     note: (changes) => changes.length > 0 ? journal({ kind: "changes", changes }) : undefined,
   };

@@ -1,5 +1,6 @@
 import { formatInstance } from "../addresses/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, StepCancelled } from "../diagnostics/mod.ts";
+import type { Limiter } from "../graph/mod.ts";
 import type { ApplyRequest, RemoteObject } from "../providers/mod.ts";
 import { mayHaveTakenEffect } from "../retry/mod.ts";
 import {
@@ -13,7 +14,6 @@ import {
   throwIfAborted,
 } from "../runtime/mod.ts";
 import type { CreateRequest, Operation, StateChange } from "../state/mod.ts";
-import type { Slot } from "./change_slots.ts";
 import type { ApplyContext } from "./context.ts";
 
 /** What a provider said to a change. */
@@ -182,12 +182,12 @@ export function settling(context: ApplyContext, outcome: StepOutcome, ids: reado
 }
 
 /**
- * Runs `work` in `slot`, and reports it as finished only when its result is durable. The slot is
+ * Runs `work` in `limiter`, and reports it as finished only when its result is durable. The slot is
  * free before that, so the next intent shares a journal write with this result.
  */
 export async function runStep(
   context: ApplyContext,
-  slot: Slot,
+  limiter: Limiter,
   work: (begin: ReportStart) => Promise<StepOutcome>,
 ): Promise<void> {
   const { onProgress } = context.walk.engine;
@@ -203,7 +203,7 @@ export async function runStep(
   };
   const errors: Diagnostic[] = [];
   try {
-    const outcome = await slot(() => work(begin));
+    const outcome = await limiter(() => work(begin));
     errors.push(...outcome.errors);
     await outcome.stored;
     if (errors.length === 0) return end("finished", outcome.step);

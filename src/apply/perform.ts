@@ -12,7 +12,6 @@ import {
   findModule,
   forAll,
   handleOf,
-  inSlot,
   type Instance,
   instanceConfig,
   instanceOf,
@@ -22,6 +21,7 @@ import {
   publish,
   readDataSource,
   type ResourceNode,
+  withPermit,
 } from "../runtime/mod.ts";
 import { getObject, type StateChange } from "../state/mod.ts";
 import { isWhollyKnown, SENSITIVE, unmarkDeep, type Value } from "../values/mod.ts";
@@ -73,7 +73,9 @@ async function performNode(context: ApplyContext, node: Node, module: ModuleInst
 /** An instance that the apply leaves alone keeps its value, but its conditions are checked with what is known now. */
 async function keepInstance(context: ApplyContext, instance: Instance): Promise<void> {
   const { walk, plan } = context;
-  if (instance.address.mode === "ephemeral") return await inSlot(walk, () => openEphemeral(walk, instance));
+  if (instance.address.mode === "ephemeral") {
+    return await withPermit(walk, () => openEphemeral(walk, instance));
+  }
   const change = context.changes.get(instance.name);
   if (change !== undefined && writes(change)) return;
   const stored = getObject(plan.priorState, instance.address);
@@ -122,7 +124,7 @@ async function writeTask(context: ApplyContext, node: ResourceNode, change: Reso
     module,
     iterations?.get(change.address.key) ?? mismatch(formatInstance(change.address)),
   );
-  if (change.action === "read") await inSlot(context.walk, () => readTask(context, instance));
+  if (change.action === "read") await withPermit(context.walk, () => readTask(context, instance));
   else await writeObject(context, instance, change);
 }
 

@@ -6,10 +6,10 @@ import { PROVISIONERS } from "../provisioners/mod.ts";
 import {
   type EvalContext,
   inScope,
-  inSlot,
   type ResourceHandle,
   type Step,
   throwIfAborted,
+  withPermit,
 } from "../runtime/mod.ts";
 import type { ApplyContext } from "./context.ts";
 
@@ -47,5 +47,5 @@ export function provision(
 ): Promise<void> {
   const task = (): Promise<void> => runAll(context, step, place, provisioners);
   // A change that the gateway batches holds no `-parallelism` slot, so its provisioners have to take one.
-  return connection.route?.batchesChanges(address.type) ? inSlot(context.walk, task) : task();
+  return connection.route?.batchesChanges(address.type) ? withPermit(context.walk, task) : task();
 }

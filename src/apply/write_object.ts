@@ -243,7 +243,7 @@ export async function writeObject(
   let value: Value | undefined;
   const connect = (): Promise<ProviderConnection> => connectBinding(walk, instance.node.binding, instance);
   await awaitTurn(context, change, connect);
-  await runStep(context, context.slotFor(change, connect, writeHint), async (begin) => {
+  await runStep(context, context.limiterFor(change, connect, writeHint), async (begin) => {
     await checkPreconditions(walk, instance);
     const handle = await handleOf(walk, instance);
     const stored = change.action === "update"

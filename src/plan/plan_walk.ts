@@ -29,7 +29,7 @@ import { refuseDestroyCycles } from "./destroy_cycles.ts";
 import { isConfigured, planOrphan } from "./orphans.ts";
 import { observeInstance, planInstance } from "./managed.ts";
 import type { Planning } from "./planning.ts";
-import { createReadSlots, type ObjectWithProvider, type ReadSlots } from "./read_slots.ts";
+import { createReadLimiter, type ObjectWithProvider, type ReadLimiter } from "./read_limiter.ts";
 
 const planData = deferred(() => import("./data.ts"), "planData");
 const requestImports = deferred(() => import("./imports.ts"), "requestImports");
@@ -56,7 +56,11 @@ function storedGroups({ walk, state, includes }: Planning): Map<string, StoredGr
   return groups;
 }
 
-function planOrphans(planning: Planning, slots: ReadSlots, group: StoredGroup | undefined): Promise<void> {
+function planOrphans(
+  planning: Planning,
+  limiter: ReadLimiter,
+  group: StoredGroup | undefined,
+): Promise<void> {
   const { walk, mode, state } = planning;
   const orphans = group?.objects.filter(({ address, deposed }) =>
     mode === "destroy" ? address.mode === "managed" : deposed !== undefined || !isConfigured(walk, address)
@@ -65,7 +69,7 @@ function planOrphans(planning: Planning, slots: ReadSlots, group: StoredGroup | 
     walk,
     orphans ?? [],
     (each) =>
-      slots(
+      limiter(
         each,
         () => connect(walk, each.provider, getInstance(state, each.address)?.provider.key),
         () => planOrphan(planning, each, each.provider),
@@ -98,7 +102,7 @@ function existingPart({ kind, iterations }: Expansion, exists: (key: InstanceKey
 
 async function visitResource(
   planning: Planning,
-  slots: ReadSlots,
+  limiter: ReadLimiter,
   node: ResourceNode,
   module: ModuleInstance,
 ): Promise<void> {
@@ -110,7 +114,7 @@ async function visitResource(
     expansion.iterations?.values() ?? [],
     (iteration) => {
       const instance = instanceOf(node, module, iteration);
-      return slots(
+      return limiter(
         { address: instance.address, provider: node.binding.node },
         () => connectBinding(walk, node.binding, instance),
         () => visitInstance(planning, instance),
@@ -127,7 +131,7 @@ async function visitResource(
   }
 }
 
-async function visitNode(planning: Planning, slots: ReadSlots, node: Node): Promise<void> {
+async function visitNode(planning: Planning, limiter: ReadLimiter, node: Node): Promise<void> {
   const { walk } = planning;
   if (node.kind === "import") {
     return planning.mode === "normal" ? await requestImports(planning, node.block) : undefined;
@@ -138,7 +142,7 @@ async function visitNode(planning: Planning, slots: ReadSlots, node: Node): Prom
     walk.modules.get(node.config) ?? [],
     (module) =>
       node.kind === "resource"
-        ? visitResource(planning, slots, node, module)
+        ? visitResource(planning, limiter, node, module)
         : evaluateNode(walk, node, module),
   );
 }
@@ -182,13 +186,13 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
     if (isVisited) addEdge(graph, group, node);
     for (const { provider } of group.objects) if (providers.has(provider)) addEdge(graph, group, provider);
   }
-  const slots = createReadSlots(planning, await routableInOrder(planning, graph, groups));
+  const limiter = createReadLimiter(planning, await routableInOrder(planning, graph, groups));
   await schedule(graph, (step) =>
     attempt(walk, async () => {
-      if (step.kind === "stored") return await planOrphans(planning, slots, step);
-      await visitNode(planning, slots, step);
+      if (step.kind === "stored") return await planOrphans(planning, limiter, step);
+      await visitNode(planning, limiter, step);
       if (step.kind === "resource" && mode !== "destroy") {
-        await planOrphans(planning, slots, groups.get(step.id));
+        await planOrphans(planning, limiter, groups.get(step.id));
       }
     }));
   await attempt(walk, () => refuseDestroyCycles(planning));

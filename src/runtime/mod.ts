@@ -70,5 +70,14 @@ export { mayBeRouted, routed, type RoutedConnection } from "./walk/routing.ts";
 export { type EvalContext, evaluateAt, inScope } from "./walk/scope.ts";
 export { writeOnlyTexts } from "./walk/secrets.ts";
 export { validateConfig } from "./walk/validation.ts";
-export { attempt, endWalk, forAll, inSlot, startWalk, throwIfAborted, type Walk, warn } from "./walk/walk.ts";
+export {
+  attempt,
+  endWalk,
+  forAll,
+  startWalk,
+  throwIfAborted,
+  type Walk,
+  warn,
+  withPermit,
+} from "./walk/walk.ts";
 export { type ImportRequest, importRequests } from "./walk/import_block.ts";

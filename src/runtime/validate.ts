@@ -19,7 +19,7 @@ import { evaluateNode } from "./walk/named_values.ts";
 import { accept } from "./walk/replies.ts";
 import { validateImport } from "./walk/import_block.ts";
 import { inScope } from "./walk/scope.ts";
-import { attempt, endWalk, forAll, inSlot, startWalk, type Walk } from "./walk/walk.ts";
+import { attempt, endWalk, forAll, startWalk, type Walk, withPermit } from "./walk/walk.ts";
 
 /** `local-exec` reads no `connection`, but Terraform and OpenTofu refuse a wrong one. */
 function checkProvisioner(
@@ -88,7 +88,7 @@ export async function validate(engine: Engine): Promise<void> {
     [...graph.keys()].map((node) => node.kind === "resource" ? node.binding.node : undefined),
   );
   const visit = async (node: Node, module: ModuleInstance): Promise<void> => {
-    if (node.kind === "resource") await inSlot(walk, () => validateResource(walk, node, module));
+    if (node.kind === "resource") await withPermit(walk, () => validateResource(walk, node, module));
     else if (node.kind === "provider" && inUse.has(node)) await validateProvider(walk, node, module);
     else if (node.kind === "import") await validateImport(walk, node.block);
     // A check may look at what only an apply makes, such as a file.

@@ -14,7 +14,6 @@ import {
   endWalk,
   type Engine,
   identifiersOf,
-  inSlot,
   inspectCreate,
   type Inspection,
   isRecorded,
@@ -28,6 +27,7 @@ import {
   storedHandle,
   storedProviderNode,
   type Walk,
+  withPermit,
 } from "../../runtime/mod.ts";
 import {
   applyChange,
@@ -216,7 +216,7 @@ export async function learnCreates(
     (walk.errors.size > 0 ? [] : creates).map(({ operation, node }) =>
       attempt(walk, async () => {
         const handle = await storedHandle(walk, operation, node, operation.provider!.key);
-        await inSlot(walk, () =>
+        await withPermit(walk, () =>
           learnOne(walk, handle, operation, options, (each) => learnt.set(operation.id, each)));
       })
     ),

@@ -48,7 +48,7 @@ export interface Walk extends WalkOptions {
 }
 
 /** Enough to fill the largest batch, which has 200 ids. Each running step costs memory in its provider. */
-const WIDE_SLOTS = 256;
+const WIDE_LIMIT = 256;
 
 export async function startWalk(engine: Engine, options: WalkOptions): Promise<Walk> {
   const environment = { baseDir: engine.dir, phase: options.phase, planTimestamp: options.planTimestamp };
@@ -71,7 +71,7 @@ export async function startWalk(engine: Engine, options: WalkOptions): Promise<W
     errors: new Set(),
     cleanup: new AsyncDisposableStack(),
     limiter: createLimiter(engine.parallelism),
-    wideLimiter: createLimiter(Math.max(WIDE_SLOTS, engine.parallelism)),
+    wideLimiter: createLimiter(Math.max(WIDE_LIMIT, engine.parallelism)),
   };
 }
 
@@ -81,7 +81,11 @@ export function throwIfAborted(walk: Walk): void {
 }
 
 /** Runs `task` within `-parallelism` or another limit, unless the run is aborted first. */
-export function inSlot<T>(walk: Walk, task: () => Promise<T>, limiter: Limiter = walk.limiter): Promise<T> {
+export function withPermit<T>(
+  walk: Walk,
+  task: () => Promise<T>,
+  limiter: Limiter = walk.limiter,
+): Promise<T> {
   return limiter(() => {
     throwIfAborted(walk);
     return task();

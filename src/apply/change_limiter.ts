@@ -1,32 +1,29 @@
 import { formatProviderConfig } from "../addresses/mod.ts";
 import type { ChangeHint, Route } from "../gateway/mod.ts";
-import { createGroupLimiter } from "../graph/mod.ts";
+import { createGroupLimiter, type Limiter } from "../graph/mod.ts";
 import type { Plan, ResourceChange } from "../plan/mod.ts";
 import {
-  inSlot,
   mayBeRouted,
   type ProviderConnection,
   routed,
   type RoutedConnection,
   type Walk,
+  withPermit,
 } from "../runtime/mod.ts";
 import { hintsOf } from "./change_hints.ts";
 
-/** Runs the part of a step that talks to its provider. */
-export type Slot = <T>(task: () => Promise<T>) => Promise<T>;
-
 /** The slot for one provider call of a change that the graph has released. */
-export type ChangeSlots = (
+export type ChangeLimiters = (
   change: ResourceChange,
   connect: () => Promise<ProviderConnection>,
   hint: (change: ResourceChange) => ChangeHint,
-) => Slot;
+) => Limiter;
 
 /**
  * Changes that wait for each other in the gateway take no slot of `-parallelism`, where one could keep its partner
  * out. They share the wide pool instead, which the changes of one group enter together.
  */
-export function createChangeSlots(walk: Walk, plan: Plan): ChangeSlots {
+export function createChangeLimiters(walk: Walk, plan: Plan): ChangeLimiters {
   const inGroup = createGroupLimiter(walk.wideLimiter);
   const groupings = new Map<Route, (hint: ChangeHint) => string>();
 
@@ -45,7 +42,7 @@ export function createChangeSlots(walk: Walk, plan: Plan): ChangeSlots {
   function inBatch<T>(connection: RoutedConnection, hint: ChangeHint, task: () => Promise<T>): Promise<T> {
     const { route } = connection;
     const groupOf = groupings.get(route) ?? grouping(connection);
-    return inSlot(walk, async () => {
+    return withPermit(walk, async () => {
       route.released(hint);
       try {
         return await task();
@@ -59,6 +56,6 @@ export function createChangeSlots(walk: Walk, plan: Plan): ChangeSlots {
     const connection = mayBeRouted(walk, change.provider.provider) ? await routed(connect()) : undefined;
     return connection?.route.batchesChanges(change.address.type)
       ? await inBatch(connection, hint(change), task)
-      : await inSlot(walk, task);
+      : await withPermit(walk, task);
   };
 }

@@ -1,6 +1,12 @@
 import { formatInstance, formatProviderConfig } from "../addresses/mod.ts";
 import type { ObjectHint, Route } from "../gateway/mod.ts";
-import { inSlot, mayBeRouted, type ProviderConnection, type ProviderNode, routed } from "../runtime/mod.ts";
+import {
+  mayBeRouted,
+  type ProviderConnection,
+  type ProviderNode,
+  routed,
+  withPermit,
+} from "../runtime/mod.ts";
 import { getInstance, getObject } from "../state/mod.ts";
 import { isForgotten, type Orphan } from "./orphans.ts";
 import type { Planning } from "./planning.ts";
@@ -11,7 +17,7 @@ export interface ObjectWithProvider extends Orphan {
 }
 
 /** Runs the planning of one object: within `-parallelism`, or among the many whose reads the gateway merges. */
-export type ReadSlots = (
+export type ReadLimiter = (
   object: ObjectWithProvider,
   connect: () => Promise<ProviderConnection>,
   task: () => Promise<void>,
@@ -35,7 +41,7 @@ function hintsFor({ state }: Planning, route: Route, objects: readonly ObjectWit
 }
 
 /** `stored` is in about the order of the walk. Each route hears of its share before its first read. */
-export function createReadSlots(planning: Planning, stored: readonly ObjectWithProvider[]): ReadSlots {
+export function createReadLimiter(planning: Planning, stored: readonly ObjectWithProvider[]): ReadLimiter {
   const { walk, state } = planning;
   const untold = Map.groupBy(
     stored.filter((object) => isRefreshed(planning, object)),
@@ -43,24 +49,24 @@ export function createReadSlots(planning: Planning, stored: readonly ObjectWithP
       formatProviderConfig({ ...provider.address, key: getInstance(state, address)?.provider.key }),
   );
 
-  async function inRoutedSlot(...[object, connect, task]: Parameters<ReadSlots>): Promise<void> {
+  async function limitRouted(...[object, connect, task]: Parameters<ReadLimiter>): Promise<void> {
     const id = importedId(planning, object);
     const connection = id !== undefined || isRefreshed(planning, object)
       ? await routed(connect())
       : undefined;
     const { type } = object.address;
-    if (!connection?.route.batchesReads(type)) return await inSlot(walk, task);
+    if (!connection?.route.batchesReads(type)) return await withPermit(walk, task);
     const { address, route } = connection;
     const name = formatProviderConfig(address);
     const hints = hintsFor(planning, route, untold.get(name) ?? []);
     untold.delete(name);
     if (id !== undefined) hints.push({ type, attributes: { id } });
     if (hints.length > 0) route.willRefresh(hints);
-    await inSlot(walk, task, walk.wideLimiter);
+    await withPermit(walk, task, walk.wideLimiter);
   }
 
   return (object, connect, task) =>
     mayBeRouted(walk, object.provider.address.provider)
-      ? inRoutedSlot(object, connect, task)
-      : inSlot(walk, task);
+      ? limitRouted(object, connect, task)
+      : withPermit(walk, task);
 }
