@@ -3,9 +3,9 @@ import type { StateWriter } from "../backends/mod.ts";
 import type { Entry, StateChange, StateEvent } from "../state/mod.ts";
 import { CommitPace } from "./commit_pace.ts";
 import { encodeRecord, joinRecords, type JournalHeader, type JournalRecord } from "./journal_format.ts";
-import { type Ledger, openingRecords } from "./ledger.ts";
-import { changesOf, type Fingerprint, fingerprintIn, slotOf, trackOperations } from "./slots.ts";
-import type { Outcome, Spool } from "./spool.ts";
+import { openingRecords, type WorkingCopy } from "./working_copy.ts";
+import { changesOf, fingerprintIn, type SlotFingerprint, slotOf, trackOperations } from "./slots.ts";
+import type { Spool, SpoolEntry } from "./spool.ts";
 
 /** An entry that has been through the journal. `sequence` is that of the last record that is durable. */
 export interface Journaled {
@@ -15,7 +15,7 @@ export interface Journaled {
 
 export interface JournalOptions {
   readonly writer: StateWriter;
-  readonly ledger: Ledger;
+  readonly workingCopy: WorkingCopy;
   readonly commitIntervalMs: number;
   readonly urgent: AbortSignal;
   readonly spool?: Spool;
@@ -28,7 +28,7 @@ interface Waiting {
   readonly event: StateEvent;
   readonly sequence: number;
   /** Undefined for an intent: one that is not acknowledged starts nothing, so it need not be kept. */
-  readonly outcome?: Outcome;
+  readonly spoolEntry?: SpoolEntry;
 }
 
 /** A healthy store answers sooner. */
@@ -87,13 +87,13 @@ export class Journal {
   }
 
   /** Where no earlier record changes a slot, the state still has what it had when the journal began. */
-  #withHistory(entry: Entry): Outcome {
-    const before: Record<string, Fingerprint> = {};
+  #withHistory(entry: Entry): SpoolEntry {
+    const before: Record<string, SlotFingerprint> = {};
     const earlier = new Map<string, StateChange>();
     const changes = changesOf(entry).map((change) => [slotOf(change), change] as const);
     for (const [slot, change] of changes) {
       const previous = this.#lastChanges.get(slot);
-      const fingerprint = previous ? null : fingerprintIn(this.#options.ledger.state, change);
+      const fingerprint = previous ? null : fingerprintIn(this.#options.workingCopy.state, change);
       if (previous) earlier.set(slot, previous);
       if (fingerprint) before[slot] = fingerprint;
     }
@@ -102,15 +102,15 @@ export class Journal {
 
   #accept(event: StateEvent): void {
     const { entry } = event;
-    let outcome: Outcome | undefined;
+    let spoolEntry: SpoolEntry | undefined;
     try {
-      if (!this.started) openingRecords(this.#options.ledger).forEach((record) => this.#queue(record));
+      if (!this.started) openingRecords(this.#options.workingCopy).forEach((record) => this.#queue(record));
     } catch (reason) {
       this.#fail(reason);
     }
     try {
-      if (entry.kind !== "intent") outcome = this.#withHistory(entry);
-      const record: JournalRecord = { kind: "entry", entry, before: outcome?.before ?? {} };
+      if (entry.kind !== "intent") spoolEntry = this.#withHistory(entry);
+      const record: JournalRecord = { kind: "entry", entry, before: spoolEntry?.before ?? {} };
       // Also after a failure, when the entry goes only to the last snapshot, which must be encoded too.
       if (this.#failure) encodeRecord(record, 0, 0);
       else this.#queue(record);
@@ -122,8 +122,8 @@ export class Journal {
       return;
     }
     for (const change of changesOf(entry)) this.#lastChanges.set(slotOf(change), change);
-    if (outcome) this.#options.spool?.add(outcome);
-    this.#waiting.push({ event, sequence: this.#nextSequence - 1, outcome });
+    if (spoolEntry) this.#options.spool?.add(spoolEntry);
+    this.#waiting.push({ event, sequence: this.#nextSequence - 1, spoolEntry });
     this.#committing ??= this.#commitAll();
   }
 
@@ -162,7 +162,7 @@ export class Journal {
       clearTimeout(slow);
     }
     if (spool) {
-      await (refusal ? spool.written : spool.release(waiting.flatMap(({ outcome }) => outcome ?? [])));
+      await (refusal ? spool.written : spool.release(waiting.flatMap(({ spoolEntry }) => spoolEntry ?? [])));
     }
     for (const { event, sequence } of waiting) {
       if (refusal) this.#refuse(event, refusal.reason);
@@ -184,7 +184,7 @@ export class Journal {
   }
 
   #pass(entry: Entry): void {
-    const { savedPlan, inDoubt } = this.#options.ledger;
+    const { savedPlan, inDoubt } = this.#options.workingCopy;
     savedPlan.track(entry, inDoubt);
     trackOperations(inDoubt, entry);
     this.#output.enqueue({ entry, sequence: this.#durableSequence });

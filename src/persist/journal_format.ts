@@ -3,7 +3,7 @@ import { fail, messageOf } from "../diagnostics/mod.ts";
 import { sha256 } from "../platform/mod.ts";
 import { decodeEntry, type Entry, entryMembers, joinObject } from "../state/mod.ts";
 import { limitLine } from "../values/mod.ts";
-import type { Fingerprint } from "./slots.ts";
+import type { SlotFingerprint } from "./slots.ts";
 
 // docs/formats.md describes this format. Every later release must read what any release wrote.
 
@@ -26,7 +26,11 @@ export interface JournalHeader {
 
 export type JournalRecord =
   /** `before` has what each slot held, for the slots that no earlier record changes. */
-  | { readonly kind: "entry"; readonly entry: Entry; readonly before: Readonly<Record<string, Fingerprint>> }
+  | {
+    readonly kind: "entry";
+    readonly entry: Entry;
+    readonly before: Readonly<Record<string, SlotFingerprint>>;
+  }
   /** A snapshot with this serial has been stored, and holds every record up to number `through`. */
   | { readonly kind: "snapshot"; readonly serial: number; readonly through: number };
 
@@ -85,13 +89,13 @@ export function joinRecords(lines: readonly string[]): Uint8Array {
   return bytes;
 }
 
-interface Line {
+interface CheckedLine {
   readonly sequence: number;
   readonly commit: number;
   readonly json: string;
 }
 
-function checkedLine(text: string): Line | undefined {
+function checkedLine(text: string): CheckedLine | undefined {
   const [start, checksum, sequence, commit] = /^([0-9a-f]{16}) (\d+) (\d+) /.exec(text) ?? [];
   const body = text.slice(CHECKSUM_LENGTH + 1);
   if (start === undefined || sha256(body).slice(0, CHECKSUM_LENGTH) !== checksum) return undefined;
@@ -111,7 +115,7 @@ function splitLines(bytes: Uint8Array): string[] {
 }
 
 /** The last record in a line, also if damage has swallowed the line end before it. */
-function recordWithin(text: string): Line | undefined {
+function recordWithin(text: string): CheckedLine | undefined {
   const start = [...text.matchAll(/[0-9a-f]{16} \d{1,15} \d{1,15} \{"/g)].at(-1);
   return start && checkedLine(text.slice(start.index));
 }
@@ -144,7 +148,7 @@ function decodeRecord(json: string): JournalRecord {
   const envelope = JSON.parse(json) as Record<string, unknown>;
   const { kind, serial, through, payload = envelope } = envelope;
   if (kind === "snapshot") return { kind, serial: Number(serial), through: Number(through) };
-  const { before = {} } = payload as { before?: Record<string, Fingerprint> };
+  const { before = {} } = payload as { before?: Record<string, SlotFingerprint> };
   return { kind: "entry", entry: decodeEntry(json), before };
 }
 

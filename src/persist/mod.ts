@@ -1,7 +1,7 @@
 import { deferred } from "../platform/mod.ts";
 
 export { encodeJournal, recordsOfWrite } from "./journal_format.ts";
-export { openingRecords } from "./ledger.ts";
+export { openingRecords } from "./working_copy.ts";
 export type { StoreNotice } from "./notice.ts";
 export { foreignChanges } from "./plan_progress.ts";
 export { fold, type Folded, readState } from "./recovery.ts";

@@ -6,7 +6,7 @@ import type { Entry, StateEvent } from "../state/mod.ts";
 import { listed } from "../wording/mod.ts";
 import { rescueState } from "./errored_state.ts";
 import { Journal } from "./journal.ts";
-import { hasUnsavedChanges, type Ledger, retireJournal } from "./ledger.ts";
+import { hasUnsavedChanges, retireJournal, type WorkingCopy } from "./working_copy.ts";
 import type { StoreNotice } from "./notice.ts";
 import { backendSink } from "./sink.ts";
 import { changesOf, slotOf } from "./slots.ts";
@@ -15,7 +15,7 @@ import { throttle } from "./throttle.ts";
 
 export interface PipelineOptions {
   readonly writer: StateWriter;
-  readonly ledger: Ledger;
+  readonly workingCopy: WorkingCopy;
   readonly pacing: Pacing;
   readonly spool: SpoolLocation | undefined;
   readonly abort: Abort;
@@ -69,21 +69,21 @@ export async function runPipeline(
   events: ReadableStream<StateEvent>,
   options: PipelineOptions,
 ): Promise<void> {
-  const { writer, ledger, pacing, abort } = options;
+  const { writer, workingCopy, pacing, abort } = options;
   const problems = new Map<string | undefined, Diagnostic>();
   const onFailure = (reason: unknown): void => {
     for (const problem of diagnosticsOf(reason)) problems.set(problem.detail, problem);
     abort.stop("the state cannot be stored");
   };
   const warn = (diagnostic: Diagnostic): void => options.onNotice({ kind: "warning", diagnostic });
-  const spool = options.spool && new Spool(options.spool, options.files, ledger, warn);
+  const spool = options.spool && new Spool(options.spool, options.files, workingCopy, warn);
   const refusals: Diagnostic[] = [];
   const onUnencodable = (entry: Entry, reason: unknown): void =>
     void refusals.push(unencodable(entry, reason));
   const journal = new Journal({
     ...pacing,
     writer,
-    ledger,
+    workingCopy,
     spool,
     urgent: abort.urgent,
     onFailure,
@@ -96,13 +96,13 @@ export async function runPipeline(
 
   await events
     .pipeThrough(journal.stream)
-    .pipeThrough(throttle(ledger.state, pacing, abort.graceful))
-    .pipeTo(backendSink({ writer, ledger, onSaved, onFailure }));
+    .pipeThrough(throttle(workingCopy.state, pacing, abort.graceful))
+    .pipeTo(backendSink({ writer, workingCopy, onSaved, onFailure }));
 
-  if (problems.size > 0 && hasUnsavedChanges(ledger)) {
-    const advice = await rescueState(options.files, options.dir, ledger.state, journal.unrecorded);
+  if (problems.size > 0 && hasUnsavedChanges(workingCopy)) {
+    const advice = await rescueState(options.files, options.dir, workingCopy.state, journal.unrecorded);
     throw new DiagnosticError([...refusals, ...problems.values(), advice]);
   }
-  if (journal.started) await retireJournal(ledger, writer).then(() => spool?.release(), onFailure);
+  if (journal.started) await retireJournal(workingCopy, writer).then(() => spool?.release(), onFailure);
   if (refusals.length + problems.size > 0) throw new DiagnosticError([...refusals, ...problems.values()]);
 }

@@ -1,7 +1,7 @@
 import type { InstanceAddress } from "../addresses/mod.ts";
 import { applyChange, cloneState, diffStates, type State, type StateChange } from "../state/mod.ts";
 import type { JournalRecord } from "./journal_format.ts";
-import { changesOf, type Fingerprint, fingerprintIn, fingerprintOf, slotOf } from "./slots.ts";
+import { changesOf, fingerprintIn, fingerprintOf, type SlotFingerprint, slotOf } from "./slots.ts";
 
 /** An object that both the journal and a later writer changed. The state keeps the later writer's. */
 export interface Conflict {
@@ -13,28 +13,28 @@ export interface Conflict {
 }
 
 /** What one slot went through after the last snapshot that is known to be in the state. */
-interface History {
+interface SlotHistory {
   /** All that it held before its last change. */
-  readonly earlier: Fingerprint[];
-  last: Fingerprint;
+  readonly earlier: SlotFingerprint[];
+  last: SlotFingerprint;
   change: StateChange;
   /** Slots that an object moved to or came from. */
-  readonly partners: History[];
+  readonly partners: SlotHistory[];
 }
 
-function same(a: Fingerprint, b: Fingerprint): boolean {
+function same(a: SlotFingerprint, b: SlotFingerprint): boolean {
   return a?.digest === b?.digest;
 }
 
-function objectKey({ change }: History, fingerprint: Fingerprint | undefined): string | undefined {
+function objectKey({ change }: SlotHistory, fingerprint: SlotFingerprint | undefined): string | undefined {
   if (change.kind !== "object" || !fingerprint) return undefined;
   return `${change.address.type} ${fingerprint.id ?? fingerprint.digest}`;
 }
 
 /** Replaying one half of a move, or of setting an object aside, would lose the object or list it twice. */
-function linkMoves(changed: readonly History[]): void {
-  const leaving = new Map<string | undefined, History>();
-  const keyBefore = (history: History): string | undefined => objectKey(history, history.earlier.at(-1));
+function linkMoves(changed: readonly SlotHistory[]): void {
+  const leaving = new Map<string | undefined, SlotHistory>();
+  const keyBefore = (history: SlotHistory): string | undefined => objectKey(history, history.earlier.at(-1));
   const moving = changed.filter((history) => keyBefore(history) !== objectKey(history, history.last));
   for (const history of moving) leaving.set(keyBefore(history), history);
   leaving.delete(undefined);
@@ -46,9 +46,9 @@ function linkMoves(changed: readonly History[]): void {
 }
 
 /** The slots that records after number `through` change. */
-function historiesAfter(records: readonly JournalRecord[], through: number): History[] {
-  const held = new Map<string, Fingerprint>();
-  const histories = new Map<string, History>();
+function historiesAfter(records: readonly JournalRecord[], through: number): SlotHistory[] {
+  const held = new Map<string, SlotFingerprint>();
+  const histories = new Map<string, SlotHistory>();
   for (const [index, record] of records.entries()) {
     if (record.kind !== "entry") continue;
     const changed = changesOf(record.entry).flatMap((change) => {
@@ -74,12 +74,12 @@ function historiesAfter(records: readonly JournalRecord[], through: number): His
  * | only what the last record put there | a snapshot or a peer has it       | keep     |
  * | anything else                       | a peer changed it after the crash | conflict |
  */
-function decide(history: History, stored: Fingerprint): "replay" | "keep" | "conflict" {
+function decide(history: SlotHistory, stored: SlotFingerprint): "replay" | "keep" | "conflict" {
   if (history.earlier.some((earlier) => same(earlier, stored))) return "replay";
   return same(history.last, stored) ? "keep" : "conflict";
 }
 
-function conflictsOf(state: State, histories: Iterable<History>): Conflict[] {
+function conflictsOf(state: State, histories: Iterable<SlotHistory>): Conflict[] {
   // Outputs and check results are not reported, because every apply computes them anew.
   return [...histories].flatMap(({ change, last }) => {
     const stored = fingerprintIn(state, change);

@@ -10,7 +10,7 @@ import {
   type State,
   type StateEvent,
 } from "../state/mod.ts";
-import { hasUnsavedChanges, type Ledger, retireJournal, saveState } from "./ledger.ts";
+import { hasUnsavedChanges, retireJournal, saveState, type WorkingCopy } from "./working_copy.ts";
 import { isLiveRunWriting, refuseLiveRun, showLiveRun } from "./liveness.ts";
 import { loggedWriter } from "./logged_writer.ts";
 import type { StoreNotice } from "./notice.ts";
@@ -66,7 +66,7 @@ export interface Session extends AsyncDisposable {
   replace(state: State): Promise<void>;
 }
 
-interface Found {
+interface InitialRead {
   readonly folded: Folded;
   readonly repaired: boolean;
   /** The journal belongs to a run in this folder that holds no lock and is still going. */
@@ -97,10 +97,10 @@ class OpenSession implements Session {
   readonly #backend: Backend;
   readonly #writer: StateWriter;
   readonly #options: SessionOptions;
-  readonly #ledger: Ledger;
+  readonly #workingCopy: WorkingCopy;
   readonly #closing: AbortController = new AbortController();
   /** What was found at the start, until it has been stored. */
-  #found: Found | undefined;
+  #found: InitialRead | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #liveness: Disposable | undefined;
   /** The journal may hold what the state lacks, so no later call may start a new one. */
@@ -110,13 +110,13 @@ class OpenSession implements Session {
     backend: Backend,
     writer: StateWriter,
     options: SessionOptions,
-    found: Found,
+    found: InitialRead,
   ) {
     const { state, stored, inDoubt, savedPlan, replayed, conflicts } = found.folded;
     this.#backend = backend;
     this.#writer = writer;
     this.#options = options;
-    this.#ledger = {
+    this.#workingCopy = {
       state,
       stored,
       inDoubt,
@@ -129,19 +129,19 @@ class OpenSession implements Session {
   }
 
   get state(): State {
-    return this.#ledger.state;
+    return this.#workingCopy.state;
   }
 
   get inDoubt(): readonly Operation[] {
-    return [...this.#ledger.inDoubt.values()];
+    return [...this.#workingCopy.inDoubt.values()];
   }
 
   get savedPlan(): PlanProgress | undefined {
-    return this.#ledger.savedPlan.progress;
+    return this.#workingCopy.savedPlan.progress;
   }
 
   async #save(serial: number): Promise<void> {
-    await saveState(this.#ledger, this.#writer, serial);
+    await saveState(this.#workingCopy, this.#writer, serial);
     this.#options.onNotice({ kind: "saved", serial });
   }
 
@@ -170,7 +170,7 @@ class OpenSession implements Session {
     const count = folded.journals[0]!.records.length;
     const onlyDoubts = folded.leftovers.length === 0 && !repaired && count > 0 &&
       count === folded.inDoubt.size + (this.savedPlan ? 1 : 0);
-    if (!onlyDoubts) await retireJournal(this.#ledger, this.#writer);
+    if (!onlyDoubts) await retireJournal(this.#workingCopy, this.#writer);
     for (const path of folded.leftovers) await removeSpool(files, path);
     if (folded.replayed + folded.conflicts.length > 0) onRecovered?.(this.recovery);
   }
@@ -197,13 +197,13 @@ class OpenSession implements Session {
 
   async record(events: ReadableStream<StateEvent>, total?: number): Promise<void> {
     const { abort, onNotice, dir = ".", files = systemFiles } = this.#options;
-    const [writer, ledger, { pacing, spool }] = [this.#writer, this.#ledger, this.#backend];
+    const [writer, workingCopy, { pacing, spool }] = [this.#writer, this.#workingCopy, this.#backend];
     const streamErrors: unknown[] = [];
     try {
       await this.#enqueue(() => {
         if (total !== undefined) writer.expectOperations?.(total);
         const source = untilClosed(events, this.#closing.signal, (reason) => streamErrors.push(reason));
-        return runPipeline(source, { writer, ledger, pacing, spool, abort, onNotice, dir, files });
+        return runPipeline(source, { writer, workingCopy, pacing, spool, abort, onNotice, dir, files });
       });
     } catch (reason) {
       abort.stop("the state cannot be stored");
@@ -220,14 +220,14 @@ class OpenSession implements Session {
 
   replace(state: State): Promise<void> {
     return this.#enqueue(async () => {
-      const ledger = this.#ledger;
-      const current = ledger.state;
+      const workingCopy = this.#workingCopy;
+      const current = workingCopy.state;
       const lineage = state.lineage || current.lineage;
-      const continues = ledger.stored && lineage === current.lineage;
-      ledger.state = { ...cloneState(state), lineage, serial: current.serial };
-      if (continues && state.serial <= current.serial && !hasUnsavedChanges(ledger)) return;
+      const continues = workingCopy.stored && lineage === current.lineage;
+      workingCopy.state = { ...cloneState(state), lineage, serial: current.serial };
+      if (continues && state.serial <= current.serial && !hasUnsavedChanges(workingCopy)) return;
       await this.#save(continues ? Math.max(state.serial, current.serial + 1) : state.serial);
-      if (ledger.inDoubt.size > 0 || this.savedPlan) await retireJournal(ledger, this.#writer);
+      if (workingCopy.inDoubt.size > 0 || this.savedPlan) await retireJournal(workingCopy, this.#writer);
     });
   }
 
@@ -240,12 +240,12 @@ class OpenSession implements Session {
   }
 }
 
-async function find(backend: Backend, writer: StateWriter, options: SessionOptions): Promise<Found> {
+async function find(backend: Backend, writer: StateWriter, options: SessionOptions): Promise<InitialRead> {
   const { replacement, dir = ".", files = systemFiles } = options;
   const { location } = backend;
   const onWarning = (diagnostic: Diagnostic): void => options.onNotice({ kind: "warning", diagnostic });
   const spools = await readSpools(backend, files);
-  const found = async (folded: Folded, repaired: boolean): Promise<Found> => {
+  const found = async (folded: Folded, repaired: boolean): Promise<InitialRead> => {
     for (const path of folded.foreignSpools) onWarning(foreignSpoolWarning(backend, path));
     return { folded, repaired, isLive: folded.journals.length > 0 && await isLiveRunWriting(backend, files) };
   };

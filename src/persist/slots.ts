@@ -14,7 +14,7 @@ import {
 // A slot is a place in the state that one change fills or empties: an object, an output, the check results.
 
 /** Enough to recognise what a slot held, or null if it was empty. */
-export type Fingerprint = { readonly digest: string; readonly id?: string } | null;
+export type SlotFingerprint = { readonly digest: string; readonly id?: string } | null;
 
 const DIGEST_LENGTH = 32;
 
@@ -34,7 +34,7 @@ function digestOf(text: string): string {
 }
 
 /** Of what `change` puts in its slot. It ignores what a peer may respell when it only copies a slot. */
-export function fingerprintOf(change: StateChange): Fingerprint {
+export function fingerprintOf(change: StateChange): SlotFingerprint {
   switch (change.kind) {
     case "object": {
       if (!change.object) return null;
@@ -54,7 +54,7 @@ export function fingerprintOf(change: StateChange): Fingerprint {
 }
 
 /** Of what `state` has in the slot of `change`. */
-export function fingerprintIn(state: State, change: StateChange): Fingerprint {
+export function fingerprintIn(state: State, change: StateChange): SlotFingerprint {
   switch (change.kind) {
     case "object":
       return fingerprintOf({ ...change, object: getObject(state, change.address, change.deposed) ?? null });

@@ -4,17 +4,17 @@ import { type Diagnostic, fail, messageOf, warning } from "../diagnostics/mod.ts
 import { type FileSystem, writeAtomically } from "../platform/mod.ts";
 import type { Entry, StateChange } from "../state/mod.ts";
 import { encodeJournal, type JournalRecord } from "./journal_format.ts";
-import type { Ledger } from "./ledger.ts";
-import { changesOf, type Fingerprint, fingerprintOf, slotOf } from "./slots.ts";
+import type { WorkingCopy } from "./working_copy.ts";
+import { changesOf, fingerprintOf, type SlotFingerprint, slotOf } from "./slots.ts";
 
 // A spool is a small journal of its own, on the local disk, with the outcomes that a remote journal has not
 // taken yet. It must stand alone, since another machine may recover and remove the remote one.
 
 /** An outcome, with the last earlier change of the run to each of its slots that has one. */
-export interface Outcome {
+export interface SpoolEntry {
   readonly entry: Entry;
   readonly earlier: ReadonlyMap<string, StateChange>;
-  readonly before: Readonly<Record<string, Fingerprint>>;
+  readonly before: Readonly<Record<string, SlotFingerprint>>;
 }
 
 export interface SpoolFile {
@@ -62,10 +62,10 @@ export async function removeSpool(files: FileSystem, path: string): Promise<void
   await files.syncFolder(dirname(path));
 }
 
-function recordsOf(outcomes: Iterable<Outcome>): JournalRecord[] {
+function recordsOf(entries: Iterable<SpoolEntry>): JournalRecord[] {
   const seen = new Set<string>();
-  return [...outcomes].map(({ entry, earlier, before: first }) => {
-    const before: Record<string, Fingerprint> = {};
+  return [...entries].map(({ entry, earlier, before: first }) => {
+    const before: Record<string, SlotFingerprint> = {};
     for (const slot of changesOf(entry).map(slotOf)) {
       const previous = earlier.get(slot);
       const fingerprint = seen.has(slot) ? null : previous ? fingerprintOf(previous) : first[slot];
@@ -78,13 +78,13 @@ function recordsOf(outcomes: Iterable<Outcome>): JournalRecord[] {
 
 /** One run's spool. It touches the disk only from `keep` until nothing is waiting any more. */
 export class Spool {
-  readonly #place: SpoolLocation;
+  readonly #location: SpoolLocation;
   readonly #files: FileSystem;
-  readonly #ledger: Ledger;
+  readonly #workingCopy: WorkingCopy;
   readonly #onWarning: (diagnostic: Diagnostic) => void;
   readonly #runId: string = crypto.randomUUID();
   readonly #path: string;
-  readonly #waiting: Set<Outcome> = new Set();
+  readonly #waiting: Set<SpoolEntry> = new Set();
   #keeping: boolean = false;
   #outdated: boolean = false;
   #mayExist: boolean = false;
@@ -92,20 +92,20 @@ export class Spool {
   #writing: Promise<void> = Promise.resolve();
 
   constructor(
-    place: SpoolLocation,
+    location: SpoolLocation,
     files: FileSystem,
-    ledger: Ledger,
+    workingCopy: WorkingCopy,
     onWarning: (diagnostic: Diagnostic) => void,
   ) {
-    this.#place = place;
+    this.#location = location;
     this.#files = files;
-    this.#ledger = ledger;
+    this.#workingCopy = workingCopy;
     this.#onWarning = onWarning;
-    this.#path = join(place.folder, `${place.prefix}${Date.now()}-${this.#runId.slice(0, 8)}${SUFFIX}`);
+    this.#path = join(location.folder, `${location.prefix}${Date.now()}-${this.#runId.slice(0, 8)}${SUFFIX}`);
   }
 
-  add(outcome: Outcome): void {
-    this.#waiting.add(outcome);
+  add(spoolEntry: SpoolEntry): void {
+    this.#waiting.add(spoolEntry);
     if (this.#keeping) this.#update();
   }
 
@@ -119,8 +119,8 @@ export class Spool {
    * The store has these. They must leave the disk before they are acknowledged, or a crash could replay them
    * over what the run did next.
    */
-  release(outcomes: Iterable<Outcome> = this.#waiting): Promise<void> | undefined {
-    for (const outcome of outcomes) this.#waiting.delete(outcome);
+  release(entries: Iterable<SpoolEntry> = this.#waiting): Promise<void> | undefined {
+    for (const spoolEntry of entries) this.#waiting.delete(spoolEntry);
     if (!this.#keeping) return undefined;
     this.#keeping = this.#waiting.size > 0;
     this.#update();
@@ -145,7 +145,7 @@ export class Spool {
       this.#mayExist = false;
       return;
     }
-    const { state: { lineage, serial }, stored } = this.#ledger;
+    const { state: { lineage, serial }, stored } = this.#workingCopy;
     const header = {
       kind: "header",
       lineage,
@@ -154,7 +154,7 @@ export class Spool {
     } as const;
     const bytes = encodeJournal([header, ...recordsOf(this.#waiting)]);
     this.#mayExist = true;
-    await this.#files.makeFolder(this.#place.folder);
+    await this.#files.makeFolder(this.#location.folder);
     await writeAtomically(this.#files, this.#path, bytes);
   }
 

@@ -7,7 +7,7 @@ import { changesOf } from "./slots.ts";
  * A snapshot that is due. It stands for the state as it is when the sink takes it, so one that has to
  * wait is always the newest, and one that is overtaken is never encoded.
  */
-export interface Snapshot {
+export interface DueSnapshot {
   /** No other follows. */
   readonly last: boolean;
   /** The sink is reading the state now. Returns the number of the last journal record that is in it. */
@@ -21,8 +21,8 @@ export function throttle(
   state: State,
   pacing: Pacing,
   hurry: AbortSignal,
-): TransformStream<Journaled, Snapshot> {
-  let output: TransformStreamDefaultController<Snapshot>;
+): TransformStream<Journaled, DueSnapshot> {
+  let output: TransformStreamDefaultController<DueSnapshot>;
   let timer: ReturnType<typeof setTimeout> | undefined;
   let firstUnsavedMs: number | undefined;
   let restedAtMs = 0;
@@ -58,7 +58,7 @@ export function throttle(
     );
   };
 
-  const transformer: Transformer<Journaled, Snapshot> = {
+  const transformer: Transformer<Journaled, DueSnapshot> = {
     start(controller): void {
       output = controller;
       hurry.addEventListener("abort", schedule);

@@ -50,7 +50,7 @@ export async function recover(draft: Draft): Promise<void> {
   if (replayed > 0) await addVersion(draft, parseSnapshot(encodeState(state)), { who: journal.who });
   if (inDoubt.size === 0 && !savedPlan.progress) return await endJournal(draft, "lost");
   // In the version that it had, which the client that wrote it can read.
-  const ledger = { state, stored: stored || replayed > 0, saved: undefined, inDoubt, savedPlan };
-  const records = openingRecords(ledger, journals[0]!.header.version);
+  const workingCopy = { state, stored: stored || replayed > 0, saved: undefined, inDoubt, savedPlan };
+  const records = openingRecords(workingCopy, journals[0]!.header.version);
   await startJournal(draft, { id: crypto.randomUUID(), bytes: encodeJournal(records) }, "lost");
 }

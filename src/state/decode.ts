@@ -5,7 +5,7 @@ import { decodeCheck } from "./check_codec.ts";
 import { Fields } from "./fields.ts";
 import { outlineFile } from "./file_outline.ts";
 import type { InstanceState, ResourceState, State, StoredOutput } from "./model.ts";
-import { decodeObject } from "./object_codec.ts";
+import { decodeObjectJson } from "./object_codec.ts";
 import { decodeOldState } from "./old_formats.ts";
 import { decodeOutput } from "./output_codec.ts";
 
@@ -54,8 +54,8 @@ function addInstance(fields: Fields, into: ResourceState, shared: ProviderConfig
   if (deposed ? instance.deposed.has(deposed) : instance.current) {
     fields.reject("index_key", `repeats an instance of ${formatResource(into.address)}`);
   }
-  if (deposed) instance.deposed.set(deposed, decodeObject(fields));
-  else instance.current = decodeObject(fields);
+  if (deposed) instance.deposed.set(deposed, decodeObjectJson(fields));
+  else instance.current = decodeObjectJson(fields);
 }
 
 function addResource(fields: Fields, into: Map<string, ResourceState>): void {

@@ -18,7 +18,7 @@ export interface StateWithDoubts {
 }
 
 /** What a command does to one state without calling a provider. */
-export interface Edit {
+export interface StateEdit {
   readonly changes: readonly ObjectChange[];
   /** No longer in doubt on this state, or no longer at that address. */
   readonly settled?: readonly Operation[];
@@ -37,7 +37,7 @@ export function removals(state: State, addresses: readonly InstanceAddress[]): O
 export function forgetInstances(
   { state, inDoubt }: StateWithDoubts,
   addresses: readonly InstanceAddress[],
-): Required<Pick<Edit, "changes" | "settled">> {
+): Required<Pick<StateEdit, "changes" | "settled">> {
   const names = new Set(addresses.map(formatInstance));
   return {
     changes: removals(state, addresses),

@@ -1,9 +1,9 @@
 import { compareKeys, formatModule, formatProviderConfig } from "../addresses/mod.ts";
 import { compareUtf8 } from "../values/mod.ts";
 import { encodeChecks } from "./check_codec.ts";
-import { indent, type Member } from "./json_text.ts";
+import { indent, type JsonMember } from "./json_text.ts";
 import type { ResourceState, State, StoredObject, StoredOutput } from "./model.ts";
-import { encodeObject, type Placement } from "./object_codec.ts";
+import { encodeObjectJson, type Placement } from "./object_codec.ts";
 import { encodeOutput } from "./output_codec.ts";
 
 /** A release number that both peers have. Neither refuses a state because of this field. */
@@ -22,7 +22,7 @@ function objectBytes(object: StoredObject, placement: Placement): Uint8Array {
   if (cached && cached.key === key && cached.deposed === deposed && cached.provider === provider) {
     return cached.bytes;
   }
-  const bytes = encoder.encode(`\n        ${indent(encodeObject(object, placement), 4)}`);
+  const bytes = encoder.encode(`\n        ${indent(encodeObjectJson(object, placement), 4)}`);
   objectCache.set(object, { key, deposed, provider, bytes });
   return bytes;
 }
@@ -33,7 +33,7 @@ function outputBytes(output: StoredOutput): Uint8Array {
   return bytes;
 }
 
-function lines(members: Iterable<Member>, depth: number): string[] {
+function lines(members: Iterable<JsonMember>, depth: number): string[] {
   return [...members].flatMap(([name, text]) =>
     text === undefined ? [] : `\n${"  ".repeat(depth)}${indent(`${JSON.stringify(name)}:${text}`, depth)}`
   );

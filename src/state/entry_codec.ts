@@ -9,11 +9,11 @@ import { decodeCheck, encodeChecks } from "./check_codec.ts";
 import { decodeProvider } from "./decode.ts";
 import type { CreateRequest, Entry, Operation, PlanProgress, StateChange } from "./event.ts";
 import { Fields } from "./fields.ts";
-import { compact, joinArray, joinObject, type Member } from "./json_text.ts";
-import { decodeObject, encodeObject } from "./object_codec.ts";
+import { compact, joinArray, joinObject, type JsonMember } from "./json_text.ts";
+import { decodeObjectJson, encodeObjectJson } from "./object_codec.ts";
 import { decodeOutput, encodeOutput } from "./output_codec.ts";
 
-function plain(values: Readonly<Record<string, unknown>>): Member[] {
+function plain(values: Readonly<Record<string, unknown>>): JsonMember[] {
   return Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)]);
 }
 
@@ -24,7 +24,7 @@ function encodeChange(change: StateChange): string {
       const provider = formatProviderConfig(change.provider);
       return joinObject([
         ...plain({ kind: change.kind, address, deposed: change.deposed, provider }),
-        ["object", change.object ? encodeObject(change.object) : "null"],
+        ["object", change.object ? encodeObjectJson(change.object) : "null"],
       ]);
     }
     case "output":
@@ -39,14 +39,14 @@ function encodeChange(change: StateChange): string {
 
 /** An entry's members. Those of the envelope say what happened to which address, and hold nothing of an object. */
 export interface EntryMembers {
-  readonly envelope: Member[];
-  readonly payload: Member[];
+  readonly envelope: JsonMember[];
+  readonly payload: JsonMember[];
 }
 
 function encodeRequest({ providerVersion, config, planned, replaces }: CreateRequest): string {
   return joinObject([...plain({ provider_version: providerVersion, planned, replaces }), [
     "config",
-    encodeObject(config),
+    encodeObjectJson(config),
   ]]);
 }
 
@@ -101,7 +101,7 @@ export function encodeEntry(entry: Entry): string {
   return joinObject([...envelope, ...payload]);
 }
 
-function decodePlace(fields: Fields): { address: InstanceAddress; deposed?: string } {
+function decodeObjectAddress(fields: Fields): { address: InstanceAddress; deposed?: string } {
   const address = parseInstance(fields.requiredString("address")) ?? fields.reject("address", "is malformed");
   const deposed = fields.string("deposed");
   return deposed === undefined ? { address } : { address, deposed };
@@ -113,7 +113,12 @@ function decodeChange(fields: Fields): StateChange {
     case "object": {
       const provider = decodeProvider(fields) ?? fields.reject("provider", "is missing");
       const object = fields.object("object");
-      return { kind, ...decodePlace(fields), provider, object: object ? decodeObject(object) : null };
+      return {
+        kind,
+        ...decodeObjectAddress(fields),
+        provider,
+        object: object ? decodeObjectJson(object) : null,
+      };
     }
     case "output": {
       const output = fields.object("output");
@@ -127,7 +132,7 @@ function decodeChange(fields: Fields): StateChange {
 function decodeRequest(fields: Fields): CreateRequest {
   return {
     providerVersion: fields.string("provider_version") ?? "",
-    config: decodeObject(fields.object("config") ?? fields.reject("config", "is missing")),
+    config: decodeObjectJson(fields.object("config") ?? fields.reject("config", "is missing")),
     planned: fields.requiredString("planned"),
     replaces: fields.string("replaces"),
   };
@@ -153,7 +158,7 @@ function decodeOperation(envelope: Fields, payload: Fields): Operation {
   const [request, identifiers] = [payload.object("request"), payload.object("identifiers")];
   return {
     id: envelope.requiredString("id"),
-    ...decodePlace(envelope),
+    ...decodeObjectAddress(envelope),
     action: envelope.oneOf("action", ["create", "update", "delete"]),
     ...envelope.has("started_ms") && { startedMs: envelope.count("started_ms") },
     ...payload.has("provider") && { provider: decodeProvider(payload) },
@@ -190,7 +195,7 @@ export function decodeEntry(text: string): Entry {
     case "retry": {
       const [action, reason] = [fields.requiredString("action"), fields.string("reason") ?? ""];
       const [attempt, delayMs] = [fields.count("attempt"), fields.count("delay_ms")];
-      return { kind, ...decodePlace(fields), action, reason, attempt, delayMs };
+      return { kind, ...decodeObjectAddress(fields), action, reason, attempt, delayMs };
     }
     case "changes":
       return { kind, changes };

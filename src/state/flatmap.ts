@@ -13,13 +13,13 @@ import {
 } from "../values/mod.ts";
 
 /** By the rest of the key, below one value. The value's own text has the empty key. */
-type Entries = readonly (readonly [string, string])[];
+type FlatEntries = readonly (readonly [string, string])[];
 
 /** A block without attributes has no keys, so a list may be longer than its keys show, but not by much. */
 const MAX_KEYLESS_ELEMENTS = 1000;
 
 /** Every key begins with a dot. */
-function byFirstStep(entries: Entries): Map<string, Entries> {
+function byFirstStep(entries: FlatEntries): Map<string, FlatEntries> {
   const members = new Map<string, [string, string][]>();
   for (const [key, text] of entries) {
     const [, step, rest] = /^\.([^.]*)(.*)$/s.exec(key) ?? [];
@@ -30,11 +30,11 @@ function byFirstStep(entries: Entries): Map<string, Entries> {
   return members;
 }
 
-function ownText(entries: Entries = []): string | undefined {
+function ownText(entries: FlatEntries = []): string | undefined {
   return entries.find(([key]) => key === "")?.[1];
 }
 
-function decode(entries: Entries, type: Type): Value {
+function decode(entries: FlatEntries, type: Type): Value {
   if (type.kind === "tuple") throw new ConversionError("flat attributes cannot hold a tuple");
   const members = byFirstStep(entries);
   const member = (step: string, memberType: Type): Value => decode(members.get(step) ?? [], memberType);

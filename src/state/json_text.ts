@@ -152,9 +152,9 @@ export function membersOf(value: Outline): Map<string, Outline> | undefined {
 }
 
 /** A name and the text of its value. Undefined leaves the member out. */
-export type Member = readonly [string, string | undefined];
+export type JsonMember = readonly [string, string | undefined];
 
-export function joinObject(members: readonly Member[]): string {
+export function joinObject(members: readonly JsonMember[]): string {
   const present = members.filter(([, text]) => text !== undefined);
   return `{${present.map(([name, text]) => `${JSON.stringify(name)}:${text}`).join(",")}}`;
 }

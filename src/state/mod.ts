@@ -8,10 +8,10 @@ export { joinObject } from "./json_text.ts";
 export { applyChange } from "./change.ts";
 export { cloneState, emptyState, getInstance, getObject, isEmptyState, storedObjects } from "./state.ts";
 export {
-  type Edit,
   forgetInstances,
   type ProviderSourceAddress,
   replaceProvider,
+  type StateEdit,
   type StateWithDoubts,
 } from "./edit.ts";
 export { valueFromFlatmap } from "./flatmap.ts";

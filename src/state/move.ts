@@ -10,7 +10,7 @@ import {
   type Target,
 } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
-import { type Edit, removals, type StateWithDoubts } from "./edit.ts";
+import { removals, type StateEdit, type StateWithDoubts } from "./edit.ts";
 import type { ObjectChange } from "./event.ts";
 import { findInstances, isAtOrBelow, objectsAt } from "./lookup.ts";
 import type { State } from "./model.ts";
@@ -19,17 +19,17 @@ import { getInstance, storedObjects } from "./state.ts";
 export interface Move {
   /** The old and new address of each thing that moves: one resource or instance, or each module. */
   readonly steps: readonly { readonly from: string; readonly to: string }[];
-  readonly leaving: Required<Pick<Edit, "changes" | "settled">>;
+  readonly leaving: Required<Pick<StateEdit, "changes" | "settled">>;
   /** Within one state, its changes come after those of `leaving`. */
-  readonly arriving: Required<Pick<Edit, "changes" | "opened">>;
+  readonly arriving: Required<Pick<StateEdit, "changes" | "opened">>;
 }
 
-interface Route extends Pick<Move, "steps"> {
+interface Relocation extends Pick<Move, "steps"> {
   /** Undefined for an instance that stays. */
   relocate(address: InstanceAddress): InstanceAddress | undefined;
 }
 
-interface Ends {
+interface MoveContext {
   /** Every instance of the source state, and every address with an operation in doubt. */
   readonly known: readonly InstanceAddress[];
   readonly source: State;
@@ -39,17 +39,17 @@ interface Ends {
 
 const TAKEN = 'the state already has the target. Choose another address, or first forget it with "state rm"';
 
-function moduleRoute(from: ModuleAddress, to: ModuleAddress, ends: Ends): Route {
+function moduleRelocation(from: ModuleAddress, to: ModuleAddress, context: MoveContext): Relocation {
   const moved = (module: ModuleAddress): ModuleAddress => [...to, ...module.slice(from.length)];
-  const modules = ends.known.map(({ module }) => module).filter((module) => isAtOrBelow(module, from));
+  const modules = context.known.map(({ module }) => module).filter((module) => isAtOrBelow(module, from));
   const renamed = new Map(
     modules.sort(compareModules).map((module) => [formatModule(module), formatModule(moved(module))]),
   );
   const targets = new Set(renamed.values());
-  const vacates = ends.source === ends.destination && formatModule(from) !== formatModule(to);
-  for (const { address } of ends.destination.resources.values()) {
+  const vacates = context.source === context.destination && formatModule(from) !== formatModule(to);
+  for (const { address } of context.destination.resources.values()) {
     const name = formatModule(address.module);
-    if (targets.has(name) && !(vacates && renamed.has(name))) ends.refuse(TAKEN);
+    if (targets.has(name) && !(vacates && renamed.has(name))) context.refuse(TAKEN);
   }
   return {
     steps: [...renamed].map(([from, to]) => ({ from, to })),
@@ -58,19 +58,19 @@ function moduleRoute(from: ModuleAddress, to: ModuleAddress, ends: Ends): Route 
   };
 }
 
-function resourceRoute(from: InstanceAddress, to: InstanceAddress, ends: Ends): Route {
-  if (from.mode !== to.mode) ends.refuse("a data source and a managed resource cannot become each other");
-  if (from.type !== to.type) ends.refuse("the two must have the same resource type");
+function resourceRelocation(from: InstanceAddress, to: InstanceAddress, context: MoveContext): Relocation {
+  if (from.mode !== to.mode) context.refuse("a data source and a managed resource cannot become each other");
+  if (from.type !== to.type) context.refuse("the two must have the same resource type");
   const name = formatResource(from);
-  const own = ends.known.filter((address) => formatResource(address) === name);
-  const keys = [...ends.source.resources.get(name)?.instances.keys() ?? own.map(({ key }) => key)];
+  const own = context.known.filter((address) => formatResource(address) === name);
+  const keys = [...context.source.resources.get(name)?.instances.keys() ?? own.map(({ key }) => key)];
   const whole = from.key === undefined && keys.some((key) => key !== undefined);
   if (!whole && !own.some(({ key }) => key === from.key)) return { steps: [], relocate: () => undefined };
   if (whole && to.key !== undefined) {
-    ends.refuse("the source is a resource with several instances. Give both a key, or neither");
+    context.refuse("the source is a resource with several instances. Give both a key, or neither");
   }
-  if (whole ? ends.destination.resources.has(formatResource(to)) : getInstance(ends.destination, to)) {
-    ends.refuse(TAKEN);
+  if (whole ? context.destination.resources.has(formatResource(to)) : getInstance(context.destination, to)) {
+    context.refuse(TAKEN);
   }
   const { module, mode, type } = to;
   return {
@@ -113,11 +113,16 @@ export function planMove(
   const refuse = (problem: string): never =>
     fail("Invalid move", `Cannot move ${formatTarget(from)} to ${formatTarget(to)}: ${problem}.`);
   const stored = findInstances(source);
-  const ends = { known: [...stored, ...inDoubt.map(({ address }) => address)], source, destination, refuse };
+  const context = {
+    known: [...stored, ...inDoubt.map(({ address }) => address)],
+    source,
+    destination,
+    refuse,
+  };
   const { steps, relocate } = from.kind === "module" && to.kind === "module"
-    ? moduleRoute(from.module, to.module, ends)
+    ? moduleRelocation(from.module, to.module, context)
     : from.kind === "resource" && to.kind === "resource"
-    ? resourceRoute(from, to, ends)
+    ? resourceRelocation(from, to, context)
     : refuse("both must be modules, or both resources");
   if (steps.length === 0) {
     refuse('the state has nothing at the source. "holdfast state list" shows what it has');

@@ -1,7 +1,7 @@
 import { DYNAMIC, parseJson, stringifyJson, valueFromJson, valueToJson } from "../values/mod.ts";
 import type { Path, PathStep } from "../values/mod.ts";
 import { Fields } from "./fields.ts";
-import { compact, itemsOf, joinArray, joinObject, type Member } from "./json_text.ts";
+import { compact, itemsOf, joinArray, joinObject, type JsonMember } from "./json_text.ts";
 import type { StoredObject } from "./model.ts";
 
 /** Objects whose attributes are already spelled as `compact` would. */
@@ -36,7 +36,7 @@ function decodeFlat(flat: Fields): Record<string, string> {
 }
 
 /** The caller has taken the members that say where the object belongs. */
-export function decodeObject(fields: Fields): StoredObject {
+export function decodeObjectJson(fields: Fields): StoredObject {
   const status = fields.string("status") ?? "";
   if (status !== "" && status !== "tainted") fields.reject("status", 'is not "tainted"');
   const attributesJson = fields.json("attributes") ?? "null";
@@ -69,9 +69,9 @@ export interface Placement {
 }
 
 /** An element of a resource's `instances`, with its members in the peers' order. */
-export function encodeObject(object: StoredObject, placement: Placement = {}): string {
+export function encodeObjectJson(object: StoredObject, placement: Placement = {}): string {
   const attributes = decoded.has(object) ? object.attributesJson : compact(object.attributesJson);
-  const members: Member[] = [
+  const members: JsonMember[] = [
     ["index_key", placement.key],
     ["status", object.tainted ? '"tainted"' : undefined],
     ["deposed", placement.deposed],

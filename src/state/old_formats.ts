@@ -8,7 +8,7 @@ import {
 } from "../addresses/mod.ts";
 import { impliedValue, parseJson } from "../values/mod.ts";
 import type { Fields } from "./fields.ts";
-import { joinObject, type Member } from "./json_text.ts";
+import { joinObject, type JsonMember } from "./json_text.ts";
 import type { InstanceState, ResourceState, State, StoredObject, StoredOutput } from "./model.ts";
 
 /** `[data.]TYPE.NAME[.INDEX]` */
@@ -45,14 +45,14 @@ function decodeAttributes(fields: Fields, version: number): Map<string, string> 
 }
 
 /** What `meta` holds beside the schema's version, such as timeouts, is the provider's private data. */
-function decodeObject(fields: Fields, version: number): StoredObject {
+function decodeObjectJson(fields: Fields, version: number): StoredObject {
   const flat = decodeAttributes(fields, version);
   const meta = fields.object("meta");
   const schemaVersion = Number(JSON.parse(meta?.json("schema_version") ?? "0"));
   if (!Number.isSafeInteger(schemaVersion) || schemaVersion < 0) {
     fields.reject("meta.schema_version", "is not a whole number");
   }
-  const rest = meta?.names().map((name): Member => [name, meta.json(name) ?? "null"]) ?? [];
+  const rest = meta?.names().map((name): JsonMember => [name, meta.json(name) ?? "null"]) ?? [];
   return {
     tainted: fields.flag("tainted"),
     schemaVersion,
@@ -81,9 +81,9 @@ function decodeInstance(fields: Fields, provider: ProviderConfigAddress, version
   // Format 1 lists tainted objects apart. They exist and are due to be destroyed, as deposed ones are.
   const aside = [...fields.objects("deposed"), ...version === 1 ? fields.objects("tainted") : []];
   const deposed = new Map(
-    aside.map((object, at) => [(at + 1).toString(16).padStart(8, "0"), decodeObject(object, version)]),
+    aside.map((object, at) => [(at + 1).toString(16).padStart(8, "0"), decodeObjectJson(object, version)]),
   );
-  return { ...primary && { current: decodeObject(primary, version) }, deposed, provider };
+  return { ...primary && { current: decodeObjectJson(primary, version) }, deposed, provider };
 }
 
 function addResources(

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/mod.ts";
 import type { Session } from "../../persist/mod.ts";
-import { type Edit, type Entry, isEmptyState, type StateWithDoubts } from "../../state/mod.ts";
+import { type Entry, isEmptyState, type StateEdit, type StateWithDoubts } from "../../state/mod.ts";
 import type { StateFolder } from "../folder/state_folder.ts";
 
 export function hasState({ state, inDoubt }: StateWithDoubts): boolean {
@@ -15,7 +15,7 @@ export function requireState(found: StateWithDoubts, { backend }: StateFolder): 
 /** The changes are stored all or not at all. New doubts go first, so a crash can repeat one but not lose it. */
 export async function storeEdit(
   session: Session,
-  { changes, settled = [], opened = [] }: Edit,
+  { changes, settled = [], opened = [] }: StateEdit,
 ): Promise<void> {
   if (changes.length + settled.length + opened.length === 0) return;
   const ids = settled.map(({ id }) => id);

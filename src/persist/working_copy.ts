@@ -9,7 +9,7 @@ import {
 import type { PlanTracker } from "./plan_progress.ts";
 
 /** What a session knows, and how much of it the backend has. */
-export interface Ledger {
+export interface WorkingCopy {
   state: State;
   /** Whether the backend holds a state. */
   stored: boolean;
@@ -20,8 +20,11 @@ export interface Ledger {
 }
 
 /** How every journal begins: its header, the intents that earlier runs left in doubt, and a saved plan that can resume. */
-export function openingRecords(ledger: Ledger, version?: JournalVersion): (JournalHeader | JournalRecord)[] {
-  const { state, stored, inDoubt, savedPlan: { progress } } = ledger;
+export function openingRecords(
+  workingCopy: WorkingCopy,
+  version?: JournalVersion,
+): (JournalHeader | JournalRecord)[] {
+  const { state, stored, inDoubt, savedPlan: { progress } } = workingCopy;
   state.lineage ||= crypto.randomUUID();
   const baseSerial = stored ? state.serial : null;
   const intents = [...inDoubt.values()].map((operation): JournalRecord => ({
@@ -37,24 +40,28 @@ export function openingRecords(ledger: Ledger, version?: JournalVersion): (Journ
 }
 
 /** Once the backend has the whole state, all that a journal still has to hold is what `openingRecords` gives. */
-export function retireJournal(ledger: Ledger, writer: StateWriter): Promise<void> {
-  ledger.savedPlan.pause();
-  if (ledger.inDoubt.size === 0 && !ledger.savedPlan.progress) return writer.removeJournal();
-  return writer.startJournal(encodeJournal(openingRecords(ledger)));
+export function retireJournal(workingCopy: WorkingCopy, writer: StateWriter): Promise<void> {
+  workingCopy.savedPlan.pause();
+  if (workingCopy.inDoubt.size === 0 && !workingCopy.savedPlan.progress) return writer.removeJournal();
+  return writer.startJournal(encodeJournal(openingRecords(workingCopy)));
 }
 
-export function hasUnsavedChanges({ saved, state }: Ledger): boolean {
+export function hasUnsavedChanges({ saved, state }: WorkingCopy): boolean {
   return !saved || diffStates(saved, state).length > 0;
 }
 
 /** Stores the state as it is at the moment of the call. It may go on changing meanwhile. */
-export async function saveState(ledger: Ledger, writer: StateWriter, serial: number): Promise<void> {
-  ledger.state.lineage ||= crypto.randomUUID();
-  const snapshot = { ...cloneState(ledger.state), serial };
+export async function saveState(
+  workingCopy: WorkingCopy,
+  writer: StateWriter,
+  serial: number,
+): Promise<void> {
+  workingCopy.state.lineage ||= crypto.randomUUID();
+  const snapshot = { ...cloneState(workingCopy.state), serial };
   // A write that fails may have happened all the same.
-  ledger.saved = undefined;
+  workingCopy.saved = undefined;
   await writer.writeState(encodeState(snapshot));
-  ledger.state.serial = serial;
-  ledger.saved = snapshot;
-  ledger.stored = true;
+  workingCopy.state.serial = serial;
+  workingCopy.saved = snapshot;
+  workingCopy.stored = true;
 }
