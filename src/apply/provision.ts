@@ -16,7 +16,7 @@ import type { ApplyContext } from "./context.ts";
 async function runAll(
   context: ApplyContext,
   step: Step,
-  place: EvalContext,
+  evalContext: EvalContext,
   provisioners: readonly ProvisionerBlock[],
 ): Promise<void> {
   const { walk } = context;
@@ -25,9 +25,9 @@ async function runAll(
   for (const { type, body, onFailure, range } of provisioners) {
     throwIfAborted(walk);
     const provisioner = PROVISIONERS[type];
-    const config = await inScope(walk, place, (scope) => decodeBody(body, provisioner.schema, scope));
+    const config = await inScope(walk, evalContext, (scope) => decodeBody(body, provisioner.schema, scope));
     onProgress({ kind: "provisioning", step, phase: "started" });
-    const problem = await provisioner.context(config, { dir, abort, onLine });
+    const problem = await provisioner.run(config, { dir, abort, onLine });
     onProgress({ kind: "provisioning", step, phase: problem === undefined ? "finished" : "failed" });
     if (problem === undefined || (onFailure === "continue" && !abort.graceful.aborted)) continue;
     throw new DiagnosticError([{
@@ -42,10 +42,10 @@ export function provision(
   context: ApplyContext,
   { address, connection }: ResourceHandle,
   step: Step,
-  place: EvalContext,
+  evalContext: EvalContext,
   provisioners: readonly ProvisionerBlock[],
 ): Promise<void> {
-  const task = (): Promise<void> => runAll(context, step, place, provisioners);
-  // A change that the gateway batches holds no `-parallelism` slot, so its provisioners have to take one.
+  const task = (): Promise<void> => runAll(context, step, evalContext, provisioners);
+  // A change that the gateway batches holds no `-parallelism` permit, so its provisioners have to take one.
   return connection.route?.batchesChanges(address.type) ? withPermit(context.walk, task) : task();
 }
