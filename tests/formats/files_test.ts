@@ -1,10 +1,12 @@
 /** Files that a release stored open whole. Fixtures are never rewritten: a new version adds a folder. */
 import assert from "node:assert/strict";
+import { fold } from "../../src/persist/mod.ts";
 import { holdfast } from "../support/mod.ts";
 import {
   assertRefused,
   assertWhole,
   copyOf,
+  filesIn,
   IN_DOUBT,
   inputsIn,
   laterJournal,
@@ -24,6 +26,45 @@ Deno.test("a journal of version 1 is read, and recovered past its dead lock", as
   assertWhole(await pull(folder), folder, reported);
   assert.deepEqual(await recover(folder), IN_DOUBT);
   assertWhole(folder.read(STATE), folder, reported);
+});
+
+const AFTER_CUT_OFF = { kept: "new", made: "made", stuck: null };
+
+Deno.test("a journal of version 2 is read, and keeps its create's log and its plan's progress", async () => {
+  await using folder = await copyOf("journal-2");
+  const kept = () => {
+    const { inDoubt, savedPlan } = fold(
+      {
+        state: Deno.readFileSync(folder.join(STATE)),
+        journal: { bytes: Deno.readFileSync(folder.join(JOURNAL)) },
+      },
+      STATE,
+      [],
+    );
+    const [{ request, log }] = inDoubt.values();
+    return [request.providerVersion, log.map(({ type }) => type), savedPlan.progress.done.sort()];
+  };
+  const expected = ["6.46.0", ["call", "answer", "call"], [
+    "create terraform_data.made",
+    "update terraform_data.kept",
+  ]];
+  assert.deepEqual(kept(), expected);
+  assertWhole(await pull(folder), folder, AFTER_CUT_OFF);
+  const { in_doubt: [doubt] } = JSON.parse(
+    (await holdfast.run(folder, ["recover", "-json", "-lookup=false"])).stdout,
+  );
+  assert.deepEqual([doubt.started_at, doubt.identifiers["tags.Team"]], ["2026-12-25T20:55:29.868Z", "web"]);
+  assertWhole(folder.read(STATE), folder, AFTER_CUT_OFF);
+  assert.deepEqual(kept(), expected);
+});
+
+Deno.test("an archived journal of version 1, with a retry record, can be put back and recovered", async () => {
+  await using folder = await copyOf("retry-and-archive-1");
+  const archive = Object.keys(filesIn(folder)).find((name) => name.startsWith(`${JOURNAL}.`));
+  assert.match(folder.read(archive), /"kind":"retry"/);
+  await Deno.rename(folder.join(archive), folder.join(JOURNAL));
+  assert.deepEqual(await recover(folder), ["create aws_cloudwatch_log_group.logs"]);
+  assertWhole(folder.read(STATE), folder, AFTER_CUT_OFF);
 });
 
 Deno.test("a placeholder of version 1 counts as no state, so a first apply's journal is recovered", async () => {

@@ -60,7 +60,7 @@ export async function recover(folder: Folder, options?: RunOptions): Promise<str
   return JSON.parse(stdout).in_doubt.map(({ action, address }) => `${action} ${address}`).sort();
 }
 
-/** The journal as version 2 would begin it, with a checksum that holds. */
+/** The journal as version 3 would begin it, with a checksum that holds. */
 export function laterJournal(journal: string): string {
   return journal.replace(/^\w{16} (.*)/, (_, header) => {
     const later = header.replace(/"holdfast_journal":\d/, '"holdfast_journal":3');
