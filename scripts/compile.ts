@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { buildBundle, deno, DIST_DIR, runTask, RUNTIME_FLAGS, TaskError } from "./release/bundle.ts";
+import { buildBundle, deno, DIST_DIR, runTask, RUNTIME_FLAGS } from "./release/bundle.ts";
+import { TaskError } from "./subprocess.ts";
 
 /** Deno's names, by the names that providers use. */
 const TARGETS: ReadonlyMap<string, string> = new Map([

@@ -6,10 +6,10 @@ import { copyFileSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync, wri
 import { homedir } from "node:os";
 import { delimiter, dirname, join, relative, resolve } from "node:path";
 import { messageOf } from "../src/diagnostics/mod.ts";
-import { buildBundle, BUNDLE, deno, runTask, RUNTIME_FLAGS, TaskError } from "./release/bundle.ts";
+import { IS_WINDOWS } from "../src/platform/mod.ts";
+import { buildBundle, BUNDLE, deno, runTask, RUNTIME_FLAGS } from "./release/bundle.ts";
+import { TaskError } from "./subprocess.ts";
 import { PROJECT_DIR } from "./tools.ts";
-
-const WINDOWS = Deno.build.os === "windows";
 
 /** Where each shell looks, below PREFIX/share. */
 const COMPLETIONS: Readonly<Record<string, string>> = {
@@ -31,7 +31,7 @@ async function installProgram(home: string): Promise<void> {
   const staging = `${home}.${crypto.randomUUID().slice(0, 8)}`;
   try {
     await buildBundle(join(staging, "dist"));
-    copyFileSync(Deno.execPath(), join(staging, WINDOWS ? "deno.exe" : "deno"));
+    copyFileSync(Deno.execPath(), join(staging, IS_WINDOWS ? "deno.exe" : "deno"));
     copyFileSync(join(PROJECT_DIR, "bin", "holdfast"), place(join(staging, "bin", "holdfast")));
     if (existsSync(home)) renameSync(home, `${staging}.old`);
     renameSync(staging, home);
@@ -42,7 +42,7 @@ async function installProgram(home: string): Promise<void> {
 
 function linkCommand(command: string, home: string): void {
   const way = relative(dirname(place(command)), home);
-  if (WINDOWS) {
+  if (IS_WINDOWS) {
     const [runtime, bundle] = ["deno.exe", join("dist", BUNDLE)].map((file) => `"%~dp0${join(way, file)}"`);
     writeFileSync(command, `@${runtime} run ${RUNTIME_FLAGS.join(" ")} ${bundle} %*\r\n`);
     return;
@@ -64,11 +64,11 @@ await runTask(async () => {
   // A task runs in the checkout, and INIT_CWD is where it was started.
   const prefix = resolve(Deno.env.get("INIT_CWD") ?? ".", given ?? join(homedir(), ".local"));
   const home = join(prefix, "lib", "holdfast");
-  const command = join(prefix, "bin", WINDOWS ? "holdfast.cmd" : "holdfast");
+  const command = join(prefix, "bin", IS_WINDOWS ? "holdfast.cmd" : "holdfast");
   try {
     await installProgram(home);
     linkCommand(command, home);
-    if (!WINDOWS) await installCompletions(prefix, home);
+    if (!IS_WINDOWS) await installCompletions(prefix, home);
   } catch (thrown) {
     throw thrown instanceof TaskError ? thrown : new TaskError(`Cannot install: ${messageOf(thrown)}`);
   }

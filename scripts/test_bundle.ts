@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../src/diagnostics/mod.ts";
+import { outputOf, start } from "./subprocess.ts";
 import { conclude, RELEASE_TESTS, runFiles, type Tally, testFiles } from "./test/runner.ts";
 import { PROJECT_DIR } from "./tools.ts";
 
@@ -20,15 +21,8 @@ const BUNDLE_SET = [
   "tests/server/serve_test.ts",
 ];
 
-async function run(
-  cwd: string,
-  [program, ...args]: readonly string[],
-  env?: Record<string, string>,
-): Promise<string> {
-  const { success, stdout, stderr } = await new Deno.Command(program!, { args, cwd, env }).output();
-  const [out, err] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
-  if (!success) throw new Error(`${[program, ...args].join(" ")} failed:\n${out}${err}`);
-  return out!;
+function run(cwd: string, argv: readonly string[], env?: Record<string, string>): Promise<string> {
+  return outputOf(argv.join(" "), start(argv, { cwd, env }));
 }
 
 /** With the changes that are not committed yet. */

@@ -1,6 +1,7 @@
 /** The whole program as one file, and the licences of the packages in it. */
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { outputOf, start, TaskError } from "../subprocess.ts";
 import { PROJECT_DIR } from "../tools.ts";
 
 export const DIST_DIR: string = join(PROJECT_DIR, "dist");
@@ -15,18 +16,10 @@ export const RUNTIME_FLAGS: readonly string[] = [
   "--unstable-no-legacy-abort",
 ];
 
-/** A failure whose message is all that a user needs. */
-export class TaskError extends Error {}
-
 /** Runs Deno in the checkout, and gives its standard output. */
-export async function deno(args: readonly string[]): Promise<string> {
-  const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
-    args: [...args],
-    cwd: PROJECT_DIR,
-    env: { NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" },
-  }).output();
-  if (!success) throw new TaskError(`deno ${args[0]} failed:\n${new TextDecoder().decode(stderr).trimEnd()}`);
-  return new TextDecoder().decode(stdout);
+export function deno(args: readonly string[]): Promise<string> {
+  const env = { NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" };
+  return outputOf(`deno ${args[0]}`, start([Deno.execPath(), ...args], { env }));
 }
 
 /** Runs a task's steps. A `TaskError` ends it with its message alone. */

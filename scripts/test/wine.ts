@@ -1,6 +1,8 @@
 /** The Windows build of Deno on Linux: under the Wine on PATH, or else under Debian 13's in a chroot. */
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ChildEnvironment } from "../../src/platform/mod.ts";
+import { outputOf, start, TaskError } from "../subprocess.ts";
 import { PROJECT_DIR, TOOLS_DIR } from "../tools.ts";
 
 /** Deno crashes under Debian 12's Wine 8. */
@@ -22,32 +24,22 @@ exec chroot "$root" env -C "$project" PATH=${SYSTEM_PATH} "$@"`;
 /** Wine's server would stay for a while. This ends the one of our prefix, and no other. */
 const WITH_SERVER = 'wine "$@"; status=$?; wineserver -k; wineserver -w; exit $status';
 
-type Environment = Record<string, string>;
-
 /** Runs a Windows program in the project's folder. */
-type Wine = (argv: readonly string[], env?: Environment) => Deno.ChildProcess;
+type Wine = (argv: readonly string[], env?: ChildEnvironment) => Deno.ChildProcess;
 
-/** Undefined if the program is missing or fails. */
+/** Returns what a program prints, or undefined if the program is missing or fails. */
 async function ask(program: string, ...args: string[]): Promise<string | undefined> {
   try {
-    const { success, stdout } = await new Deno.Command(program, { args, stdin: "null" }).output();
-    return success ? new TextDecoder().decode(stdout).trim() : undefined;
+    return (await outputOf(program, start([program, ...args]))).trim();
   } catch (thrown) {
-    if (thrown instanceof Deno.errors.NotFound) return undefined;
+    if (thrown instanceof TaskError || thrown instanceof Deno.errors.NotFound) return undefined;
     throw thrown;
   }
 }
 
-function start([program, ...args]: readonly string[], options?: Deno.CommandOptions): Deno.ChildProcess {
-  const pipes = { stdin: "null", stdout: "piped", stderr: "piped" } as const;
-  return new Deno.Command(program!, { args, cwd: PROJECT_DIR, ...pipes, ...options }).spawn();
-}
-
+/** Installers print a lot, so a failure quotes only their last lines. */
 async function succeed(step: string, child: Deno.ChildProcess): Promise<void> {
-  const { success, stdout, stderr } = await child.output();
-  if (success) return;
-  const lastLines = (bytes: Uint8Array): string[] => new TextDecoder().decode(bytes).split("\n").slice(-20);
-  throw new Error([`${step} failed:`, ...lastLines(stdout), ...lastLines(stderr)].join("\n"));
+  await outputOf(step, child, 20);
 }
 
 /** Makes `folder` anew unless it holds `what`. The receipt comes last, so a broken installation is redone. */
@@ -108,7 +100,7 @@ async function installWine(): Promise<Wine> {
 }
 
 /** Fills a cache, so that the Windows side needs no network. Gives the variables with which it finds that. */
-async function installDeno(): Promise<Environment> {
+async function installDeno(): Promise<ChildEnvironment> {
   const registry = await ask("npm", "config", "get", "registry");
   if (!registry) throw new Error("The Windows tests need npm on PATH, to get the Windows build of Deno.");
   const name = `@deno/win32-x64@${Deno.version.deno}`;
