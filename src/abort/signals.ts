@@ -1,9 +1,10 @@
+import { IS_WINDOWS } from "../platform/mod.ts";
 import type { Abort } from "./machine.ts";
 
 /** Turns the signals that ask a process to end into interrupts, until the result is disposed. */
 export function listenForSignals(abort: Abort): Disposable {
   const signals: Deno.Signal[] = ["SIGINT", "SIGTERM", "SIGHUP"];
-  if (Deno.build.os === "windows") signals.push("SIGBREAK");
+  if (IS_WINDOWS) signals.push("SIGBREAK");
   const listeners = new DisposableStack();
   for (const signal of signals) {
     const listener = (): void => abort.interrupt(signal);

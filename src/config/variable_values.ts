@@ -9,6 +9,7 @@ import {
   warning,
 } from "../diagnostics/mod.ts";
 import { type Attribute, type Body, parseExpression, parseFile, parseJsonFile } from "../hcl/mod.ts";
+import type { Environment } from "../platform/mod.ts";
 import { stringValue, type Value } from "../values/mod.ts";
 import { constantValue } from "./blocks/constants.ts";
 import { diskReader } from "./loading/files.ts";
@@ -22,7 +23,7 @@ export type VariableArgument =
 export interface VariableOptions {
   readonly module: Pick<Module, "variables">;
   readonly dir: string;
-  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly env: Environment;
   /** In the order of the command line. */
   readonly args: readonly VariableArgument[];
   /** Asks the user for a required variable that has no value. */

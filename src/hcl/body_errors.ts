@@ -1,10 +1,18 @@
-import { type Diagnostic, error, formatRange, type SourceRange } from "../diagnostics/mod.ts";
+import { type Diagnostic, error, formatRange, type SourceRange, throwIfErrors } from "../diagnostics/mod.ts";
 import { didYouMean } from "./suggestion.ts";
 import type { Attribute, BodySchema } from "./syntax.ts";
 
 /** The names of a block type's labels, or undefined if `schema` has no such type. */
 export function labelsOf(schema: BodySchema, type: string): readonly string[] | undefined {
   return schema.blocks && Object.hasOwn(schema.blocks, type) ? schema.blocks[type] : undefined;
+}
+
+/** Runs `read`, which adds each error that it finds to a list, and then throws them all together. */
+export function readOrThrow<T>(read: (errors: Diagnostic[]) => T): T {
+  const errors: Diagnostic[] = [];
+  const result = read(errors);
+  throwIfErrors(errors);
+  return result;
 }
 
 export function duplicateArgument(first: Attribute, range: SourceRange): Diagnostic {

@@ -1,12 +1,11 @@
+import { type Diagnostic, error, fail, type SourceFile, type SourceRange } from "../diagnostics/mod.ts";
 import {
-  type Diagnostic,
-  error,
-  fail,
-  type SourceFile,
-  type SourceRange,
-  throwIfErrors,
-} from "../diagnostics/mod.ts";
-import { duplicateArgument, labelsOf, missingArguments, unsupportedArgument } from "./body_errors.ts";
+  duplicateArgument,
+  labelsOf,
+  missingArguments,
+  readOrThrow,
+  unsupportedArgument,
+} from "./body_errors.ts";
 import { parseJsonTree } from "./json_parser.ts";
 import type { Attribute, Block, Body, BodyContent, BodySchema, Expression } from "./syntax.ts";
 
@@ -28,28 +27,25 @@ class JsonBody implements Body {
   }
 
   content(schema: BodySchema): BodyContent {
-    const errors: Diagnostic[] = [];
-    const { attributes, blocks, rest } = this.#split(schema, errors);
-    for (const { name, nameRange } of rest.#properties) {
-      errors.push(unsupportedArgument(schema, name, nameRange));
-    }
-    throwIfErrors(errors);
-    return { attributes, blocks };
+    return readOrThrow((errors) => {
+      const { attributes, blocks, rest } = this.#split(schema, errors);
+      for (const { name, nameRange } of rest.#properties) {
+        errors.push(unsupportedArgument(schema, name, nameRange));
+      }
+      return { attributes, blocks };
+    });
   }
 
   partialContent(schema: BodySchema): BodyContent & { readonly rest: Body } {
-    const errors: Diagnostic[] = [];
-    const content = this.#split(schema, errors);
-    throwIfErrors(errors);
-    return content;
+    return readOrThrow((errors) => this.#split(schema, errors));
   }
 
   justAttributes(): ReadonlyMap<string, Attribute> {
-    const errors: Diagnostic[] = [];
-    const attributes = new Map<string, Attribute>();
-    for (const property of this.#properties) addAttribute(attributes, property, errors);
-    throwIfErrors(errors);
-    return attributes;
+    return readOrThrow((errors) => {
+      const attributes = new Map<string, Attribute>();
+      for (const property of this.#properties) addAttribute(attributes, property, errors);
+      return attributes;
+    });
   }
 
   #split(schema: BodySchema, errors: Diagnostic[]): BodyContent & { readonly rest: JsonBody } {
@@ -73,9 +69,7 @@ export function parseJsonFile(file: SourceFile): Body {
   if (root.kind !== "object" && root.kind !== "tuple") {
     fail("Invalid JSON configuration", "The file must hold one JSON object.", root.range);
   }
-  const errors: Diagnostic[] = [];
-  const properties = propertiesOf(root, "the file's content", errors);
-  throwIfErrors(errors);
+  const properties = readOrThrow((errors) => propertiesOf(root, "the file's content", errors));
   return new JsonBody({ file, start: root.range.start, end: root.range.start + 1 }, properties);
 }
 

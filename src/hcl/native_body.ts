@@ -11,6 +11,7 @@ import {
   duplicateArgument,
   labelsOf,
   missingArguments,
+  readOrThrow,
   unsupportedArgument,
   unsupportedBlock,
 } from "./body_errors.ts";
@@ -31,21 +32,18 @@ class NativeBody implements Body {
   }
 
   content(schema: BodySchema): BodyContent {
-    const errors: Diagnostic[] = [];
-    const { attributes, blocks, rest } = this.#split(schema, errors);
-    for (const { name, range } of rest.#attributes.values()) {
-      errors.push(unsupportedArgument(schema, name, { ...range, end: range.start + name.length }));
-    }
-    for (const { type, range } of rest.#blocks) errors.push(unsupportedBlock(schema, type, range));
-    throwIfErrors(errors);
-    return { attributes, blocks };
+    return readOrThrow((errors) => {
+      const { attributes, blocks, rest } = this.#split(schema, errors);
+      for (const { name, range } of rest.#attributes.values()) {
+        errors.push(unsupportedArgument(schema, name, { ...range, end: range.start + name.length }));
+      }
+      for (const { type, range } of rest.#blocks) errors.push(unsupportedBlock(schema, type, range));
+      return { attributes, blocks };
+    });
   }
 
   partialContent(schema: BodySchema): BodyContent & { readonly rest: Body } {
-    const errors: Diagnostic[] = [];
-    const content = this.#split(schema, errors);
-    throwIfErrors(errors);
-    return content;
+    return readOrThrow((errors) => this.#split(schema, errors));
   }
 
   justAttributes(): ReadonlyMap<string, Attribute> {

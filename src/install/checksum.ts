@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { sha256 } from "../platform/mod.ts";
 import { compareUtf8 } from "../values/mod.ts";
 import { attempt, replaceText } from "./files.ts";
 import { userCacheDir } from "./user_cache.ts";
@@ -7,10 +8,6 @@ const CACHE_FORMAT = "v1";
 const CHUNK_BYTES = 1 << 20;
 /** Clocks of file systems tick this slowly at worst: a younger file could change again and keep its times. */
 const SETTLED_AFTER_MS = 2000;
-
-async function sha256(data: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", data));
-}
 
 async function digestInChunks(path: string): Promise<string> {
   const hash = (await import("node:crypto")).createHash("sha256");
@@ -30,12 +27,12 @@ async function digestInChunks(path: string): Promise<string> {
 export async function fileDigest(path: string): Promise<string> {
   const real = await Deno.realPath(path);
   const { size, mtime, ctime } = await Deno.stat(real);
-  if (size <= CHUNK_BYTES) return (await sha256(await Deno.readFile(real))).toHex();
+  if (size <= CHUNK_BYTES) return sha256(await Deno.readFile(real));
   const cacheDir = userCacheDir();
   const changedMs = (ctime ?? mtime)?.getTime() ?? Infinity;
   if (cacheDir === undefined || Date.now() - changedMs < SETTLED_AFTER_MS) return digestInChunks(real);
 
-  const entry = join(cacheDir, "checksums", (await sha256(new TextEncoder().encode(real))).toHex());
+  const entry = join(cacheDir, "checksums", sha256(real));
   const stamp = [CACHE_FORMAT, size, mtime?.getTime(), changedMs].join(" ");
   // A cache that cannot be read or written only costs time.
   const [cachedStamp, cached = ""] = (await Deno.readTextFile(entry).catch(() => "")).split("\n");
@@ -59,6 +56,6 @@ export function packageChecksum(dir: string): Promise<string> {
     for (const name of (await Array.fromAsync(filesBelow(dir))).sort(compareUtf8)) {
       listing += `${await fileDigest(join(dir, name))}  ${name}\n`;
     }
-    return `h1:${(await sha256(new TextEncoder().encode(listing))).toBase64()}`;
+    return `h1:${Uint8Array.fromHex(sha256(listing)).toBase64()}`;
   });
 }

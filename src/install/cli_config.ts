@@ -1,7 +1,7 @@
 /** The user's settings for Terraform and OpenTofu, from the files and variables where those look. */
 import { join, resolve } from "node:path";
 import { type Diagnostic, warning } from "../diagnostics/mod.ts";
-import type { Environment } from "../platform/mod.ts";
+import { type Environment, IS_WINDOWS } from "../platform/mod.ts";
 import {
   invalidSetting,
   parseSettings,
@@ -37,7 +37,7 @@ export function below(base: string | undefined, ...names: string[]): string[] {
 
 /** The peers' folders for this user, in order of preference. */
 export function userConfigDirs(env: Environment): string[] {
-  return Deno.build.os === "windows"
+  return IS_WINDOWS
     ? below(env.APPDATA, "terraform.d")
     : [...below(env.HOME, ".terraform.d"), ...below(env.XDG_CONFIG_HOME, "opentofu")];
 }
@@ -49,13 +49,11 @@ async function readSettings(path: string): Promise<Setting[] | undefined> {
 
 /** The first main file that exists, then every `*.tfrc` and `*.tfrc.json` in the user's folder. */
 async function defaultSettings(env: Environment): Promise<Setting[]> {
-  const mainFiles = Deno.build.os === "windows"
-    ? [below(env.APPDATA, "tofu.rc"), below(env.APPDATA, "terraform.rc")]
-    : [
-      below(env.HOME, ".tofurc"),
-      below(env.HOME, ".terraformrc"),
-      below(env.XDG_CONFIG_HOME, "opentofu", "tofurc"),
-    ];
+  const mainFiles = IS_WINDOWS ? [below(env.APPDATA, "tofu.rc"), below(env.APPDATA, "terraform.rc")] : [
+    below(env.HOME, ".tofurc"),
+    below(env.HOME, ".terraformrc"),
+    below(env.XDG_CONFIG_HOME, "opentofu", "tofurc"),
+  ];
   let main: Setting[] | undefined;
   for (const path of mainFiles.flat()) main ??= await readSettings(path);
   const settings = main ?? [];

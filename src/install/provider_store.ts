@@ -5,7 +5,7 @@
 import { basename, dirname, join } from "node:path";
 import { formatProvider, type ProviderAddress } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
-import { renamePath } from "../platform/mod.ts";
+import { IS_WINDOWS, renamePath } from "../platform/mod.ts";
 import { fileDigest, packageChecksum } from "./checksum.ts";
 import { attempt, ifPresent, isFolder, namesIn, removeIfPresent, stagingPath } from "./files.ts";
 import { LOCK_FILE, type LockedProvider } from "./lock_file.ts";
@@ -152,7 +152,7 @@ export function storePackage(
       );
     }
     // Some publishers' archives lose the program's mode.
-    if (from.content.kind !== "folder" && Deno.build.os !== "windows") await Deno.chmod(executable, 0o755);
+    if (from.content.kind !== "folder" && !IS_WINDOWS) await Deno.chmod(executable, 0o755);
     await publish(staging.path, dir, checksum);
     return checksum;
   });

@@ -2,7 +2,7 @@
 import { join, resolve } from "node:path";
 import { formatProvider, type ProviderAddress } from "../addresses/mod.ts";
 import { type Diagnostic, fail } from "../diagnostics/mod.ts";
-import type { Environment } from "../platform/mod.ts";
+import { type Environment, IS_WINDOWS } from "../platform/mod.ts";
 import { below } from "./cli_config.ts";
 import type { Network } from "./discovery.ts";
 import { fileMirror, mirrorHolds } from "./file_mirror.ts";
@@ -23,7 +23,7 @@ export interface SourceOptions {
 }
 
 function systemMirrors(env: Environment): string[] {
-  if (Deno.build.os === "windows") {
+  if (IS_WINDOWS) {
     return [...below(env.APPDATA, "terraform.d"), ...below(env.APPDATA, "HashiCorp", "Terraform")];
   }
   const personal = below(env.HOME, ".terraform.d");

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { IS_WINDOWS } from "../platform/mod.ts";
 
 /**
  * The folder for what is slow to compute and safe to lose; undefined for a user without a home. It may not
@@ -11,7 +12,7 @@ export function userCacheDir(): string | undefined {
   };
   const chosen = below("HOLDFAST_CACHE_DIR");
   if (chosen !== undefined) return chosen;
-  if (Deno.build.os === "windows") return below("LOCALAPPDATA", "holdfast", "cache");
+  if (IS_WINDOWS) return below("LOCALAPPDATA", "holdfast", "cache");
   if (Deno.build.os === "darwin") return below("HOME", "Library", "Caches", "holdfast");
   return below("XDG_CACHE_HOME", "holdfast") ?? below("HOME", ".cache", "holdfast");
 }

@@ -1,15 +1,18 @@
-/** Environment variables by name. */
+import { IS_WINDOWS } from "./os.ts";
+
+/** Environment variables by name, for code that reads them. A name that is not set gives undefined. */
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-type Variables = Record<string, string>;
+/** Environment variables to give to another program. Every name has a value. */
+export type ChildEnvironment = Readonly<Record<string, string>>;
 
 /**
  * The variables of this process, with `overrides` on top. On Windows names that differ only in case are one
  * variable, which any spelling reads. Each keeps its own spelling, since the case of `TF_VAR_name` counts.
  */
-export function processEnvironment(overrides: Readonly<Variables> = {}): Variables {
+export function processEnvironment(overrides: ChildEnvironment = {}): Record<string, string> {
   const variables = { ...Deno.env.toObject(), ...overrides };
-  if (Deno.build.os !== "windows") return variables;
+  if (!IS_WINDOWS) return variables;
   const entries = [...Object.entries(variables), ...Object.entries(overrides)];
   const byUpperCase = new Map(entries.map((entry) => [entry[0].toUpperCase(), entry]));
   return new Proxy(Object.fromEntries(byUpperCase.values()), {

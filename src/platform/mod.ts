@@ -1,6 +1,6 @@
 /** What holdfast needs of the machine: files, processes, the environment, trusted authorities and hashing. */
 export { type Child, type ChildOptions, childOutput, startChild } from "./process/child.ts";
-export { type CommandLine, IS_WINDOWS, shellCommand } from "./process/command_line.ts";
+export { type CommandLine, shellCommand } from "./process/command_line.ts";
 export { ifPossible, within } from "./best_effort.ts";
 export { childIsPrompting } from "./process/terminal.ts";
 export * from "./files/busy_files.ts";
@@ -10,6 +10,7 @@ export * from "./files/special_files.ts";
 export { createAuthority, createCredentials, type Credentials } from "./certificates.ts";
 export { deferred } from "./deferred.ts";
 export { md5, sha256 } from "./digests.ts";
+export { IS_WINDOWS } from "./os.ts";
 export { isTlsRefusal, trustedAuthorities } from "./trust.ts";
 export {
   createAnew,

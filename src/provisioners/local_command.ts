@@ -5,6 +5,7 @@ import type { ReadableStream as NodeStream } from "node:stream/web";
 import type { Abort } from "../abort/mod.ts";
 import {
   type Child,
+  type ChildEnvironment,
   IS_WINDOWS,
   pathFrom,
   processEnvironment,
@@ -17,7 +18,7 @@ export interface LocalCommand {
   readonly command: string;
   /** Empty for the system's shell. */
   readonly interpreter: readonly string[];
-  readonly environment: Readonly<Record<string, string>>;
+  readonly environment: ChildEnvironment;
   /** The root module's folder, which `workingDir` is relative to. */
   readonly dir: string;
   readonly workingDir?: string;

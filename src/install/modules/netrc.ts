@@ -1,4 +1,4 @@
-import type { Environment } from "../../platform/mod.ts";
+import { type Environment, IS_WINDOWS } from "../../platform/mod.ts";
 import { below } from "../cli_config.ts";
 import { readTextIfPresent } from "../files.ts";
 
@@ -24,7 +24,7 @@ function parseNetrc(text: string): Machine[] {
 
 /** Adds the credentials that the user's `.netrc` has for the host, unless the URL has its own. */
 export async function withNetrc(url: URL, env: Environment): Promise<URL> {
-  const [inHome] = Deno.build.os === "windows" ? below(env.USERPROFILE, "_netrc") : below(env.HOME, ".netrc");
+  const [inHome] = IS_WINDOWS ? below(env.USERPROFILE, "_netrc") : below(env.HOME, ".netrc");
   const path = env.NETRC || inHome;
   if (url.username || url.password || path === undefined) return url;
   const machines = parseNetrc(await readTextIfPresent(path) ?? "");

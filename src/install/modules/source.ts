@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isPublicRegistry, quote } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
+import { IS_WINDOWS } from "../../platform/mod.ts";
 import { normalHost } from "../cli_config.ts";
 
 /** Something to download whole. */
@@ -38,7 +39,7 @@ const REGISTRY_ADDRESS = /^(?:([^/:@.]+\.[^/:@]+(?::\d+)?)\/)?((?:[A-Za-z\d][\w-
 const GIT_HOST = /^(github\.com|bitbucket\.org)\/([^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/;
 const SCP_ADDRESS = /^([\w.-]+@[^/:]+):\/?(.+)$/;
 const S3_ADDRESS = /^(?:([^/]+)\.)?(s3(?:[.-][^/.]+)?\.amazonaws\.com)\/(.+)$/;
-const ABSOLUTE_PATH = Deno.build.os === "windows" ? /^(?:[A-Za-z]:)?[/\\]/ : /^\//;
+const ABSOLUTE_PATH = IS_WINDOWS ? /^(?:[A-Za-z]:)?[/\\]/ : /^\//;
 const SHOWN_PARAMETERS = /^(?:ref|depth|archive)=/;
 
 /** Without credentials, and without the parameters that may be keys or signatures. */
@@ -90,7 +91,7 @@ function normalQuery(query: string): string {
 function expand(address: string, query: string): Partial<PackageSource> | undefined {
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(address)) return { url: address };
   if (ABSOLUTE_PATH.test(address)) {
-    return { url: Deno.build.os === "windows" ? pathToFileURL(address).href : `file://${address}` };
+    return { url: IS_WINDOWS ? pathToFileURL(address).href : `file://${address}` };
   }
   const hosted = GIT_HOST.exec(address);
   if (hosted) return { method: "git", url: `https://${hosted[1]}/${hosted[2]}.git`, subdir: hosted[3] };

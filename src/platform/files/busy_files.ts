@@ -1,3 +1,4 @@
+import { IS_WINDOWS } from "../os.ts";
 import { linkTarget } from "./paths.ts";
 import { isSpecialFile } from "./special_files.ts";
 
@@ -10,7 +11,7 @@ const PAUSES_MS = [1, 2, 5, 10, 20, 50, 100, 200, 400, 400, 400, 400];
  * and the indexer do for a moment, so there a refusal counts only when it lasts. `codes` are further refusals.
  */
 export async function whenNotBusy<T>(use: () => Promise<T>, ...codes: string[]): Promise<T> {
-  for (const pauseMs of Deno.build.os === "windows" ? PAUSES_MS : []) {
+  for (const pauseMs of IS_WINDOWS ? PAUSES_MS : []) {
     try {
       return await use();
     } catch (thrown) {

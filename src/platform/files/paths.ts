@@ -1,22 +1,15 @@
-/** Paths with symbolic links in them, resolved as Terraform and OpenTofu resolve them. */
+/** Paths with symbolic links in them, resolved as Terraform and OpenTofu resolve them. Errors are ignored here, because the code that opens the path gets the same error and can say what the path was for. */
 import { dirname, isAbsolute, join, parse, posix, resolve, sep } from "node:path";
+import { ifPossible } from "../best_effort.ts";
+import { IS_WINDOWS } from "../os.ts";
 
 /** More links than this in one path are taken for a loop. */
 const MAX_LINKS = 255;
-const SEPARATOR = Deno.build.os === "windows" ? /[/\\]/ : "/";
-
-function unlessFailing<T>(call: () => T): T | undefined {
-  try {
-    return call();
-  } catch {
-    // Whoever opens the path gets the same failure, and can say what the path was for.
-    return undefined;
-  }
-}
+const SEPARATOR = IS_WINDOWS ? /[/\\]/ : "/";
 
 /** Where `path` points. Undefined if it is no symbolic link. */
 export function linkTarget(path: string): string | undefined {
-  return unlessFailing(() => Deno.lstatSync(path).isSymlink ? Deno.readLinkSync(path) : undefined);
+  return ifPossible(() => Deno.lstatSync(path).isSymlink ? Deno.readLinkSync(path) : undefined);
 }
 
 /**
@@ -24,12 +17,12 @@ export function linkTarget(path: string): string | undefined {
  * that `link/..` is the parent of the link's target. Windows has no such rule.
  */
 export function pathFrom(dir: string, path: string): string {
-  if (Deno.build.os === "windows" || !path.includes("..")) return resolve(dir, path);
+  if (IS_WINDOWS || !path.includes("..")) return resolve(dir, path);
   let current = isAbsolute(path) ? sep : resolve(dir);
   for (const name of path.split(sep)) {
     if (name !== "..") current = join(current, name);
     else if (linkTarget(current) === undefined) current = dirname(current);
-    else current = dirname(unlessFailing(() => Deno.realPathSync(current)) ?? current);
+    else current = dirname(ifPossible(() => Deno.realPathSync(current)) ?? current);
   }
   return current;
 }
@@ -50,7 +43,7 @@ export function withoutLinks(dir: string, path: string): string {
     else if (++links > MAX_LINKS) return path;
     else if (!isAbsolute(target)) pending.unshift(...target.split(SEPARATOR));
     else {
-      const real = unlessFailing(() => Deno.realPathSync(target));
+      const real = ifPossible(() => Deno.realPathSync(target));
       if (real === undefined) return path;
       walked = real.replaceAll(sep, "/");
     }
@@ -64,7 +57,7 @@ export function logicalPath(dir: string): string {
     const { dev, ino } = Deno.statSync(path);
     return `${dev}:${ino}`;
   };
-  const pwd = Deno.build.os === "windows" ? undefined : unlessFailing(() => Deno.env.get("PWD"));
+  const pwd = IS_WINDOWS ? undefined : ifPossible(() => Deno.env.get("PWD"));
   if (pwd === undefined || pwd === dir || !isAbsolute(pwd)) return dir;
-  return unlessFailing(() => identity(pwd) === identity(dir)) ? resolve(pwd) : dir;
+  return ifPossible(() => identity(pwd) === identity(dir)) ? resolve(pwd) : dir;
 }

@@ -1,4 +1,5 @@
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { IS_WINDOWS } from "../os.ts";
 import { renamePath, whenNotBusy } from "./busy_files.ts";
 import { takeByteLock } from "./byte_lock.ts";
 import { type FileStat, type FileSystem, hasCode, type OpenFile } from "./file_system.ts";
@@ -19,7 +20,7 @@ async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
 
 function statOf(info: Deno.FileInfo): FileStat {
   const { mode, uid, gid } = info;
-  const posix = Deno.build.os !== "windows" && mode !== null && uid !== null && gid !== null;
+  const posix = !IS_WINDOWS && mode !== null && uid !== null && gid !== null;
   return {
     identity: `${info.dev}:${info.ino}`,
     size: info.size,
@@ -75,7 +76,7 @@ class SystemFile implements OpenFile {
   }
 
   async tryLock(): Promise<boolean> {
-    if (Deno.build.os === "windows") return (this.#byteLock = takeByteLock(this.#path)) !== undefined;
+    if (IS_WINDOWS) return (this.#byteLock = takeByteLock(this.#path)) !== undefined;
     // On macOS this is flock, which there shares one table with the peers' record locks, and needs no call
     // of the variadic fcntl.
     if (Deno.build.os !== "linux") return await this.#file.tryLock(true);
@@ -111,7 +112,7 @@ async function resolveLinks(path: string): Promise<string> {
 
 async function syncFolder(folder: string): Promise<void> {
   // Windows cannot sync a folder. NTFS logs changes of names in order, and syncing a file flushes that log.
-  if (Deno.build.os === "windows") return;
+  if (IS_WINDOWS) return;
   using handle = await Deno.open(folder);
   try {
     await handle.sync();

@@ -7,7 +7,9 @@
 //
 // No child outlives a killed holdfast. On POSIX its watchdog sees to that, and on Windows Deno's job object.
 import { ifPossible, within } from "../best_effort.ts";
-import { type CommandLine, IS_WINDOWS, windowsProgram } from "./command_line.ts";
+import type { ChildEnvironment } from "../environment.ts";
+import { IS_WINDOWS } from "../os.ts";
+import { type CommandLine, windowsProgram } from "./command_line.ts";
 import { spawnInNewSession, spawnInOurGroup } from "./spawn.ts";
 import { hasTerminal, runningChildren } from "./terminal.ts";
 import { startWatchdog } from "./watchdog.ts";
@@ -15,7 +17,7 @@ import { startWatchdog } from "./watchdog.ts";
 export interface ChildOptions extends CommandLine {
   readonly cwd?: string;
   /** The whole environment. Default: ours. */
-  readonly env?: Readonly<Record<string, string>>;
+  readonly env?: ChildEnvironment;
   /** Gives the child our standard input and error. Otherwise it has no input, and its errors are piped. */
   readonly interactive?: boolean;
   /** Lets the child live on when the terminal closes, so that holdfast can stop it in good order. */

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-
-export const IS_WINDOWS: boolean = Deno.build.os === "windows";
+import { IS_WINDOWS } from "../os.ts";
 
 export interface CommandLine {
   readonly program: string;

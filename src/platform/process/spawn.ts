@@ -3,7 +3,7 @@
 // program, under the same process id.
 import { isAbsolute } from "node:path";
 import { ifPossible } from "../best_effort.ts";
-import { IS_WINDOWS } from "./command_line.ts";
+import { IS_WINDOWS } from "../os.ts";
 
 function isExecutable(path: string): boolean {
   const info = ifPossible(() => Deno.statSync(path));

@@ -1,6 +1,6 @@
 /** The controlling terminal, which child processes share with holdfast so that they can prompt on it. */
 import { ifPossible } from "../best_effort.ts";
-import { IS_WINDOWS } from "./command_line.ts";
+import { IS_WINDOWS } from "../os.ts";
 
 /** How long an answer of `childIsPrompting` is reused, since finding it reads many files. */
 const REUSE_MS = 100;

@@ -11,11 +11,12 @@
 //   sets it to a random number, which is inherited also where the environment is cleared or overwritten;
 // - its parent belongs to the child.
 import { ifPossible } from "../best_effort.ts";
+import type { ChildEnvironment } from "../environment.ts";
 import { spawnInNewSession } from "./spawn.ts";
 
 export interface Watchdog {
   /** Variables for the child's environment. */
-  readonly marker: Readonly<Record<string, string>>;
+  readonly marker: ChildEnvironment;
   /** Names the child. Until then the watchdog knows it by the marker alone. */
   watch(pid: number): void;
   /** Has SIGTERM sent. Rejects if the watchdog is gone. */

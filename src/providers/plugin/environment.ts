@@ -1,10 +1,9 @@
 import { logLevel } from "../../diagnostics/mod.ts";
+import type { ChildEnvironment } from "../../platform/mod.ts";
 
 /** Not a secret: it only tells a plugin that it was not started by hand. */
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const SDK_LOGGERS = ["SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX"];
-
-export type Environment = Readonly<Record<string, string>>;
 
 /** The variables that set the level of a provider's log, the most specific first. */
 export function logVariables(providerType: string): string[] {
@@ -14,9 +13,9 @@ export function logVariables(providerType: string): string[] {
 /** The user's environment, with what the handshake needs, and defaults that make a provider faster. */
 export function pluginEnvironment(
   providerType: string,
-  env: Environment,
+  env: ChildEnvironment,
   clientCertificate: string = "",
-): Environment {
+): ChildEnvironment {
   const variables = logVariables(providerType);
   const loggers = [...SDK_LOGGERS.map((name) => `TF_LOG_${name}`), ...variables];
   // Left alone, a provider formats trace logs for every call, which halves its speed.

@@ -1,9 +1,8 @@
 import { throwIfErrors } from "../../diagnostics/mod.ts";
-import { createCredentials } from "../../platform/mod.ts";
+import { type ChildEnvironment, createCredentials, IS_WINDOWS } from "../../platform/mod.ts";
 import type { Provider, ProviderFactory } from "../provider.ts";
 import { pluginProvider } from "./client.ts";
 import type { ProcessConnection } from "./connection.ts";
-import type { Environment } from "./environment.ts";
 import { type PluginOptions, spawnPlugin } from "./process.ts";
 import type { ReattachedProvider } from "./reattach.ts";
 import { isStateless, renewing } from "./renewal.ts";
@@ -17,8 +16,8 @@ const SPARE_LIMIT_MS = 30_000;
 /** Where a factory's connections and schema come from. */
 interface PluginSource {
   /** `env` is added to the environment of a process that has to be started. */
-  connect(env?: Environment): Promise<ProcessConnection>;
-  openCache?(): Promise<SchemaCache | undefined>;
+  connect(env?: ChildEnvironment): Promise<ProcessConnection>;
+  openCache?(): SchemaCache | undefined;
   /** Whether one process may take over from another in a long run. */
   readonly renewable: boolean;
 }
@@ -26,8 +25,8 @@ interface PluginSource {
 /** A provider that is a program, speaking plugin protocol 5 or 6. Nothing runs until it is asked for. */
 export function pluginFactory(options: PluginOptions): ProviderFactory {
   const { cacheDir, executable } = options;
-  let mutualTls = options.mutualTls ?? Deno.build.os === "windows";
-  async function connect(env?: Environment): Promise<ProcessConnection> {
+  let mutualTls = options.mutualTls ?? IS_WINDOWS;
+  async function connect(env?: ChildEnvironment): Promise<ProcessConnection> {
     const connection = await launch({ ...options, env: { ...options.env, ...env } }, mutualTls);
     if (connection) return connection;
     mutualTls = true;
@@ -67,7 +66,7 @@ function factoryOf({ connect, openCache, renewable }: PluginSource): ProviderFac
   }
 
   async function loadSchema(): Promise<PluginSchema> {
-    const cache = await openCache?.();
+    const cache = openCache?.();
     const cached = await cache?.read();
     if (cached) return decodeSchema(cached);
     await using failing = new AsyncDisposableStack();
@@ -88,7 +87,7 @@ function factoryOf({ connect, openCache, renewable }: PluginSource): ProviderFac
     });
   }
 
-  async function start(env?: Environment): Promise<Provider> {
+  async function start(env?: ChildEnvironment): Promise<Provider> {
     const known = await schema();
     await using failing = new AsyncDisposableStack();
     // The spare process was started without `env`.

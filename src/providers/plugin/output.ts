@@ -1,5 +1,6 @@
 import { concealed, openLog } from "../../diagnostics/mod.ts";
-import { type Environment, logVariables } from "./environment.ts";
+import type { ChildEnvironment } from "../../platform/mod.ts";
+import { logVariables } from "./environment.ts";
 import { parseLogLine } from "./log_line.ts";
 
 /** What a provider prints. It is all read, so that the provider never blocks, and little of it is kept. */
@@ -16,7 +17,7 @@ const MAX_LINES = 40;
 const MAX_LINE_CHARS = 16_384;
 const PANIC = /^(?:panic: |fatal error: |SIG[A-Z]+: )/;
 
-export function collectOutput(providerType: string, env: Environment): Output {
+export function collectOutput(providerType: string, env: ChildEnvironment): Output {
   const userLog = openLog(`provider.${providerType}`, env, logVariables(providerType));
   let kept: string[] = [];
   let panicking = false;

@@ -1,10 +1,17 @@
 import { resolve } from "node:path";
 import { formatProvider, type ProviderAddress } from "../../addresses/mod.ts";
 import { coreLog, messageOf } from "../../diagnostics/mod.ts";
-import { type Child, ifPossible, startChild, within } from "../../platform/mod.ts";
+import {
+  type Child,
+  type ChildEnvironment,
+  ifPossible,
+  IS_WINDOWS,
+  startChild,
+  within,
+} from "../../platform/mod.ts";
 import { processEnvironment } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
-import { type Environment, pluginEnvironment } from "./environment.ts";
+import { pluginEnvironment } from "./environment.ts";
 import { collectOutput, type Output } from "./output.ts";
 
 export interface PluginOptions {
@@ -15,7 +22,7 @@ export interface PluginOptions {
   /** The folder that the provider runs in, and so the start of its relative paths. Default: ours. */
   readonly dir?: string;
   /** Added to the environment of this process. */
-  readonly env?: Environment;
+  readonly env?: ChildEnvironment;
   /** Default: only on Windows, and for a plugin that listens on a port, which any local user can reach. */
   readonly mutualTls?: boolean;
   /** Kills every process of this provider at once. */
@@ -35,7 +42,6 @@ export interface PluginProcess extends AsyncDisposable {
   keepAlive(wanted: boolean): void;
 }
 
-const POSIX = Deno.build.os !== "windows";
 /** A socket's path must fit into 104 bytes, of which our folder and the plugin's file name take up to 45. */
 const MAX_TEMP_DIR_BYTES = 58;
 /** How long to wait for the last words of a dead process, whose pipes a process that it started may hold. */
@@ -107,11 +113,12 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
 function launch(
   name: string,
   options: PluginOptions,
-  env: Environment,
+  env: ChildEnvironment,
 ): { child: Child; privateDir: string } {
   let made: string | undefined;
   try {
-    const tooLong = POSIX && new TextEncoder().encode(Deno.env.get("TMPDIR")).length > MAX_TEMP_DIR_BYTES;
+    const tooLong = !IS_WINDOWS &&
+      new TextEncoder().encode(Deno.env.get("TMPDIR")).length > MAX_TEMP_DIR_BYTES;
     const privateDir = made = resolve(
       Deno.makeTempDirSync({ prefix: "holdfast", dir: tooLong ? "/tmp" : undefined }),
     );
@@ -128,7 +135,7 @@ function launch(
     ifPossible(() => made && Deno.removeSync(made));
     const advice = made
       ? 'Run "holdfast init" to install it again.'
-      : `Set ${POSIX ? "TMPDIR" : "TMP"} to a folder that you can write.`;
+      : `Set ${IS_WINDOWS ? "TMP" : "TMPDIR"} to a folder that you can write.`;
     throw new ProviderFailure(
       "Provider did not start",
       `Running ${name} failed: ${messageOf(thrown)}. ${advice}`,

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { sha256 } from "../../platform/mod.ts";
 import type { RawSchema } from "./schema.ts";
 
 // One file for each executable: a line of JSON (`Header`), then the provider's two answers. The cache only
@@ -21,10 +22,10 @@ const FORMAT = 1;
 const NEWLINE = 0x0a;
 
 /** Looks at the executable now, so that one which is replaced while it runs does not get its schema. */
-export async function openSchemaCache(dir: string, executablePath: string): Promise<SchemaCache | undefined> {
+export function openSchemaCache(dir: string, executablePath: string): SchemaCache | undefined {
   const executable = identify(executablePath);
   if (!executable) return undefined;
-  const file = join(dir, `${await sha256(new TextEncoder().encode(executable.path))}.schema`);
+  const file = join(dir, `${sha256(executable.path)}.schema`);
   return {
     read: () => readEntry(file, executable).catch(() => undefined),
     async write(schema) {
@@ -62,27 +63,23 @@ async function readEntry(file: string, executable: Header["executable"]): Promis
     schemas: body.subarray(0, schemasBytes),
     identities: body.subarray(schemasBytes),
   };
-  return text === await headerLine(schema, executable) ? schema : undefined;
+  return text === headerLine(schema, executable) ? schema : undefined;
 }
 
 async function encodeEntry(schema: RawSchema, executable: Header["executable"]): Promise<Uint8Array> {
-  const parts = [await headerLine(schema, executable), schema.schemas, schema.identities];
+  const parts = [headerLine(schema, executable), schema.schemas, schema.identities];
   return await new Blob(parts as BlobPart[]).bytes();
 }
 
-async function headerLine(schema: RawSchema, executable: Header["executable"]): Promise<string> {
+function headerLine(schema: RawSchema, executable: Header["executable"]): string {
   const { protocol, schemas, identities } = schema;
-  const digests = await Promise.all([sha256(schemas), sha256(identities)]);
+  const digests = [sha256(schemas), sha256(identities)];
   const header: Header = {
     format: FORMAT,
     executable,
     protocol,
     schemasBytes: schemas.length,
-    sha256: await sha256(new TextEncoder().encode([protocol, ...digests].join())),
+    sha256: sha256([protocol, ...digests].join()),
   };
   return `${JSON.stringify(header)}\n`;
-}
-
-async function sha256(bytes: Uint8Array): Promise<string> {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as BufferSource)).toHex();
 }

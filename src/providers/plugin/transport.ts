@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { within } from "../../platform/mod.ts";
+import { IS_WINDOWS, within } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import type { Credentials } from "../../platform/mod.ts";
 import type { Protocol } from "./messages.ts";
@@ -58,7 +58,7 @@ export async function dial(
   { protocol, endpoint: announced, certificate }: Handshake,
   credentials?: Credentials,
 ): Promise<Transport> {
-  if (Deno.build.os === "windows" && certificate === undefined) {
+  if (IS_WINDOWS && certificate === undefined) {
     throw refusal(process, "offers no TLS, so other users could reach it. Choose another version of it.");
   }
   try {

@@ -1,5 +1,6 @@
 /** The patterns of `fileset`. Glob libraries give meaning to more characters, such as `(`, `+` and `!`. */
 import { join } from "node:path";
+import { ifPossible } from "../../../platform/mod.ts";
 import { PIECE, refusePattern, wildcardMatcher } from "./wildcard.ts";
 
 const MAX_ALTERNATIVES = 10_000;
@@ -46,22 +47,13 @@ function parseStep(segment: string): Step {
   return { kind: "match", matches: wildcardMatcher(segment) };
 }
 
-/** As for the peers, what cannot be read has no matches. */
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 function entriesOf(folder: string): Deno.DirEntry[] {
-  return attempt(() => [...Deno.readDirSync(folder)]) ?? [];
+  return ifPossible(() => [...Deno.readDirSync(folder)]) ?? [];
 }
 
 /** A folder and all below it. Links are followed, but never into a folder that the walk is already inside. */
 function* foldersFrom(folder: string, inside: readonly string[]): Generator<string> {
-  const real = attempt(() => Deno.realPathSync(folder));
+  const real = ifPossible(() => Deno.realPathSync(folder));
   if (real === undefined || inside.includes(real)) return;
   yield folder;
   for (const entry of entriesOf(folder)) {
@@ -80,7 +72,7 @@ function follow(path: string, step: Step): string[] {
   }
 }
 
-/** The paths of the regular files that `pattern` matches from `folder`. */
+/** The paths of the regular files that `pattern` matches from `folder`. As in Terraform and OpenTofu, a folder that cannot be read has no matches. */
 export function globFiles(folder: string, pattern: string): string[] {
   const found = expandBraces(pattern).flatMap((alternative) => {
     const segments = alternative.split("/").filter((segment) => segment !== "")
@@ -91,5 +83,5 @@ export function globFiles(folder: string, pattern: string): string[] {
       [folder],
     );
   });
-  return found.filter((path) => attempt(() => Deno.statSync(path).isFile));
+  return found.filter((path) => ifPossible(() => Deno.statSync(path).isFile));
 }

@@ -1,0 +1,1 @@
+export const IS_WINDOWS: boolean = Deno.build.os === "windows";
