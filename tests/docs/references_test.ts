@@ -40,8 +40,9 @@ Deno.test("a missing page, anchor or test file is found", () => {
 
 Deno.test("the README's index has every page", () => {
   const index = pageAt("README.md").prose.split("## Docs")[1]!;
-  const pages = PAGES.map(({ path }) => path).filter((path) => path !== "docs/glossary.md");
-  assert.deepEqual(pages.filter((path) => !index.includes(`(${path})`)), ["README.md"]);
+  assert.deepEqual(PAGES.map(({ path }) => path).filter((path) => !index.includes(`(${path})`)), [
+    "README.md",
+  ]);
 });
 
 Deno.test("the architecture's table has the folders of src/", () => {
