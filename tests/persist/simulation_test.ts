@@ -84,14 +84,14 @@ async function checkPromises(disk: SimulatedDisk, setting: Setting, witness: Wit
     const stored = ids[name] === (id ?? undefined);
     if (witness.answered.has(name) && !stored) {
       assert.deepEqual(
-        inDoubt.find(({ id }) => id === name)?.log,
+        inDoubt.get(name)?.log,
         [{ answer: id }],
         `promise 7: ${name} was answered`,
       );
     }
     if (witness.reported.has(name)) assert.ok(stored, `promise 1: ${name} was reported`);
     else if (witness.begun.has(name)) {
-      assert.ok(stored || inDoubt.some(({ id }) => id === name), `promise 2: ${name} had begun`);
+      assert.ok(stored || inDoubt.has(name), `promise 2: ${name} had begun`);
     } else assert.equal(ids[name], setting.before?.[name], `${name} never began`);
   }
   for (
