@@ -1,4 +1,4 @@
-import { createKept } from "./kept.ts";
+import { createAnswerCache } from "./answer_cache.ts";
 import { createWindow } from "./window.ts";
 
 /** An expected key may never be read, so it stops taking room in batches after this many. */
@@ -29,19 +29,19 @@ export interface BatchedReads<Part> {
 
 type Parts<Part> = Promise<ReadonlyMap<string, Part>>;
 
-type Waiter<Part> = (parts: Parts<Part>) => void;
+type BatchWaiter<Part> = (parts: Parts<Part>) => void;
 
 /** One call for reads of different keys, split again by key. */
 export function createBatchedReads<Part>(options: BatchedReadsOptions<Part>): BatchedReads<Part> {
   const { maxKeys, signal, hasChanged } = options;
   /** Undefined marks a key that a load left out, so that its reader does not wait for another. */
-  const kept = createKept<Part | undefined>();
+  const cache = createAnswerCache<Part | undefined>();
   const running = new Map<string, Parts<Part>>();
   /** Keys that have not been read yet, with the number of times that each was loaded ahead. */
   const expected = new Map<string, number>();
   let collected = new Set<string>();
 
-  const window = createWindow<Waiter<Part>>((waiters) => {
+  const window = createWindow<BatchWaiter<Part>>((waiters) => {
     const keys = collected;
     collected = new Set();
     const askedCount = keys.size;
@@ -54,14 +54,14 @@ export function createBatchedReads<Part>(options: BatchedReadsOptions<Part>): Ba
   function fill(keys: Set<string>): void {
     for (const key of expected.keys()) {
       if (keys.size >= maxKeys) return;
-      if (!running.has(key) && !kept.get(key)) keys.add(key);
+      if (!running.has(key) && !cache.get(key)) keys.add(key);
     }
   }
 
   function keep(key: string, part: Part | undefined): void {
     const size = part === undefined ? 0 : options.sizeToKeep(part);
     if (size === undefined) return;
-    kept.set(key, part, size);
+    cache.set(key, part, size);
     const loads = expected.get(key);
     if (loads !== undefined && loads + 1 < MAX_LOADS_AHEAD) expected.set(key, loads + 1);
     else expected.delete(key);
@@ -79,7 +79,7 @@ export function createBatchedReads<Part>(options: BatchedReadsOptions<Part>): Ba
   }
 
   function findEarlier(key: string): Promise<Part | undefined> | undefined {
-    const entry = kept.get(key);
+    const entry = cache.get(key);
     return entry ? Promise.resolve(entry.value) : running.get(key)?.then((parts) => parts.get(key));
   }
 
@@ -97,7 +97,7 @@ export function createBatchedReads<Part>(options: BatchedReadsOptions<Part>): Ba
       if (keys.length > maxKeys) return undefined;
       const mayReuse = !hasChanged();
       if (!mayReuse) {
-        kept.clear();
+        cache.clear();
         expected.clear();
       }
       const earlier = keys.map((key) => mayReuse ? findEarlier(key) : undefined);

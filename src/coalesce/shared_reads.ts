@@ -1,4 +1,4 @@
-import { createKept } from "./kept.ts";
+import { createAnswerCache } from "./answer_cache.ts";
 import { createWindow } from "./window.ts";
 
 export interface SharedReadsOptions<Answer> {
@@ -19,7 +19,7 @@ export interface SharedReads<Answer> {
   has(key: string): boolean;
 }
 
-interface Waiter<Answer> {
+interface PendingRead<Answer> {
   readonly key: string;
   load(): Promise<Answer>;
   resolve(answer: Promise<Answer>): void;
@@ -30,10 +30,10 @@ interface Waiter<Answer> {
  * and never waits. After that, only the reads of one window share a call.
  */
 export function createSharedReads<Answer>(options: SharedReadsOptions<Answer>): SharedReads<Answer> {
-  const kept = createKept<Answer>();
+  const cache = createAnswerCache<Answer>();
   const running = new Map<string, Promise<Answer>>();
 
-  const window = createWindow<Waiter<Answer>>((waiters) => {
+  const window = createWindow<PendingRead<Answer>>((waiters) => {
     const calls = new Map<string, Promise<Answer>>();
     for (const { key, load, resolve } of waiters) {
       if (calls.has(key)) options.onShared();
@@ -45,7 +45,7 @@ export function createSharedReads<Answer>(options: SharedReadsOptions<Answer>): 
   function start(key: string, load: () => Promise<Answer>): Promise<Answer> {
     const call = Promise.try(load).then((answer) => {
       const size = options.sizeToKeep(answer);
-      if (size !== undefined) kept.set(key, answer, size);
+      if (size !== undefined) cache.set(key, answer, size);
       return answer;
     }).finally(() => running.delete(key));
     running.set(key, call);
@@ -53,13 +53,13 @@ export function createSharedReads<Answer>(options: SharedReadsOptions<Answer>): 
   }
 
   return {
-    has: (key: string): boolean => !options.hasChanged() && (running.has(key) || !!kept.get(key)),
+    has: (key: string): boolean => !options.hasChanged() && (running.has(key) || !!cache.get(key)),
     read(key: string, load: () => Promise<Answer>): Promise<Answer> {
       if (options.hasChanged()) {
-        kept.clear();
+        cache.clear();
         return new Promise((resolve) => window.add({ key, load, resolve }));
       }
-      const entry = kept.get(key);
+      const entry = cache.get(key);
       const earlier = entry ? Promise.resolve(entry.value) : running.get(key);
       if (!earlier) return start(key, load);
       options.onShared();

@@ -140,13 +140,13 @@ export interface Check {
 }
 
 /** Both ends are relative to the module that holds the block, and of the same kind. */
-export interface Moved {
+export interface MovedBlock {
   readonly from: Target;
   readonly to: Target;
   readonly range: SourceRange;
 }
 
-export interface Removed {
+export interface RemovedBlock {
   readonly from: Target;
   readonly destroy: boolean;
   readonly provisioners: readonly ProvisionerBlock[];
@@ -193,8 +193,8 @@ export interface Module {
   /** By local name. */
   readonly providerMeta: ReadonlyMap<string, Body>;
   readonly checks: ReadonlyMap<string, Check>;
-  readonly moved: readonly Moved[];
-  readonly removed: readonly Removed[];
+  readonly moved: readonly MovedBlock[];
+  readonly removed: readonly RemovedBlock[];
   readonly imports: readonly Import[];
   readonly backend?: BackendBlock;
 }

@@ -3,7 +3,7 @@ import { type Attribute, type Block, parseFile } from "../hcl/mod.ts";
 import { wildcardMatcher } from "../lang/mod.ts";
 import { parseDurationMs, type RetryAction, type RetryRule } from "../retry/mod.ts";
 import { asSafeInteger, listType, NUMBER, STRING } from "../values/mod.ts";
-import { constantString, constantValue, tryConvert } from "./blocks/constants.ts";
+import { constantString, constantValue, convertOrUndefined } from "./blocks/constants.ts";
 import { diskReader } from "./loading/files.ts";
 
 /** The peers read only `.tf` and `.tofu` files, so they ignore this one. */
@@ -24,7 +24,7 @@ function refuse({ name, expression }: Attribute, expected: string): never {
 }
 
 function strings(attribute: Attribute): string[] {
-  const list = tryConvert(constantValue(attribute.expression), listType(STRING));
+  const list = convertOrUndefined(constantValue(attribute.expression), listType(STRING));
   const expected = "a list of one or more strings";
   if (list?.kind !== "list" || list.items.length === 0) refuse(attribute, expected);
   return list.items.map((item) => item.kind === "string" ? item.value : refuse(attribute, expected));
@@ -46,7 +46,7 @@ function actionsOf(attribute: Attribute): RetryAction[] {
 }
 
 function attemptsOf(attribute: Attribute): number {
-  const value = tryConvert(constantValue(attribute.expression), NUMBER);
+  const value = convertOrUndefined(constantValue(attribute.expression), NUMBER);
   const attempts = value?.kind === "number" ? asSafeInteger(value.value) ?? 0 : 0;
   return attempts >= 1 && attempts <= MAX_ATTEMPTS
     ? attempts

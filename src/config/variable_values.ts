@@ -34,7 +34,7 @@ export interface VariableOptions {
   readonly skipAutomaticFiles?: boolean;
 }
 
-type Given =
+type VariableInput =
   | { readonly from: "environment" | "option" | "prompt"; readonly text: string }
   | { readonly from: "file"; readonly attribute: Attribute; readonly hasSecrets: boolean };
 
@@ -46,7 +46,7 @@ function isSecret({ sensitive, ephemeral }: Variable): boolean {
 }
 
 /** Runs `step`. With `secret` set, its errors only say where they are: a snippet or a detail could quote the value. */
-function discreetly<T>(secret: boolean, into: Diagnostic[], step: () => T): T | undefined {
+function hidingSecrets<T>(secret: boolean, into: Diagnostic[], step: () => T): T | undefined {
   if (!secret) return collect(into, step);
   const found: Diagnostic[] = [];
   const result = collect(found, step);
@@ -82,7 +82,7 @@ function parseVariablesFile(file: SourceFile): Body {
 async function readVariablesFile(
   file: { readonly path: string },
   { dir, module }: VariableOptions,
-  given: Map<string, Given>,
+  given: Map<string, VariableInput>,
   into: Diagnostic[],
 ): Promise<void> {
   const { path } = file;
@@ -98,7 +98,7 @@ async function readVariablesFile(
   const hasSecrets = [...module.variables.values()].some((variable) =>
     isSecret(variable) && text.includes(variable.name)
   );
-  const attributes = discreetly(
+  const attributes = hidingSecrets(
     hasSecrets,
     into,
     () => parseVariablesFile({ name: path, text }).justAttributes(),
@@ -107,8 +107,8 @@ async function readVariablesFile(
 }
 
 /** The last value given for each name. */
-async function gather(options: VariableOptions, into: Diagnostic[]): Promise<Map<string, Given>> {
-  const given = new Map<string, Given>();
+async function gather(options: VariableOptions, into: Diagnostic[]): Promise<Map<string, VariableInput>> {
+  const given = new Map<string, VariableInput>();
   for (const [name, text] of Object.entries(options.env)) {
     if (text === undefined || !name.startsWith(ENV_PREFIX)) continue;
     given.set(name.slice(ENV_PREFIX.length), { from: "environment", text });
@@ -130,18 +130,18 @@ async function gather(options: VariableOptions, into: Diagnostic[]): Promise<Map
 }
 
 /** Text is taken as it is for a variable without a type or of a primitive one, and as an expression otherwise. */
-function parseGiven(variable: Variable, given: Given, into: Diagnostic[]): Value | undefined {
+function parseGiven(variable: Variable, given: VariableInput, into: Diagnostic[]): Value | undefined {
   if (given.from === "file") {
-    return discreetly(given.hasSecrets, into, () => constantValue(given.attribute.expression));
+    return hidingSecrets(given.hasSecrets, into, () => constantValue(given.attribute.expression));
   }
   if (["string", "number", "bool"].includes(variable.constraint?.type.kind ?? "string")) {
     return stringValue(given.text);
   }
   const file = { name: `<value for var.${variable.name}>`, text: given.text };
-  return discreetly(isSecret(variable), into, () => constantValue(parseExpression(file)));
+  return hidingSecrets(isSecret(variable), into, () => constantValue(parseExpression(file)));
 }
 
-function reportUndeclared(name: string, given: Given, into: Diagnostic[]): void {
+function reportUndeclared(name: string, given: VariableInput, into: Diagnostic[]): void {
   const summary = "Value for undeclared variable";
   const rest = `sets ${
     JSON.stringify(name)
@@ -161,7 +161,7 @@ export async function collectVariables(
   const { module: { variables }, ask, allowMissing } = options;
   const diagnostics: Diagnostic[] = [];
   const values = new Map<string, Value>();
-  function accept(variable: Variable, given: Given): void {
+  function accept(variable: Variable, given: VariableInput): void {
     const value = parseGiven(variable, given, diagnostics);
     if (value !== undefined) values.set(variable.name, value);
     if (variable.deprecated === undefined) return;

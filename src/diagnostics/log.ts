@@ -9,12 +9,12 @@ export type LogLevel = "trace" | "debug" | "info" | "warn" | "error";
  */
 export type Log = Readonly<Partial<Record<LogLevel, (message: string) => void>>>;
 
-type Sink = Pick<Deno.FsFile, "writeSync">;
+type LogSink = Pick<Deno.FsFile, "writeSync">;
 
 const LEVELS: readonly LogLevel[] = ["trace", "debug", "info", "warn", "error"];
 
 /** By `TF_LOG_PATH`. Each file is opened once, so a later change of folder does not move it. */
-const sinks = new Map<string, Sink>();
+const sinks = new Map<string, LogSink>();
 let core: Log | undefined;
 
 export function parseLogLevel(text: string): LogLevel | undefined {
@@ -28,7 +28,7 @@ export function logLevel(env: Environment, names: readonly string[]): LogLevel |
 }
 
 /** Synchronous, so that the log of a killed run is complete. */
-function write(sink: Sink, text: string): void {
+function write(sink: LogSink, text: string): void {
   try {
     let rest = new TextEncoder().encode(text);
     while (rest.length > 0) rest = rest.subarray(sink.writeSync(rest));
@@ -37,7 +37,7 @@ function write(sink: Sink, text: string): void {
   }
 }
 
-function openSink(path: string): Sink {
+function openSink(path: string): LogSink {
   try {
     return Deno.openSync(path, { append: true, create: true, mode: 0o600 });
   } catch (thrown) {
@@ -46,7 +46,7 @@ function openSink(path: string): Sink {
   }
 }
 
-function sinkFor(path: string | undefined): Sink {
+function sinkFor(path: string | undefined): LogSink {
   if (!path) return Deno.stderr;
   if (!sinks.has(path)) sinks.set(path, openSink(path));
   return sinks.get(path)!;

@@ -59,11 +59,14 @@ export interface Edge<T> {
 }
 
 /**
- * Adds each of `wishes`, most wanted first, unless it would close a cycle. Returns those left out.
+ * Adds each of `optionalEdges`, most wanted first, unless it would close a cycle. Returns those left out.
  * Only edges that lie on a cycle cost more than a constant.
  */
-export function addEdgesWithoutCycles<T, E extends Edge<T>>(graph: Graph<T>, wishes: readonly E[]): E[] {
-  const added = wishes.filter(({ node, dependency }) => {
+export function addEdgesWithoutCycles<T, E extends Edge<T>>(
+  graph: Graph<T>,
+  optionalEdges: readonly E[],
+): E[] {
+  const added = optionalEdges.filter(({ node, dependency }) => {
     if (graph.get(node)?.has(dependency)) return false;
     addEdge(graph, node, dependency);
     return true;

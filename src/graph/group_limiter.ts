@@ -3,7 +3,7 @@ import type { Limiter } from "./limiter.ts";
 /** Runs `task` once its group has a slot. */
 export type GroupLimiter = <T>(group: string, task: () => Promise<T>) => Promise<T>;
 
-interface Group {
+interface SlotGroup {
   readonly admitted: Promise<void>;
   readonly vacate: () => void;
   members: number;
@@ -11,9 +11,9 @@ interface Group {
 
 /** The tasks of a group share one slot of `limiter`, so none of them can wait for a slot that another holds. */
 export function createGroupLimiter(limiter: Limiter): GroupLimiter {
-  const groups = new Map<string, Group>();
+  const groups = new Map<string, SlotGroup>();
 
-  function open(name: string): Group {
+  function open(name: string): SlotGroup {
     const [admitted, vacated] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
     void limiter(() => {
       admitted.resolve();

@@ -1,19 +1,19 @@
 /** Runs `task` once a slot is free. */
 export type Limiter = <T>(task: () => Promise<T>) => Promise<T>;
 
-interface Waiter {
+interface QueuedTask {
   readonly wake: () => void;
-  next?: Waiter;
+  next?: QueuedTask;
 }
 
 /** Lets `slots` tasks run at a time, in the order of their arrival. */
 export function createLimiter(slots: number): Limiter {
   let free = slots;
-  let first: Waiter | undefined;
-  let last: Waiter | undefined;
+  let first: QueuedTask | undefined;
+  let last: QueuedTask | undefined;
 
   function enqueue(wake: () => void): void {
-    const waiter: Waiter = { wake };
+    const waiter: QueuedTask = { wake };
     if (first === undefined || last === undefined) first = waiter;
     else last.next = waiter;
     last = waiter;

@@ -19,7 +19,7 @@ const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", '
 const UNICODE_ESCAPE: RegExp = /\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})/y;
 
 /** The pieces of a template so far. */
-interface Draft {
+interface TemplateBuilder {
   readonly pieces: Piece[];
   /** The last sequence ended with `~}`. */
   stripNext: boolean;
@@ -33,9 +33,9 @@ export function parseTemplate(file: SourceFile): Expression {
 }
 
 export function readWholeTemplate(reader: Reader): Expression {
-  const draft: Draft = { pieces: [], stripNext: false, open: [] };
-  while (reader.at < reader.text.length) readLine(reader, draft);
-  return buildTemplate(draft.pieces, reader.range(0));
+  const builder: TemplateBuilder = { pieces: [], stripNext: false, open: [] };
+  while (reader.at < reader.text.length) readLine(reader, builder);
+  return buildTemplate(builder.pieces, reader.range(0));
 }
 
 function takeMatch(reader: Reader, pattern: RegExp): string {
@@ -74,14 +74,14 @@ function takeEscape(reader: Reader): string {
   );
 }
 
-function addText(reader: Reader, draft: Draft, text: string, start: number): void {
+function addText(reader: Reader, builder: TemplateBuilder, text: string, start: number): void {
   if (reader.at === start) return;
-  draft.pieces.push({
+  builder.pieces.push({
     kind: "text",
-    text: draft.stripNext ? trimStart(text) : text,
+    text: builder.stripNext ? trimStart(text) : text,
     range: reader.range(start),
   });
-  draft.stripNext = false;
+  builder.stripNext = false;
 }
 
 export function readQuoted(reader: Reader): Expression {
@@ -91,11 +91,11 @@ export function readQuoted(reader: Reader): Expression {
   if (reader.text[reader.at] === '"') {
     return { kind: "literal", value: stringValue(text), range: reader.range(open, ++reader.at) };
   }
-  const draft: Draft = { pieces: [], stripNext: false, open: [] };
+  const builder: TemplateBuilder = { pieces: [], stripNext: false, open: [] };
   for (let char = reader.text[reader.at]; char !== '"'; char = reader.text[reader.at]) {
     if (atSequence(reader)) {
-      addText(reader, draft, text, start);
-      readSequence(reader, draft);
+      addText(reader, builder, text, start);
+      readSequence(reader, builder);
       start = reader.at;
       text = "";
     } else if (char === "$" || char === "%") text += takeSign(reader);
@@ -109,25 +109,25 @@ export function readQuoted(reader: Reader): Expression {
     }
     text += takeMatch(reader, PLAIN_QUOTED);
   }
-  addText(reader, draft, text, start);
-  return buildTemplate(draft.pieces, reader.range(open, ++reader.at));
+  addText(reader, builder, text, start);
+  return buildTemplate(builder.pieces, reader.range(open, ++reader.at));
 }
 
 /** Each line is a piece of its own, because a strip marker reaches no further than one line. */
-function readLine(reader: Reader, draft: Draft): void {
+function readLine(reader: Reader, builder: TemplateBuilder): void {
   let start = reader.at;
   let text = takeMatch(reader, PLAIN_LINE);
   while (reader.at < reader.text.length && reader.text[reader.at] !== "\n") {
     if (atSequence(reader)) {
-      addText(reader, draft, text, start);
-      readSequence(reader, draft);
+      addText(reader, builder, text, start);
+      readSequence(reader, builder);
       start = reader.at;
       text = "";
     } else text += takeSign(reader);
     text += takeMatch(reader, PLAIN_LINE);
   }
   if (reader.at < reader.text.length) text += reader.text[reader.at++];
-  addText(reader, draft, text, start);
+  addText(reader, builder, text, start);
 }
 
 export function readHeredoc(reader: Reader): Expression {
@@ -141,7 +141,7 @@ export function readHeredoc(reader: Reader): Expression {
   if (marker === "" || text[reader.at++] !== "\n") {
     fail("Invalid heredoc", "Write a marker such as <<EOT, with nothing after it on the line.", opening);
   }
-  const draft: Draft = { pieces: [], stripNext: false, open: [] };
+  const builder: TemplateBuilder = { pieces: [], stripNext: false, open: [] };
   for (;;) {
     if (reader.at >= text.length) {
       fail("Unclosed heredoc", `End the text with a line that holds only ${marker}.`, opening);
@@ -150,27 +150,29 @@ export function readHeredoc(reader: Reader): Expression {
     const line = trimEnd(text.slice(reader.at, newline === -1 ? text.length : newline));
     if (trimStart(line) === marker) {
       reader.at += line.length;
-      return buildTemplate(indented ? removeIndent(draft.pieces) : draft.pieces, reader.range(start));
+      return buildTemplate(indented ? removeIndent(builder.pieces) : builder.pieces, reader.range(start));
     }
-    readLine(reader, draft);
+    readLine(reader, builder);
   }
 }
 
 /** `${ ... }` or `%{ ... }`. */
-function readSequence(reader: Reader, draft: Draft): void {
+function readSequence(reader: Reader, builder: TemplateBuilder): void {
   const { text, at: start } = reader;
   reader.at += 2;
   if (text[reader.at] === "~") {
     reader.at++;
-    const last = draft.pieces.at(-1);
-    if (last?.kind === "text") draft.pieces[draft.pieces.length - 1] = { ...last, text: trimEnd(last.text) };
+    const last = builder.pieces.at(-1);
+    if (last?.kind === "text") {
+      builder.pieces[builder.pieces.length - 1] = { ...last, text: trimEnd(last.text) };
+    }
   }
   const outer = reader.enter(false);
   const piece = text[start] === "$"
     ? { kind: "interpolation" as const, expression: readExpression(reader) }
     : readDirective(reader);
-  draft.stripNext = reader.take("~}");
-  if (!draft.stripNext && !reader.take("}")) {
+  builder.stripNext = reader.take("~}");
+  if (!builder.stripNext && !reader.take("}")) {
     const sign = text[start];
     reader.expected(
       "Unclosed template sequence",
@@ -178,10 +180,10 @@ function readSequence(reader: Reader, draft: Draft): void {
     );
   }
   reader.leave(outer);
-  draft.pieces.push({ ...piece, range: reader.range(start) });
-  if (piece.kind === "if" || piece.kind === "for") draft.open.push(reader.enter(outer));
-  else if ((piece.kind === "endif" || piece.kind === "endfor") && draft.open.length > 0) {
-    reader.leave(draft.open.pop()!);
+  builder.pieces.push({ ...piece, range: reader.range(start) });
+  if (piece.kind === "if" || piece.kind === "for") builder.open.push(reader.enter(outer));
+  else if ((piece.kind === "endif" || piece.kind === "endfor") && builder.open.length > 0) {
+    reader.leave(builder.open.pop()!);
   }
 }
 

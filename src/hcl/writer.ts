@@ -6,7 +6,7 @@ import { quote } from "../addresses/mod.ts";
 import { formatNum, isMapping, isSequence, type Value } from "../values/mod.ts";
 import { isIdentifier } from "./identifier.ts";
 
-interface Line {
+interface OutputLine {
   /** Set when the line starts with `key = `. */
   readonly key?: string;
   text: string;
@@ -16,7 +16,7 @@ interface Line {
 
 /** A wholly known value in the language's syntax. */
 export function formatExpression(value: Value): string {
-  const first: Line = { text: "", opens: 0 };
+  const first: OutputLine = { text: "", opens: 0 };
   const lines = [first];
   write(value, first, lines);
   return layOut(lines).join("\n");
@@ -24,13 +24,13 @@ export function formatExpression(value: Value): string {
 
 /** `name = value` lines, as in a .tfvars file. */
 export function formatArguments(entries: ReadonlyMap<string, Value>): string {
-  const lines: Line[] = [];
+  const lines: OutputLine[] = [];
   writeEntries(entries, lines);
   return layOut(lines).map((line) => `${line}\n`).join("");
 }
 
 /** Continues `line` with `value`, and returns the line that the value ends on. */
-function write(value: Value, line: Line, lines: Line[]): Line {
+function write(value: Value, line: OutputLine, lines: OutputLine[]): OutputLine {
   if (isSequence(value)) {
     append(line, "[", 1);
     for (const [index, item] of value.items.entries()) {
@@ -42,20 +42,20 @@ function write(value: Value, line: Line, lines: Line[]): Line {
   if (value.entries.size === 0) return append(line, "{}");
   append(line, "{", 1);
   writeEntries(value.entries, lines);
-  const last: Line = { text: "}", opens: -1 };
+  const last: OutputLine = { text: "}", opens: -1 };
   lines.push(last);
   return last;
 }
 
-function writeEntries(entries: ReadonlyMap<string, Value>, lines: Line[]): void {
+function writeEntries(entries: ReadonlyMap<string, Value>, lines: OutputLine[]): void {
   for (const [key, value] of entries) {
-    const line: Line = { key: isIdentifier(key) ? key : quote(key), text: "", opens: 0 };
+    const line: OutputLine = { key: isIdentifier(key) ? key : quote(key), text: "", opens: 0 };
     lines.push(line);
     write(value, line, lines);
   }
 }
 
-function append(line: Line, text: string, opens: number = 0): Line {
+function append(line: OutputLine, text: string, opens: number = 0): OutputLine {
   line.text += text;
   line.opens += opens;
   return line;
@@ -68,7 +68,7 @@ function literal(value: Value): string {
 }
 
 /** Indents one level for each line that leaves brackets open, however many it leaves. */
-function layOut(lines: readonly Line[]): string[] {
+function layOut(lines: readonly OutputLine[]): string[] {
   const paddings = alignKeys(lines);
   const levels: number[] = [];
   return lines.map((line) => {
@@ -85,10 +85,10 @@ function layOut(lines: readonly Line[]): string[] {
 }
 
 /** The spaces that line up the equals signs in each run of one-line assignments. */
-function alignKeys(lines: readonly Line[]): Map<Line, number> {
+function alignKeys(lines: readonly OutputLine[]): Map<OutputLine, number> {
   const segmenter = new Intl.Segmenter();
-  const paddings = new Map<Line, number>();
-  let run: { line: Line; width: number }[] = [];
+  const paddings = new Map<OutputLine, number>();
+  let run: { line: OutputLine; width: number }[] = [];
   for (const line of [...lines, undefined]) {
     if (line?.key !== undefined && line.opens === 0) {
       run.push({ line, width: [...segmenter.segment(line.key)].length });

@@ -14,7 +14,7 @@ export interface Setting {
   readonly place: string;
 }
 
-interface Token {
+interface SettingsToken {
   /** Undefined for a name or a scalar. */
   readonly symbol?: string;
   readonly text: string;
@@ -37,8 +37,8 @@ function unquote(quoted: string, place: string): string {
   }
 }
 
-function tokenise(text: string, file: string): Token[] {
-  const tokens: Token[] = [];
+function tokenise(text: string, file: string): SettingsToken[] {
+  const tokens: SettingsToken[] = [];
   let line = 1;
   for (TOKEN.lastIndex = 0; TOKEN.lastIndex < text.length;) {
     const place = `${file}, line ${line}`;
@@ -54,7 +54,7 @@ function tokenise(text: string, file: string): Token[] {
 export function parseSettings(text: string, file: string): Setting[] {
   const tokens = tokenise(text, file);
   let index = 0;
-  const peek = (): Token => tokens[Math.min(index, tokens.length - 1)]!;
+  const peek = (): SettingsToken => tokens[Math.min(index, tokens.length - 1)]!;
   const accept = (symbol: string): boolean => peek().symbol === symbol && ++index > 0;
 
   function scalar(expected: string): string {

@@ -7,7 +7,7 @@ import { createHttp, type Http, type HttpOptions, ifFound } from "./http.ts";
 
 export type ServiceName = "providers.v1" | "modules.v1";
 
-export interface Service {
+export interface RegistryService {
   /** Ends in a slash. */
   readonly url: URL;
   /** The token of the host that was asked, which also holds where its service lives on another. */
@@ -21,10 +21,10 @@ export interface Network extends Disposable {
   readonly http: Http;
   readonly signal?: AbortSignal;
   token(host: string): Promise<string | undefined>;
-  service(host: string, name: ServiceName): Promise<Service>;
+  service(host: string, name: ServiceName): Promise<RegistryService>;
 }
 
-interface Directory {
+interface DiscoveryDocument {
   readonly url: URL;
   readonly json: Readonly<Record<string, unknown>>;
 }
@@ -51,7 +51,7 @@ export async function openNetwork(options: HttpOptions & { readonly cwd: string 
   const config = await loadCliConfig(env, cwd);
   const http = createHttp(options);
   const token = oncePerHost((host) => findToken(config, env, host, signal));
-  const directory = oncePerHost(async (host): Promise<Directory> => {
+  const discover = oncePerHost(async (host): Promise<DiscoveryDocument> => {
     const url = URL.parse(`https://${host}/.well-known/terraform.json`) ??
       fail("Invalid registry host", `${host} is not a host name. Check the source address.`);
     const json = config.services.get(host);
@@ -64,8 +64,8 @@ export async function openNetwork(options: HttpOptions & { readonly cwd: string 
     http,
     signal,
     token,
-    async service(host: string, name: ServiceName): Promise<Service> {
-      const { url: base, json } = await directory(host);
+    async service(host: string, name: ServiceName): Promise<RegistryService> {
+      const { url: base, json } = await discover(host);
       const location = json[name];
       const url = typeof location === "string" ? URL.parse(location, base) : null;
       if (url !== null) return { url: asFolderUrl(url), token: await token(host) };

@@ -1,7 +1,7 @@
 import type { ProviderAddress } from "../addresses/mod.ts";
 import type { Authentication } from "./package_source.ts";
 
-interface Release {
+interface ProviderVersion {
   readonly provider: ProviderAddress;
   readonly version: string;
 }
@@ -17,7 +17,14 @@ export type InitEvent =
     readonly version?: string;
   }
   /** `reused` means that the package was in place already, and matches the lock file. */
-  | Release & { readonly kind: "installing" | "reused" }
-  | Release & { readonly kind: "downloading"; readonly receivedBytes: number; readonly totalBytes?: number }
-  | Release & { readonly kind: "installed"; readonly trust: Authentication | { readonly kind: "cached" } }
+  | ProviderVersion & { readonly kind: "installing" | "reused" }
+  | ProviderVersion & {
+    readonly kind: "downloading";
+    readonly receivedBytes: number;
+    readonly totalBytes?: number;
+  }
+  | ProviderVersion & {
+    readonly kind: "installed";
+    readonly trust: Authentication | { readonly kind: "cached" };
+  }
   | { readonly kind: "lock-file-written" };

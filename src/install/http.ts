@@ -14,7 +14,7 @@ export interface RequestOptions {
   readonly onProgress?: (receivedBytes: number, totalBytes: number | undefined) => void;
 }
 
-export interface Answer {
+export interface HttpResponse {
   /** After redirects: the base for relative URLs in the answer. */
   readonly url: URL;
   readonly status: number;
@@ -23,11 +23,18 @@ export interface Answer {
 
 /** A status other than 2xx throws an `HttpStatusError`, any other failure a `DiagnosticError`. */
 export interface Http extends Disposable {
-  get(url: URL, options?: RequestOptions): Promise<Answer & { readonly body: Uint8Array }>;
+  get(url: URL, options?: RequestOptions): Promise<HttpResponse & { readonly body: Uint8Array }>;
   /** The body must be a JSON object. */
-  getJson(url: URL, options?: RequestOptions): Promise<Answer & { readonly json: Record<string, unknown> }>;
+  getJson(
+    url: URL,
+    options?: RequestOptions,
+  ): Promise<HttpResponse & { readonly json: Record<string, unknown> }>;
   /** Streams to `path`, which the caller removes after a failure. `sha256` is in hex. */
-  download(url: URL, path: string, options?: RequestOptions): Promise<Answer & { readonly sha256: string }>;
+  download(
+    url: URL,
+    path: string,
+    options?: RequestOptions,
+  ): Promise<HttpResponse & { readonly sha256: string }>;
 }
 
 export interface HttpOptions {
@@ -63,7 +70,7 @@ class HttpStatusError extends DiagnosticError {
   readonly status: number;
   readonly retryAfterMs: number;
 
-  constructor({ url, status, headers }: Answer, hadToken: boolean) {
+  constructor({ url, status, headers }: HttpResponse, hadToken: boolean) {
     const detail = `The server answered with status ${status}.${statusAdvice(url, status, hadToken)}`;
     super([error(`Cannot get ${displayUrl(url)}`, detail)]);
     this.status = status;
@@ -93,7 +100,7 @@ async function follow(
   first: URL,
   token: string | undefined,
   init: RequestInit & { client: Deno.HttpClient },
-): Promise<Answer & Pick<Response, "body">> {
+): Promise<HttpResponse & Pick<Response, "body">> {
   const refuse = (rule: string): never => fail(`Cannot get ${displayUrl(first)}`, rule);
   if (!/^https?:$/.test(first.protocol)) refuse("Only http and https URLs can be fetched.");
   const secret = authorization(first, token);
@@ -142,7 +149,7 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
   let client: Deno.HttpClient | undefined;
   type Consumer<T> = (chunks: AsyncIterable<Uint8Array>) => Promise<T>;
 
-  async function once<T>(url: URL, options: RequestOptions, consume: Consumer<T>): Promise<Answer & T> {
+  async function once<T>(url: URL, options: RequestOptions, consume: Consumer<T>): Promise<HttpResponse & T> {
     const caCerts = await (certificates ??= trustedCertificates(env));
     client ??= Deno.createHttpClient({ caCerts });
     const { token, maxBytes = MAX_DOCUMENT_BYTES, onProgress } = options;
@@ -173,7 +180,11 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
     }
   }
 
-  async function request<T>(url: URL, options: RequestOptions, consume: Consumer<T>): Promise<Answer & T> {
+  async function request<T>(
+    url: URL,
+    options: RequestOptions,
+    consume: Consumer<T>,
+  ): Promise<HttpResponse & T> {
     for (let retry = 0;; retry++) {
       let waitMs = retryDelayMs * 2 ** Math.min(retry, 6) * (0.75 + Math.random() / 2);
       try {

@@ -11,7 +11,7 @@ export interface GetOptions extends InstallationOptions, ModuleOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface InitOptions extends GetOptions, ProviderOptions {}
+export interface InstallOptions extends GetOptions, ProviderOptions {}
 
 /** Installs the modules alone, and gives the warnings. */
 export async function getModules(options: GetOptions): Promise<Diagnostic[]> {
@@ -21,7 +21,7 @@ export async function getModules(options: GetOptions): Promise<Diagnostic[]> {
 }
 
 /** Makes a folder ready for `plan`. The lock file changes only if every provider could be installed. */
-export async function initialise(options: InitOptions): Promise<{ readonly warnings: Diagnostic[] }> {
+export async function initialise(options: InstallOptions): Promise<{ readonly warnings: Diagnostic[] }> {
   const dataDir = pathFrom(options.dir, options.dataDir);
   using network = await openNetwork(options);
   const lock = await readLockFile(options.dir);

@@ -14,7 +14,7 @@ import {
 import { inspectPackage, lockPackage, packageDir, storePackage } from "./provider_store.ts";
 import type { SourceChoice } from "./source_choice.ts";
 
-export interface ProviderNeed {
+export interface RequiredProvider {
   readonly provider: ProviderAddress;
   /** In normal form. */
   readonly constraints: string;
@@ -38,12 +38,12 @@ export interface InstalledProvider {
 const MAX_VERSIONS_SHOWN = 10;
 
 /** What the sources have of one provider. Each is asked at most once, and only when it is needed. */
-interface Offers {
+interface AvailableReleases {
   newestAllowed(constraints: string): Promise<string>;
   locate(version: string): Promise<ProviderPackage>;
 }
 
-function offersOf(sources: readonly PackageSource[], provider: ProviderAddress): Offers {
+function availableReleases(sources: readonly PackageSource[], provider: ProviderAddress): AvailableReleases {
   const summary = `Cannot install ${formatProvider(provider)}`;
   const answers: Promise<readonly ProviderRelease[]>[] = [];
   const ask = (source: PackageSource, index: number): Promise<readonly ProviderRelease[]> =>
@@ -111,14 +111,14 @@ async function cachedPackage(
 async function fetchPackage(
   installer: ProviderInstaller,
   wanted: LockedProvider,
-  offers: Offers,
+  available: AvailableReleases,
 ): Promise<InstalledProvider> {
   const { store, pluginCacheDir: cache, onEvent } = installer;
   const { provider, version } = wanted;
   const onProgress = (receivedBytes: number, totalBytes: number | undefined): void =>
     onEvent({ kind: "downloading", provider, version, receivedBytes, totalBytes });
   let cached = await cachedPackage(installer, wanted);
-  let from = cached ?? await offers.locate(version);
+  let from = cached ?? await available.locate(version);
   onEvent({ kind: "installing", provider, version });
   let checked = { from, wanted };
   if (cache !== undefined && from.content.kind !== "folder") {
@@ -138,7 +138,7 @@ async function fetchPackage(
 /** Puts one provider in place. */
 export async function installProvider(
   installer: ProviderInstaller,
-  { provider, constraints }: ProviderNeed,
+  { provider, constraints }: RequiredProvider,
 ): Promise<InstalledProvider> {
   const { store, lock, sourcesFor, upgrade, onEvent } = installer;
   const locked = findLocked(lock, provider);
@@ -150,15 +150,15 @@ export async function installProvider(
         "Pass -upgrade to choose again.",
     );
   }
-  const offers = offersOf(await sourcesFor(provider), provider);
-  const version = pinned ?? await offers.newestAllowed(constraints);
+  const available = availableReleases(await sourcesFor(provider), provider);
+  const version = pinned ?? await available.newestAllowed(constraints);
   // The two public registries build their packages apart, so one's checksums say nothing of the other's.
   const hashes = locked?.version === version && locked.provider.host === provider.host ? locked.hashes : [];
   const wanted: LockedProvider = { provider, version, constraints, hashes };
 
   // Without a checksum to go by, what lies in the folder could be anything.
   if (hashes.length === 0 || (await inspectPackage(store, wanted)).kind !== "verified") {
-    return await fetchPackage(installer, wanted, offers);
+    return await fetchPackage(installer, wanted, available);
   }
   onEvent({ kind: "reused", provider, version });
   return { entry: wanted };

@@ -16,7 +16,7 @@ import {
   type InstalledProvider,
   installProvider,
   type ProviderInstaller,
-  type ProviderNeed,
+  type RequiredProvider,
 } from "./install_provider.ts";
 import {
   findLocked,
@@ -44,7 +44,11 @@ export interface ProviderOptions extends SourceOptions {
 const PARALLEL_INSTALLS = 4;
 
 /** The state's providers are needed too, to destroy what has left the configuration. */
-function providerNeeds(config: Config, stored: readonly ProviderAddress[], lock: LockFile): ProviderNeed[] {
+function requiredProviders(
+  config: Config,
+  stored: readonly ProviderAddress[],
+  lock: LockFile,
+): RequiredProvider[] {
   const requirements = providerRequirements(config);
   const byIdentity = new Map(
     requirements.map(({ provider, versions }) => [providerIdentity(provider), versions]),
@@ -57,7 +61,7 @@ function providerNeeds(config: Config, stored: readonly ProviderAddress[], lock:
     [...requirements.map(({ provider }) => provider), ...onlyStored].map((one) => [formatProvider(one), one]),
   );
   providers.delete(formatProvider(BUILTIN_PROVIDER));
-  return [...providers.keys()].sort().map((name): ProviderNeed => {
+  return [...providers.keys()].sort().map((name): RequiredProvider => {
     const provider = providers.get(name)!;
     return { provider, constraints: normalConstraints(byIdentity.get(providerIdentity(provider)) ?? []) };
   });
@@ -66,7 +70,7 @@ function providerNeeds(config: Config, stored: readonly ProviderAddress[], lock:
 /** Tries every provider before failing, so that one run names all that are missing. */
 async function installAll(
   installer: ProviderInstaller,
-  needs: readonly ProviderNeed[],
+  needs: readonly RequiredProvider[],
 ): Promise<InstalledProvider[]> {
   const limit = createLimiter(PARALLEL_INSTALLS);
   const results = await Promise.allSettled(
@@ -120,8 +124,8 @@ function installWarnings(before: LockFile, installed: readonly InstalledProvider
   ];
 }
 
-function requireSameProviders(lock: LockFile, needs: readonly ProviderNeed[]): void {
-  const without = (all: readonly ProviderNeed[], others: readonly ProviderNeed[]): string => {
+function requireSameProviders(lock: LockFile, needs: readonly RequiredProvider[]): void {
+  const without = (all: readonly RequiredProvider[], others: readonly RequiredProvider[]): string => {
     const names = new Set(others.map(({ provider }) => formatProvider(provider)));
     return namesOf(all.filter(({ provider }) => !names.has(formatProvider(provider))));
   };
@@ -147,9 +151,9 @@ export async function installProviders(
   const sourcesFor = await chooseSources(options, network, (diagnostic) => warnings.push(diagnostic));
   const running = reattachedProviders(network.env);
   // A provider in development may have no release at all. What is locked of it stays for the user's team.
-  const isOverridden = ({ provider }: ProviderNeed): boolean =>
+  const isOverridden = ({ provider }: RequiredProvider): boolean =>
     (findReattached(running, provider) ?? overrideDir(network.config, provider)) !== undefined;
-  const needs = providerNeeds(config, stateProviders, lock).filter((need) => !isOverridden(need));
+  const needs = requiredProviders(config, stateProviders, lock).filter((need) => !isOverridden(need));
   const kept: LockedProvider[] = lock.providers.filter(isOverridden);
   if (readonlyLockFile) requireSameProviders(lock, [...needs, ...kept]);
 

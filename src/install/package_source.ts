@@ -16,7 +16,7 @@ export type Authentication =
   | { readonly kind: "mirror-checksum" }
   | { readonly kind: "none" };
 
-export type Progress = (receivedBytes: number, totalBytes: number | undefined) => void;
+export type DownloadProgress = (receivedBytes: number, totalBytes: number | undefined) => void;
 
 /** One version of a provider, built for this platform. */
 export interface ProviderPackage {
@@ -30,7 +30,10 @@ export interface ProviderPackage {
   readonly content:
     | { readonly kind: "folder" | "archive"; readonly path: string }
     /** Gives the SHA-256 of what it wrote to `path`, in hex. */
-    | { readonly kind: "download"; readonly save: (path: string, onProgress: Progress) => Promise<string> };
+    | {
+      readonly kind: "download";
+      readonly save: (path: string, onProgress: DownloadProgress) => Promise<string>;
+    };
 }
 
 export interface ProviderRelease {

@@ -9,7 +9,7 @@ import { IS_WINDOWS, renamePath } from "../platform/mod.ts";
 import { fileDigest, packageChecksum } from "./checksum.ts";
 import { attempt, ifPresent, isFolder, namesIn, removeIfPresent, stagingPath } from "./files.ts";
 import { LOCK_FILE, type LockedProvider } from "./lock_file.ts";
-import { PLATFORM, type Progress, type ProviderPackage } from "./package_source.ts";
+import { type DownloadProgress, PLATFORM, type ProviderPackage } from "./package_source.ts";
 
 export type StoredPackage =
   | { readonly kind: "missing" }
@@ -82,7 +82,7 @@ async function unpack(
   { origin, content }: ProviderPackage,
   dir: string,
   checkArchive: (checksum: string) => void,
-  onProgress?: Progress,
+  onProgress?: DownloadProgress,
 ): Promise<string[]> {
   if (content.kind === "folder") {
     await linkOrCopy(await Deno.realPath(content.path), dir);
@@ -119,7 +119,7 @@ export function storePackage(
   root: string,
   wanted: LockedProvider,
   from: ProviderPackage,
-  onProgress?: Progress,
+  onProgress?: DownloadProgress,
 ): Promise<string> {
   const name = `${formatProvider(wanted.provider)} ${wanted.version}`;
   const refuse = (rule: string): never => fail(`Cannot install ${name}`, rule);

@@ -14,7 +14,7 @@ import {
   type ProviderRelease,
 } from "./package_source.ts";
 
-type JsonAnswer = Awaited<ReturnType<Http["getJson"]>>;
+type JsonResponse = Awaited<ReturnType<Http["getJson"]>>;
 
 interface ListedVersion {
   readonly version: string;
@@ -22,7 +22,7 @@ interface ListedVersion {
   readonly platforms: readonly string[];
 }
 
-function listedVersions({ json }: JsonAnswer): ListedVersion[] {
+function listedVersions({ json }: JsonResponse): ListedVersion[] {
   return itemsOf(json.versions).map(fieldsOf).map(({ version, protocols, platforms }) => ({
     version: String(version).replace(/^v/, ""),
     protocols: stringsOf(protocols),
@@ -31,14 +31,14 @@ function listedVersions({ json }: JsonAnswer): ListedVersion[] {
 }
 
 /** A registry need not name the protocols. Then the handshake will tell. */
-function isSpoken(protocols: readonly string[]): boolean {
+function hasSupportedProtocol(protocols: readonly string[]): boolean {
   return protocols.length === 0 || protocols.some((protocol) => /^[56](\.|$)/.test(protocol));
 }
 
 async function authenticate(
   { env, http }: Network,
   provider: ProviderAddress,
-  { url, json }: JsonAnswer,
+  { url, json }: JsonResponse,
   sums: Uint8Array,
   refuse: (rule: string) => never,
 ): Promise<Authentication> {
@@ -75,7 +75,7 @@ async function verifiedPackage(
   network: Network,
   provider: ProviderAddress,
   version: string,
-  answer: JsonAnswer,
+  answer: JsonResponse,
 ): Promise<ProviderPackage> {
   const { url, json } = answer;
   const refuse = (rule: string): never => fail(`Cannot install ${formatProvider(provider)} ${version}`, rule);
@@ -113,7 +113,7 @@ async function releasesOf(
   warn: (diagnostic: Diagnostic) => void,
 ): Promise<ProviderRelease[]> {
   const { url, token } = await network.service(provider.host, "providers.v1");
-  const get = (path: string): Promise<JsonAnswer | undefined> =>
+  const get = (path: string): Promise<JsonResponse | undefined> =>
     ifFound(network.http.getJson(new URL(`${provider.namespace}/${provider.type}/${path}`, url), { token }));
   const listing = await get("versions");
   if (listing === undefined) return [];
@@ -125,13 +125,16 @@ async function releasesOf(
   async function locate({ version, platforms }: ListedVersion): Promise<ProviderPackage | string> {
     const answer = await get(`${version}/download/${PLATFORM.replace("_", "/")}`);
     const protocols = stringsOf(answer?.json.protocols);
-    if (answer && isSpoken(protocols)) return await verifiedPackage(network, provider, version, answer);
+    if (answer && hasSupportedProtocol(protocols)) {
+      return await verifiedPackage(network, provider, version, answer);
+    }
     const problem = answer
       ? `It speaks plugin protocol ${protocols.join(", ")}, and holdfast speaks 5 and 6.`
       : lacksPlatform(provider.host, platforms.filter((platform) => platform !== PLATFORM));
     const usable = newest(
       listed.filter((other) =>
-        other.version !== version && isSpoken(other.protocols) && other.platforms.includes(PLATFORM)
+        other.version !== version && hasSupportedProtocol(other.protocols) &&
+        other.platforms.includes(PLATFORM)
       ),
     );
     return usable ? `${problem} The newest version that runs here is ${usable.version}.` : problem;

@@ -13,7 +13,7 @@ import {
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../values/mod.ts";
 
 /** A body matched with its schema: all that can be worked out once, before anything is evaluated. */
-export interface Layout {
+export interface BodyLayout {
   readonly range: SourceRange;
   readonly schema: BlockSchema;
   readonly attributes: ReadonlyMap<string, Attribute>;
@@ -26,13 +26,13 @@ export interface Layout {
 /** One block, or a `dynamic` block that stands for any number of them. */
 export interface BlockSource {
   readonly range: SourceRange;
-  readonly content: Layout;
+  readonly content: BodyLayout;
   /** The label of a plain block in a map. */
   readonly label?: string;
   readonly dynamic?: { readonly forEach: Expression; readonly iterator: string; readonly label?: Expression };
 }
 
-const layouts: WeakMap<BlockSchema, WeakMap<Body, Layout>> = new WeakMap();
+const layouts: WeakMap<BlockSchema, WeakMap<Body, BodyLayout>> = new WeakMap();
 const blockForms: WeakMap<AttributeSchema, NestedBlockSchema> = new WeakMap();
 
 /** The legacy SDK declares some blocks as lists or sets of objects, which may be written either way. */
@@ -56,7 +56,7 @@ export function nestedSchemaOf(schema: BlockSchema, type: string): NestedBlockSc
   return schema.blocks.get(type) ?? blockFormOf(schema.attributes.get(type));
 }
 
-export function layoutOf(body: Body, schema: BlockSchema): Layout {
+export function bodyLayoutOf(body: Body, schema: BlockSchema): BodyLayout {
   let byBody = layouts.get(schema);
   if (!byBody) layouts.set(schema, byBody = new WeakMap());
   let layout = byBody.get(body);
@@ -86,7 +86,7 @@ function contentOf(body: Body, schema: BodySchema, errors: Diagnostic[]): BodyCo
   return collect(errors, () => body.content(schema)) ?? collect([], () => body.partialContent(schema));
 }
 
-function buildLayout(body: Body, schema: BlockSchema): Layout {
+function buildLayout(body: Body, schema: BlockSchema): BodyLayout {
   const errors: Diagnostic[] = [];
   const blocks = new Map<string, BlockSource[]>();
   const content = contentOf(body, bodySchemaOf(schema), errors);
@@ -110,7 +110,12 @@ function buildLayout(body: Body, schema: BlockSchema): Layout {
   return layout;
 }
 
-function sourceOf(block: Block, type: string, parent: Layout, errors: Diagnostic[]): BlockSource | undefined {
+function sourceOf(
+  block: Block,
+  type: string,
+  parent: BodyLayout,
+  errors: Diagnostic[],
+): BlockSource | undefined {
   const { range } = block;
   const nested = nestedSchemaOf(parent.schema, type);
   if (!nested) {
@@ -128,7 +133,7 @@ function sourceOf(block: Block, type: string, parent: Layout, errors: Diagnostic
     return undefined;
   }
   if (block.type === "dynamic") return dynamicSourceOf(block, type, nested, errors);
-  return { range, content: layoutOf(block.body, nested.block), label: block.labels[0] };
+  return { range, content: bodyLayoutOf(block.body, nested.block), label: block.labels[0] };
 }
 
 function dynamicSourceOf(
@@ -157,5 +162,5 @@ function dynamicSourceOf(
   }
   const forEach = found.attributes.get("for_each")!.expression;
   const dynamic = { forEach, iterator, label: labels && asList(labels)?.[0] };
-  return { range, content: layoutOf(content.body, nested.block), dynamic };
+  return { range, content: bodyLayoutOf(content.body, nested.block), dynamic };
 }

@@ -8,7 +8,7 @@ import {
   traversalsOf,
 } from "../hcl/mod.ts";
 import type { BlockSchema } from "../values/mod.ts";
-import { type Layout, layoutOf, nestedSchemaOf } from "./body_layout.ts";
+import { type BodyLayout, bodyLayoutOf, nestedSchemaOf } from "./body_layout.ts";
 
 interface BodyExpressions {
   readonly traversals: Traversal[];
@@ -18,12 +18,12 @@ interface BodyExpressions {
 /** What a body refers to and calls. It never throws: `decodeBody` reports what does not fit the schema. */
 export function bodyExpressions(body: Body, schema: BlockSchema): BodyExpressions {
   const found: BodyExpressions = { traversals: [], calls: [] };
-  addLayout(layoutOf(body, schema), [], found);
+  addLayout(bodyLayoutOf(body, schema), [], found);
   return found;
 }
 
 /** What a body refers to; with `name`, only in that argument or in the blocks of that type. */
-export function layoutTraversals(layout: Layout, name?: string): Traversal[] {
+export function layoutTraversals(layout: BodyLayout, name?: string): Traversal[] {
   const only = <T>(members: ReadonlyMap<string, T>): Map<string, T> =>
     new Map([...members].filter(([key]) => key === (name ?? key)));
   const found: BodyExpressions = { traversals: [], calls: [] };
@@ -38,7 +38,7 @@ function addExpression(expression: Expression, iterators: readonly string[], fou
   for (const call of functionCallsOf(expression)) found.calls.push(call);
 }
 
-function addLayout(layout: Layout, iterators: readonly string[], found: BodyExpressions): void {
+function addLayout(layout: BodyLayout, iterators: readonly string[], found: BodyExpressions): void {
   for (const { expression } of layout.attributes.values()) addExpression(expression, iterators, found);
   for (const { content, dynamic } of [...layout.blocks.values()].flat()) {
     const inner = dynamic ? [...iterators, dynamic.iterator] : iterators;
@@ -54,10 +54,10 @@ export function rangeOfPath(
   schema: BlockSchema,
   attributePath: readonly (string | number)[],
 ): SourceRange | undefined {
-  return rangeIn(layoutOf(body, schema), attributePath);
+  return rangeIn(bodyLayoutOf(body, schema), attributePath);
 }
 
-function rangeIn(layout: Layout, [name, ...rest]: readonly (string | number)[]): SourceRange | undefined {
+function rangeIn(layout: BodyLayout, [name, ...rest]: readonly (string | number)[]): SourceRange | undefined {
   if (typeof name !== "string") return undefined;
   const attribute = layout.attributes.get(name);
   if (attribute) return attribute.expression.range;

@@ -30,9 +30,9 @@ import {
   type ValueFunction,
 } from "./function.ts";
 import { functionNames } from "./functions/mod.ts";
-import { remembered } from "./remembered.ts";
+import { memoized } from "./memoized.ts";
 
-type Call = Expression & { readonly kind: "call" };
+type CallExpression = Expression & { readonly kind: "call" };
 
 interface CallSite {
   readonly name: string;
@@ -54,15 +54,15 @@ export function callFunction(
   return orThrow((errors) => invoke(fn, args, { name, range, args: [], context, errors }));
 }
 
-export function evaluateCall(node: Call, run: Evaluation): Value {
-  const { scope, errors } = run;
+export function evaluateCall(node: CallExpression, evaluation: Evaluation): Value {
+  const { scope, errors } = evaluation;
   const errorsBefore = errors.length;
   const fn = collect(errors, () => scope.lookupFunction(node.name));
   if (!fn) return errors.length > errorsBefore ? unknownValue() : reportUnknownFunction(node, errors);
   let args = node.args;
   if (node.expand) {
     const last = args.at(-1)!;
-    const list = expandable(last, run);
+    const list = expandable(last, evaluation);
     if (!isSequence(list)) return withMarks(unknownValue(), list.marks);
     const literals = list.items.map((item): Expression => (
       { kind: "literal", value: withMarks(item, list.marks), range: last.range }
@@ -71,12 +71,14 @@ export function evaluateCall(node: Call, run: Evaluation): Value {
   }
   const site = { name: node.name, range: node.range, args, context: { scope }, errors };
   if ("callWithSyntax" in fn) return invokeWithSyntax(fn, site);
-  const values = args.map((argument) => valueOf(argument, run));
+  const values = args.map((argument) => valueOf(argument, evaluation));
   if (errors.length > errorsBefore) return unknownValue();
-  return fn.pure ? remembered(node, values, run, () => invoke(fn, values, site)) : invoke(fn, values, site);
+  return fn.pure
+    ? memoized(node, values, evaluation, () => invoke(fn, values, site))
+    : invoke(fn, values, site);
 }
 
-function reportUnknownFunction({ name, range }: Call, errors: Diagnostic[]): Value {
+function reportUnknownFunction({ name, range }: CallExpression, errors: Diagnostic[]): Value {
   const names = functionNames();
   const nameRange = { ...range, end: Math.min(range.start + name.length, range.end) };
   if (names.includes(name)) {
@@ -99,13 +101,13 @@ function reportUnknownFunction({ name, range }: Call, errors: Diagnostic[]): Val
 }
 
 /** The argument before `...`: a sequence or unknown. */
-function expandable(node: Expression, run: Evaluation): Value {
-  const value = valueOf(node, run);
+function expandable(node: Expression, evaluation: Evaluation): Value {
+  const value = valueOf(node, evaluation);
   const { kind } = value.type;
   if (value.kind !== "null" && ["list", "set", "tuple", "dynamic"].includes(kind)) return value;
   const found = value.kind === "null" ? "null" : describeType(value.type);
   const detail = `The argument before ... must be a list, set or tuple, not ${found}.`;
-  return report(run.errors, "Invalid expanding argument", detail, node.range);
+  return report(evaluation.errors, "Invalid expanding argument", detail, node.range);
 }
 
 function invokeWithSyntax(fn: SyntaxFunction, site: CallSite): Value {

@@ -20,30 +20,38 @@ import { type Evaluation, report, tryConvert, tryConvertPresent } from "./evalua
 const INCONSISTENT: string = "Inconsistent conditional result types";
 
 /** A condition: a bool or unknown. */
-export function conditionOf(node: Expression, run: Evaluation): Value {
-  const condition = tryConvertPresent(valueOf(node, run), BOOL);
+export function conditionOf(node: Expression, evaluation: Evaluation): Value {
+  const condition = tryConvertPresent(valueOf(node, evaluation), BOOL);
   if (typeof condition !== "string") return condition;
-  return report(run.errors, "Invalid condition", `This cannot be a condition: ${condition}.`, node.range);
+  return report(
+    evaluation.errors,
+    "Invalid condition",
+    `This cannot be a condition: ${condition}.`,
+    node.range,
+  );
 }
 
 /** Both branches give the result its type and marks, but only the one that is taken can fail. */
-export function evaluateConditional(node: Expression & { kind: "conditional" }, run: Evaluation): Value {
-  const condition = conditionOf(node.condition, run);
+export function evaluateConditional(
+  node: Expression & { kind: "conditional" },
+  evaluation: Evaluation,
+): Value {
+  const condition = conditionOf(node.condition, evaluation);
   const taken = condition.kind === "bool" ? condition.value : undefined;
   const ignored: Diagnostic[] = [];
-  const yes = valueOf(node.yes, taken === true ? run : { ...run, errors: ignored });
-  const no = valueOf(node.no, taken === false ? run : { ...run, errors: ignored });
+  const yes = valueOf(node.yes, taken === true ? evaluation : { ...evaluation, errors: ignored });
+  const no = valueOf(node.no, taken === false ? evaluation : { ...evaluation, errors: ignored });
   const type = commonType(yes, no);
   if (!type) {
     const detail = `Both results must have one type, but ${describeMismatch(yes, no)}. Convert one of them.`;
-    return report(run.errors, INCONSISTENT, detail, { ...node.range, start: node.yes.range.start });
+    return report(evaluation.errors, INCONSISTENT, detail, { ...node.range, start: node.yes.range.start });
   }
   const marks = condition.marks | yes.marks | no.marks;
   if (taken === undefined) return withMarks(eitherOf(yes, no, type), marks);
   const result = tryConvert(taken ? yes : no, type);
   if (typeof result !== "string") return withMarks(result, marks);
   const detail = `This result does not fit the type of the other: ${result}.`;
-  report(run.errors, INCONSISTENT, detail, (taken ? node.yes : node.no).range);
+  report(evaluation.errors, INCONSISTENT, detail, (taken ? node.yes : node.no).range);
   return unknownValue(type);
 }
 

@@ -20,7 +20,7 @@ import {
   type Value,
   withMarks,
 } from "../values/mod.ts";
-import { type BlockSource, type Layout, layoutOf, nestedSchemaOf } from "./body_layout.ts";
+import { type BlockSource, type BodyLayout, bodyLayoutOf, nestedSchemaOf } from "./body_layout.ts";
 import { keyOf, valueOf } from "./evaluate.ts";
 import { type Evaluation, orThrow, report, tryConvert, withholdDetails } from "./evaluation.ts";
 import { forEachElement, whyNotIterable } from "./for_expression.ts";
@@ -39,7 +39,7 @@ interface DecodedBlock {
 
 /** The object that a body stands for. Throws a `DiagnosticError` that lists all that is wrong with it. */
 export function decodeBody(body: Body, schema: BlockSchema, scope: Scope): Value {
-  const layout = layoutOf(body, schema);
+  const layout = bodyLayoutOf(body, schema);
   try {
     return orThrow((errors) => {
       for (const found of layout.errors) errors.push(found);
@@ -61,48 +61,53 @@ function emptyEntriesOf(schema: BlockSchema): ReadonlyMap<string, Value> {
   return entries;
 }
 
-function decode(layout: Layout, run: Decoding): Value {
+function decode(layout: BodyLayout, decoding: Decoding): Value {
   const { schema } = layout;
   const entries = new Map(emptyEntriesOf(schema));
   for (const [name, attribute] of layout.attributes) {
-    entries.set(name, decodeAttribute(attribute, schema.attributes.get(name)!, run));
+    entries.set(name, decodeAttribute(attribute, schema.attributes.get(name)!, decoding));
   }
   for (const [type, nested] of schema.blocks) {
-    if (!layout.blocks.has(type)) checkCount(type, nested, [], layout.range, run);
+    if (!layout.blocks.has(type)) checkCount(type, nested, [], layout.range, decoding);
   }
   for (const [type, sources] of layout.blocks) {
     const nested = nestedSchemaOf(schema, type)!;
-    const blocks = expand(sources, run);
-    if (blocks) checkCount(type, nested, blocks, layout.range, run);
+    const blocks = expand(sources, decoding);
+    if (blocks) checkCount(type, nested, blocks, layout.range, decoding);
     // No blocks at all leave an attribute null, which a provider tells from an empty list.
     if (blocks?.length === 0) continue;
     const attribute = schema.attributes.get(type);
-    if (attribute) checkConfigurable(type, attribute, sources[0]!.range, run);
-    if (blocks) entries.set(type, combine(nested, blocks, run));
+    if (attribute) checkConfigurable(type, attribute, sources[0]!.range, decoding);
+    if (blocks) entries.set(type, combine(nested, blocks, decoding));
     else entries.set(type, isUntyped(nested) ? unknownValue() : unknownValue(entries.get(type)!.type));
   }
   return objectValue(entries);
 }
 
-function checkConfigurable(name: string, schema: AttributeSchema, range: SourceRange, run: Decoding): void {
+function checkConfigurable(
+  name: string,
+  schema: AttributeSchema,
+  range: SourceRange,
+  decoding: Decoding,
+): void {
   if (!schema.computed || schema.optional || schema.required) return;
   const detail = `The provider decides the value of "${name}". Remove it from the configuration.`;
-  run.errors.push(error("Value for unconfigurable attribute", detail, range));
+  decoding.errors.push(error("Value for unconfigurable attribute", detail, range));
 }
 
 function decodeAttribute(
   { name, expression, range }: Attribute,
   schema: AttributeSchema,
-  run: Decoding,
+  decoding: Decoding,
 ): Value {
-  const errorsBefore = run.errors.length;
-  const given = valueOf(expression, run);
-  if (run.errors.length > errorsBefore) return unknownValue(schema.type);
-  if (given.kind !== "null") checkConfigurable(name, schema, range, run);
+  const errorsBefore = decoding.errors.length;
+  const given = valueOf(expression, decoding);
+  if (decoding.errors.length > errorsBefore) return unknownValue(schema.type);
+  if (given.kind !== "null") checkConfigurable(name, schema, range, decoding);
   const value = tryConvert(given, constraintOf(schema));
-  if (typeof value !== "string") return withMarks(value, run.marks);
+  if (typeof value !== "string") return withMarks(value, decoding.marks);
   report(
-    run.errors,
+    decoding.errors,
     "Incorrect attribute value type",
     `Invalid value for "${name}": ${value}.`,
     expression.range,
@@ -129,13 +134,13 @@ function constraintOf(schema: AttributeSchema): Type {
 }
 
 /** The blocks of one type, or undefined while their number is unknown. */
-function expand(sources: readonly BlockSource[], run: Decoding): DecodedBlock[] | undefined {
+function expand(sources: readonly BlockSource[], decoding: Decoding): DecodedBlock[] | undefined {
   const blocks: DecodedBlock[] = [];
   let known = true;
   for (const source of sources) {
     const { content, label, range, dynamic } = source;
-    if (!dynamic) blocks.push({ value: decode(content, run), label, range });
-    else if (!expandDynamic(source, dynamic, blocks, run)) known = false;
+    if (!dynamic) blocks.push({ value: decode(content, decoding), label, range });
+    else if (!expandDynamic(source, dynamic, blocks, decoding)) known = false;
   }
   return known ? blocks : undefined;
 }
@@ -156,19 +161,23 @@ function expandDynamic(
   }
   if (problem || collection.kind === "unknown") return false;
   const variables = new Map<string, Value>();
-  const run = { errors, scope: childScope(outer.scope, variables), marks: outer.marks | collection.marks };
+  const decoding = {
+    errors,
+    scope: childScope(outer.scope, variables),
+    marks: outer.marks | collection.marks,
+  };
   const errorsBefore = errors.length;
   let known = true;
   forEachElement(collection, (key, value) => {
     variables.set(iterator, objectValue([["key", key], ["value", value]]));
-    const name = label && keyOf(label, run);
+    const name = label && keyOf(label, decoding);
     if (label && name && (name.kind !== "string" || name.marks || collection.marks)) {
       const detail = "A block's label must be a string that is known while planning, and not sensitive.";
       report(errors, "Invalid dynamic block label", detail, label.range);
       known = false;
     }
     blocks.push({
-      value: decode(content, run),
+      value: decode(content, decoding),
       label: name?.kind === "string" ? name.value : undefined,
       range,
     });
@@ -202,7 +211,7 @@ function isUntyped({ nesting, block }: NestedBlockSchema): boolean {
   return (nesting === "list" || nesting === "map") && hasDynamic(impliedType(block));
 }
 
-function combine(nested: NestedBlockSchema, blocks: readonly DecodedBlock[], run: Decoding): Value {
+function combine(nested: NestedBlockSchema, blocks: readonly DecodedBlock[], decoding: Decoding): Value {
   const type = impliedType(nested.block);
   const values = blocks.map(({ value }) => value);
   switch (nested.nesting) {
@@ -216,16 +225,16 @@ function combine(nested: NestedBlockSchema, blocks: readonly DecodedBlock[], run
       const set = tryConvert(tupleValue(values), { kind: "set", element: type });
       if (typeof set !== "string") return set;
       const detail = `The arguments of these blocks must have the same types: ${set}.`;
-      return report(run.errors, "Inconsistent argument types", detail, blocks[0]!.range);
+      return report(decoding.errors, "Inconsistent argument types", detail, blocks[0]!.range);
     }
     case "map": {
-      const entries = entriesByLabel(blocks, run);
+      const entries = entriesByLabel(blocks, decoding);
       return isUntyped(nested) ? objectValue(entries) : mapValue(type, entries);
     }
   }
 }
 
-function entriesByLabel(blocks: readonly DecodedBlock[], run: Decoding): [string, Value][] {
+function entriesByLabel(blocks: readonly DecodedBlock[], decoding: Decoding): [string, Value][] {
   const byLabel = new Map<string, DecodedBlock>();
   for (const block of blocks) {
     const first = byLabel.get(block.label!);
@@ -234,7 +243,7 @@ function entriesByLabel(blocks: readonly DecodedBlock[], run: Decoding): [string
       const detail = `The label "${block.label}" was already used at ${
         formatRange(first.range)
       }. Change one.`;
-      report(run.errors, "Duplicate block label", detail, block.range);
+      report(decoding.errors, "Duplicate block label", detail, block.range);
     }
   }
   return [...byLabel].map(([label, { value }]) => [label, value]);

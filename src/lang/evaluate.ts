@@ -35,50 +35,50 @@ export function evaluate(expression: Expression, scope: Scope): Value {
   }
 }
 
-export function valueOf(node: Expression, run: Evaluation): Value {
+export function valueOf(node: Expression, evaluation: Evaluation): Value {
   switch (node.kind) {
     case "literal":
       return node.value;
     case "variable":
-      return resolve(constantTraversal(node)!, run);
+      return resolve(constantTraversal(node)!, evaluation);
     case "attribute":
     case "index": {
       const traversal = constantTraversal(node);
-      if (traversal) return resolve(traversal, run);
-      const source = valueOf(node.source, run);
+      if (traversal) return resolve(traversal, evaluation);
+      const source = valueOf(node.source, evaluation);
       const range = { file: node.range.file, start: node.source.range.end, end: node.range.end };
       return node.kind === "attribute"
-        ? attributeOf(source, node.name, range, run.errors)
-        : elementOf(source, valueOf(node.key, run), range, run.errors);
+        ? attributeOf(source, node.name, range, evaluation.errors)
+        : elementOf(source, valueOf(node.key, evaluation), range, evaluation.errors);
     }
     case "splat":
-      return evaluateSplat(node, run);
+      return evaluateSplat(node, evaluation);
     case "element":
-      return run.element!;
+      return evaluation.element!;
     case "call":
-      return withinLimits(evaluateCall(node, run), node.range);
+      return withinLimits(evaluateCall(node, evaluation), node.range);
     case "unary":
-      return evaluateUnary(node, run);
+      return evaluateUnary(node, evaluation);
     case "binary":
-      return evaluateBinary(node, run);
+      return evaluateBinary(node, evaluation);
     case "conditional":
-      return evaluateConditional(node, run);
+      return evaluateConditional(node, evaluation);
     case "tuple":
-      return withinLimits(tupleValue(node.items.map((item) => valueOf(item, run))), node.range);
+      return withinLimits(tupleValue(node.items.map((item) => valueOf(item, evaluation))), node.range);
     case "object":
-      return withinLimits(evaluateObject(node.items, run), node.range);
+      return withinLimits(evaluateObject(node.items, evaluation), node.range);
     case "for":
-      return withinLimits(evaluateFor(node, run), node.range);
+      return withinLimits(evaluateFor(node, evaluation), node.range);
     case "template":
-      return withinLimits(evaluateTemplate(node.parts, run), node.range);
+      return withinLimits(evaluateTemplate(node.parts, evaluation), node.range);
     case "join":
-      return withinLimits(evaluateJoin(node.tuple, run), node.range);
+      return withinLimits(evaluateJoin(node.tuple, evaluation), node.range);
     case "group":
-      return valueOf(node.inner, run);
+      return valueOf(node.inner, evaluation);
     case "jsonString": {
-      if (run.scope.plainJsonStrings) return stringValue(node.text);
-      const template = collect(run.errors, () => asTemplate(node));
-      return template ? valueOf(template, run) : unknownValue();
+      if (evaluation.scope.plainJsonStrings) return stringValue(node.text);
+      const template = collect(evaluation.errors, () => asTemplate(node));
+      return template ? valueOf(template, evaluation) : unknownValue();
     }
   }
 }
@@ -89,32 +89,32 @@ function resolve(traversal: Traversal, { scope, errors }: Evaluation): Value {
 }
 
 /** The key of an object's attribute: a string or unknown. */
-export function keyOf(node: Expression, run: Evaluation): Value {
-  const key = tryConvertPresent(valueOf(node, run), STRING);
+export function keyOf(node: Expression, evaluation: Evaluation): Value {
+  const key = tryConvertPresent(valueOf(node, evaluation), STRING);
   if (typeof key !== "string") return key;
-  return report(run.errors, "Invalid object key", `This cannot be a key: ${key}.`, node.range);
+  return report(evaluation.errors, "Invalid object key", `This cannot be a key: ${key}.`, node.range);
 }
 
-function evaluateObject(items: readonly ObjectItem[], run: Evaluation): Value {
+function evaluateObject(items: readonly ObjectItem[], evaluation: Evaluation): Value {
   const entries = new Map<string, Value>();
   let marks = 0;
   let known = true;
   for (const item of items) {
     const key = constantTraversal(item.key)
       ? report(
-        run.errors,
+        evaluation.errors,
         "Ambiguous attribute key",
         "Put the key in parentheses if it is a reference, or in quotes if it is a name.",
         item.key.range,
       )
-      : keyOf(item.key, run);
-    const value = valueOf(item.value, run);
+      : keyOf(item.key, evaluation);
+    const value = valueOf(item.value, evaluation);
     marks |= key.marks;
     if (key.kind !== "string") known = false;
     else if (item.key.kind === "jsonString" && entries.has(key.value)) {
       // In the native syntax the last one wins.
       report(
-        run.errors,
+        evaluation.errors,
         "Duplicate object attribute",
         "An earlier key is the same. Remove one.",
         item.key.range,

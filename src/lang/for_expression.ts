@@ -52,12 +52,12 @@ export function evaluateFor(node: For, outer: Evaluation): Value {
 
   // One scope serves all turns, since no value holds on to a scope.
   const variables = new Map<string, Value>();
-  const run = { ...outer, scope: childScope(outer.scope, variables) };
+  const evaluation = { ...outer, scope: childScope(outer.scope, variables) };
   const bind = (key: Value, element: Value): void => {
     if (node.keyName !== undefined) variables.set(node.keyName, key);
     variables.set(node.valueName, element);
   };
-  const result: Result = {
+  const result: ForResult = {
     items: [],
     groups: new Map(),
     elements: 0,
@@ -67,18 +67,18 @@ export function evaluateFor(node: For, outer: Evaluation): Value {
   const errorsBefore = errors.length;
   forEachElement(collection, (key, element) => {
     bind(key, element);
-    addElement(node, result, run);
+    addElement(node, result, evaluation);
   });
   if (variables.size === 0 && node.condition) {
     // A condition that can never work is an error even when there is nothing to try it on.
     bind(unknownValue(), unknownValue());
-    conditionOf(node.condition, run);
+    conditionOf(node.condition, evaluation);
   }
   withholdDetails(errors, errorsBefore, collection.marks);
   return withMarks(finish(node, result), collection.marks | result.marks);
 }
 
-interface Result {
+interface ForResult {
   readonly items: Value[];
   readonly groups: Map<string, Value[]>;
   /** The shape of the result does not depend on anything unknown. */
@@ -89,31 +89,31 @@ interface Result {
 }
 
 /** The value for this turn. Loops within loops multiply, so the limit is checked as the result grows. */
-function nextValue(node: For, result: Result, run: Evaluation): Value {
-  const value = valueOf(node.value, run);
+function nextValue(node: For, result: ForResult, evaluation: Evaluation): Value {
+  const value = valueOf(node.value, evaluation);
   result.elements += elementsIn(value) + 1;
   limitElements(result.elements, node.range);
   return value;
 }
 
-function addElement(node: For, result: Result, run: Evaluation): void {
+function addElement(node: For, result: ForResult, evaluation: Evaluation): void {
   if (node.condition) {
-    const condition = conditionOf(node.condition, run);
+    const condition = conditionOf(node.condition, evaluation);
     result.marks |= condition.marks;
     if (condition.kind !== "bool") result.known = false;
     if (condition.kind !== "bool" || !condition.value) return;
   }
   if (!node.key) {
-    result.items.push(nextValue(node, result, run));
+    result.items.push(nextValue(node, result, evaluation));
     return;
   }
-  const key = keyOf(node.key, run);
+  const key = keyOf(node.key, evaluation);
   result.marks |= key.marks;
   if (key.kind !== "string") {
     result.known = false;
     return;
   }
-  const value = nextValue(node, result, run);
+  const value = nextValue(node, result, evaluation);
   const group = result.groups.get(key.value);
   if (!group) result.groups.set(key.value, [value]);
   else if (node.grouped) group.push(value);
@@ -121,11 +121,11 @@ function addElement(node: For, result: Result, run: Evaluation): void {
     const shown = result.marks ? "the same key" : `the key ${JSON.stringify(key.value)}`;
     const detail =
       `Two elements give ${shown}. Make the keys distinct, or group by key with ... after the value.`;
-    report(run.errors, "Duplicate object key", detail, node.key.range);
+    report(evaluation.errors, "Duplicate object key", detail, node.key.range);
   }
 }
 
-function finish(node: For, { items, groups, known }: Result): Value {
+function finish(node: For, { items, groups, known }: ForResult): Value {
   if (!known) return unknownValue();
   if (!node.key) return tupleValue(items);
   return objectValue(

@@ -13,15 +13,15 @@ import {
 const USABLE_HEAP_SHARE = 0.7;
 const BYTES_PER_ELEMENT = 100;
 /** Looking at the heap is slow, so it is done only after about this much has been built. */
-const BYTES_BETWEEN_LOOKS = 32 * 2 ** 20;
+const BYTES_BETWEEN_CHECKS = 32 * 2 ** 20;
 
-let bytesSinceLook = 0;
+let bytesSinceCheck = 0;
 
 /** Notes that about `bytes` were allocated. Values that each keep the limits can still fill the memory together. */
 export function limitMemory(bytes: number, range: SourceRange): void {
-  bytesSinceLook += bytes;
-  if (bytesSinceLook < BYTES_BETWEEN_LOOKS) return;
-  bytesSinceLook = 0;
+  bytesSinceCheck += bytes;
+  if (bytesSinceCheck < BYTES_BETWEEN_CHECKS) return;
+  bytesSinceCheck = 0;
   const heap = process.getBuiltinModule("node:v8").getHeapStatistics();
   if (heap.used_heap_size < heap.heap_size_limit * USABLE_HEAP_SHARE) return;
   const limitMib = Math.round(heap.heap_size_limit * USABLE_HEAP_SHARE / 2 ** 20);

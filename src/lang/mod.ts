@@ -1,5 +1,5 @@
 export { applySteps, getAttribute } from "./access.ts";
-export { type Layout, layoutOf } from "./body_layout.ts";
+export { type BodyLayout, bodyLayoutOf } from "./body_layout.ts";
 export { bodyExpressions, layoutTraversals, rangeOfPath } from "./body_search.ts";
 export { callFunction } from "./call.ts";
 export { decodeBody } from "./decode_body.ts";

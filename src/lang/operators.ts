@@ -25,47 +25,47 @@ import { type Evaluation, report, tryConvert, tryConvertPresent } from "./evalua
 
 type Binary = Expression & { readonly kind: "binary" };
 
-function someValue(type: Type): Value {
+function unknownNotNull(type: Type): Value {
   return unknownValue(type, { notNull: true });
 }
 
 function not(value: Value): Value {
-  return withMarks(value.kind === "bool" ? boolValue(!value.value) : someValue(BOOL), value.marks);
+  return withMarks(value.kind === "bool" ? boolValue(!value.value) : unknownNotNull(BOOL), value.marks);
 }
 
 function invalidOperand(node: Expression, operator: string, reason: string, errors: Diagnostic[]): Value {
   return report(errors, "Invalid operand", `This is no operand for ${operator}: ${reason}.`, node.range);
 }
 
-function operandOf(node: Expression, operator: string, type: Type, run: Evaluation): Value {
-  const operand = tryConvertPresent(valueOf(node, run), type);
-  return typeof operand === "string" ? invalidOperand(node, operator, operand, run.errors) : operand;
+function operandOf(node: Expression, operator: string, type: Type, evaluation: Evaluation): Value {
+  const operand = tryConvertPresent(valueOf(node, evaluation), type);
+  return typeof operand === "string" ? invalidOperand(node, operator, operand, evaluation.errors) : operand;
 }
 
-export function evaluateUnary(node: Expression & { kind: "unary" }, run: Evaluation): Value {
-  if (node.operator === "!") return not(operandOf(node.operand, "!", BOOL, run));
-  const operand = operandOf(node.operand, "-", NUMBER, run);
-  const result = operand.kind === "number" ? numberValue(negateNum(operand.value)) : someValue(NUMBER);
+export function evaluateUnary(node: Expression & { kind: "unary" }, evaluation: Evaluation): Value {
+  if (node.operator === "!") return not(operandOf(node.operand, "!", BOOL, evaluation));
+  const operand = operandOf(node.operand, "-", NUMBER, evaluation);
+  const result = operand.kind === "number" ? numberValue(negateNum(operand.value)) : unknownNotNull(NUMBER);
   return withMarks(result, operand.marks);
 }
 
-export function evaluateBinary(node: Binary, run: Evaluation): Value {
+export function evaluateBinary(node: Binary, evaluation: Evaluation): Value {
   const { operator } = node;
-  if (operator === "&&" || operator === "||") return evaluateLogical(node, run);
+  if (operator === "&&" || operator === "||") return evaluateLogical(node, evaluation);
   if (operator === "==" || operator === "!=") {
-    const same = equals(valueOf(node.left, run), valueOf(node.right, run));
+    const same = equals(valueOf(node.left, evaluation), valueOf(node.right, evaluation));
     return operator === "==" ? same : not(same);
   }
-  const left = operandOf(node.left, operator, NUMBER, run);
-  const right = operandOf(node.right, operator, NUMBER, run);
-  return withMarks(applyNumeric(node, left, right, run.errors), left.marks | right.marks);
+  const left = operandOf(node.left, operator, NUMBER, evaluation);
+  const right = operandOf(node.right, operator, NUMBER, evaluation);
+  return withMarks(applyNumeric(node, left, right, evaluation.errors), left.marks | right.marks);
 }
 
 function applyNumeric(node: Binary, left: Value, right: Value, errors: Diagnostic[]): Value {
   const { operator } = node;
   if (operator === "<" || operator === "<=") return isBelow(left, right, operator === "<=");
   if (operator === ">" || operator === ">=") return isBelow(right, left, operator === ">=");
-  if (left.kind !== "number" || right.kind !== "number") return someValue(NUMBER);
+  if (left.kind !== "number" || right.kind !== "number") return unknownNotNull(NUMBER);
   try {
     return numberValue(calculate(operator, left.value, right.value));
   } catch (thrown) {
@@ -95,7 +95,7 @@ function isBelow(left: Value, right: Value, orEqual: boolean): Value {
     const same = equals(left, right);
     if (!orEqual || same.kind === "bool") return boolValue(false);
   }
-  return someValue(BOOL);
+  return unknownNotNull(BOOL);
 }
 
 interface Side {
@@ -105,22 +105,22 @@ interface Side {
   readonly errors: readonly Diagnostic[];
 }
 
-function sideOf(node: Expression, operator: string, run: Evaluation): Side | undefined {
+function sideOf(node: Expression, operator: string, evaluation: Evaluation): Side | undefined {
   const errors: Diagnostic[] = [];
-  const value = tryConvert(valueOf(node, { ...run, errors }), BOOL);
+  const value = tryConvert(valueOf(node, { ...evaluation, errors }), BOOL);
   if (typeof value !== "string") return { node, value, errors };
-  invalidOperand(node, operator, value, run.errors);
+  invalidOperand(node, operator, value, evaluation.errors);
   return undefined;
 }
 
 /** A side that settles the result, on the left or the right, hides errors in the other, but not a wrong type. */
-function evaluateLogical({ operator, ...node }: Binary, run: Evaluation): Value {
-  const left = sideOf(node.left, operator, run);
-  const right = sideOf(node.right, operator, run);
+function evaluateLogical({ operator, ...node }: Binary, evaluation: Evaluation): Value {
+  const left = sideOf(node.left, operator, evaluation);
+  const right = sideOf(node.right, operator, evaluation);
   if (!left || !right) return unknownValue(BOOL);
   const marks = left.value.marks | right.value.marks;
   const finish = (result: Value, ...sides: Side[]): Value => {
-    for (const { errors } of sides) for (const error of errors) run.errors.push(error);
+    for (const { errors } of sides) for (const error of errors) evaluation.errors.push(error);
     return withMarks(result, marks);
   };
   const decisive = operator === "||";
@@ -131,11 +131,11 @@ function evaluateLogical({ operator, ...node }: Binary, run: Evaluation): Value 
   }
   if (left.value.kind === "unknown") {
     const bothFail = right.value.kind === "unknown" && left.errors.length > 0;
-    return bothFail ? finish(someValue(BOOL), left, right) : finish(someValue(BOOL), left);
+    return bothFail ? finish(unknownNotNull(BOOL), left, right) : finish(unknownNotNull(BOOL), left);
   }
-  if (right.value.kind === "unknown") return finish(someValue(BOOL), right);
+  if (right.value.kind === "unknown") return finish(unknownNotNull(BOOL), right);
   for (const side of [left, right]) {
-    if (side.value.kind === "null") invalidOperand(side.node, operator, "it is null", run.errors);
+    if (side.value.kind === "null") invalidOperand(side.node, operator, "it is null", evaluation.errors);
   }
   return finish(boolValue(!decisive), left, right);
 }

@@ -15,7 +15,7 @@ import {
 import { boundsOf } from "./bounds.ts";
 import { valueOf } from "./evaluate.ts";
 import { type Evaluation, report, withholdDetails } from "./evaluation.ts";
-import { remembered } from "./remembered.ts";
+import { memoized } from "./memoized.ts";
 
 type Splat = Expression & { readonly kind: "splat" };
 
@@ -27,20 +27,20 @@ function isSelfContained(each: Expression): boolean {
   return each.kind === "element";
 }
 
-export function evaluateSplat(node: Splat, run: Evaluation): Value {
-  const source = valueOf(node.source, run);
+export function evaluateSplat(node: Splat, evaluation: Evaluation): Value {
+  const source = valueOf(node.source, evaluation);
   const compute = (): Value => {
-    const errorsBefore = run.errors.length;
-    const result = splatOver(source, node, run);
-    withholdDetails(run.errors, errorsBefore, source.marks);
+    const errorsBefore = evaluation.errors.length;
+    const result = splatOver(source, node, evaluation);
+    withholdDetails(evaluation.errors, errorsBefore, source.marks);
     return withMarks(result, source.marks);
   };
-  return isSelfContained(node.each) ? remembered(node, [source], run, compute) : compute();
+  return isSelfContained(node.each) ? memoized(node, [source], evaluation, compute) : compute();
 }
 
-function splatOver(source: Value, node: Splat, run: Evaluation): Value {
+function splatOver(source: Value, node: Splat, evaluation: Evaluation): Value {
   const { type } = source;
-  const apply = (element: Value): Value => valueOf(node.each, { ...run, element });
+  const apply = (element: Value): Value => valueOf(node.each, { ...evaluation, element });
   const typeFor = (element: Type): Type => apply(unknownValue(element)).type;
   if (type.kind !== "list" && type.kind !== "set" && type.kind !== "tuple") {
     // Any other value counts as a tuple of itself, or of nothing if it is null.
@@ -50,7 +50,7 @@ function splatOver(source: Value, node: Splat, run: Evaluation): Value {
   }
   if (source.kind === "null") {
     const detail = `This ${type.kind} is null. Test it for null first, or give a fallback with coalesce().`;
-    return report(run.errors, "Splat of null value", detail, node.source.range);
+    return report(evaluation.errors, "Splat of null value", detail, node.source.range);
   }
   if (type.kind === "tuple") {
     if (isSequence(source)) return tupleValue(source.items.map(apply));

@@ -26,21 +26,21 @@ export function stablePrefix(text: string): string {
   return whole.slice(0, new Intl.Segmenter().segment(whole).containing(whole.length - 1)?.index);
 }
 
-function asText(value: Value, range: SourceRange, run: Evaluation): Value {
+function asText(value: Value, range: SourceRange, evaluation: Evaluation): Value {
   if (value.kind === "string" || value.kind === "unknown") return value;
   const text = tryConvertPresent(value, STRING);
   if (typeof text !== "string") return text;
   const advice = value.kind === "null" ? "Give a fallback with coalesce()" : "Use join() or jsonencode()";
   const detail = `This value cannot be put in a string: ${text}. ${advice}.`;
-  return report(run.errors, "Invalid template interpolation value", detail, range);
+  return report(evaluation.errors, "Invalid template interpolation value", detail, range);
 }
 
-export function evaluateTemplate(parts: readonly Expression[], run: Evaluation): Value {
+export function evaluateTemplate(parts: readonly Expression[], evaluation: Evaluation): Value {
   let text = "";
   let marks = 0;
   let known = true;
   for (const part of parts) {
-    const value = asText(valueOf(part, run), part.range, run);
+    const value = asText(valueOf(part, evaluation), part.range, evaluation);
     marks |= value.marks;
     if (value.kind !== "string") known = false;
     else if (known) {
@@ -54,8 +54,8 @@ export function evaluateTemplate(parts: readonly Expression[], run: Evaluation):
 }
 
 /** The results of a template's `for`, one after the other. */
-export function evaluateJoin(tuple: Expression, run: Evaluation): Value {
-  const parts = valueOf(tuple, run);
+export function evaluateJoin(tuple: Expression, evaluation: Evaluation): Value {
+  const parts = valueOf(tuple, evaluation);
   if (!isSequence(parts)) return withMarks(unknownValue(STRING), parts.marks);
   let text = "";
   let marks = parts.marks;

@@ -1,10 +1,10 @@
 import { formatTarget, type InstanceAddress, type ModuleAddress, type Target } from "../addresses/mod.ts";
-import { type Config, type Moved, walkConfig } from "../config/mod.ts";
+import { type Config, type MovedBlock, walkConfig } from "../config/mod.ts";
 import { type Diagnostic, error, throwIfErrors } from "../diagnostics/mod.ts";
 import { addEdge, cycles, type Graph } from "../graph/mod.ts";
 
 /** A `moved` block. It holds in every instance of the module that declares it. */
-export interface MoveRule extends Moved {
+export interface MoveRule extends MovedBlock {
   readonly config: Config;
   /** Neither end has a key, so all instances move and keep theirs. */
   readonly whole: boolean;

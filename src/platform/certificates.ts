@@ -1,19 +1,19 @@
 /** Certificates whose keys live only in this process. They have so few fields (RFC 5280) that those are written out as DER. */
 
 /** A key and its certificate, both as PEM. */
-export interface Credentials {
+export interface TlsCredentials {
   readonly key: string;
   readonly cert: string;
 }
 
 /** A certificate authority. Its key cannot be exported. */
-export interface Authority {
+export interface CertificateAuthority {
   readonly cert: string;
   /** `host` is a name, an IPv4 address, or an IPv6 address in brackets. */
-  issue(host: string): Promise<Credentials>;
+  issue(host: string): Promise<TlsCredentials>;
 }
 
-interface Party {
+interface KeyOwner {
   readonly name: string;
   readonly keys: CryptoKeyPair;
 }
@@ -33,14 +33,14 @@ const [INTEGER, BIT_STRING, OCTET_STRING, UTF8_STRING, UTC_TIME, GENERALIZED_TIM
 ];
 const [SEQUENCE, SET, DNS_NAME, IP_ADDRESS, EXTENSIONS] = [0x30, 0x31, 0x82, 0x87, 0xa3];
 
-async function createParty(commonName: string, exportable: boolean): Promise<Party> {
+async function createKeyOwner(commonName: string, exportable: boolean): Promise<KeyOwner> {
   return {
     name: der(SEQUENCE, der(SET, der(SEQUENCE, COMMON_NAME, der(UTF8_STRING, hexOf(commonName))))),
     keys: await crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, exportable, ["sign"]),
   };
 }
 
-async function certify(subject: Party, issuer: Party, extensions?: string): Promise<string> {
+async function certify(subject: KeyOwner, issuer: KeyOwner, extensions?: string): Promise<string> {
   const { subtle } = crypto;
   // The key dies with the process, so the dates need only be right by any clock.
   const validity = der(
@@ -67,13 +67,13 @@ async function certify(subject: Party, issuer: Party, extensions?: string): Prom
   return pem("CERTIFICATE", Uint8Array.fromHex(der(SEQUENCE, signed, ECDSA_WITH_SHA256, signature)));
 }
 
-async function keyOf({ keys }: Party): Promise<string> {
+async function keyOf({ keys }: KeyOwner): Promise<string> {
   return pem("PRIVATE KEY", new Uint8Array(await crypto.subtle.exportKey("pkcs8", keys.privateKey)));
 }
 
 /** A key with a self-signed certificate. */
-export async function createCredentials(): Promise<Credentials> {
-  const own = await createParty("holdfast", true);
+export async function createCredentials(): Promise<TlsCredentials> {
+  const own = await createKeyOwner("holdfast", true);
   return { key: await keyOf(own), cert: await certify(own, own) };
 }
 
@@ -88,15 +88,15 @@ function alternativeName(host: string): string {
   return der(IP_ADDRESS, head + rest.padStart(32 - head.length, "0"));
 }
 
-export async function createAuthority(): Promise<Authority> {
+export async function createAuthority(): Promise<CertificateAuthority> {
   const [authority, server] = await Promise.all([
-    createParty("holdfast gateway authority", false),
-    createParty("holdfast gateway", true),
+    createKeyOwner("holdfast gateway authority", false),
+    createKeyOwner("holdfast gateway", true),
   ]);
   const key = await keyOf(server);
   return {
     cert: await certify(authority, authority, IS_AUTHORITY),
-    async issue(host: string): Promise<Credentials> {
+    async issue(host: string): Promise<TlsCredentials> {
       const names = der(SEQUENCE, SUBJECT_ALT_NAME, der(OCTET_STRING, der(SEQUENCE, alternativeName(host))));
       return { key, cert: await certify(server, authority, names) };
     },

@@ -7,7 +7,7 @@ export * from "./files/busy_files.ts";
 export * from "./environment.ts";
 export * from "./files/paths.ts";
 export * from "./files/special_files.ts";
-export { createAuthority, createCredentials, type Credentials } from "./certificates.ts";
+export { createAuthority, createCredentials, type TlsCredentials } from "./certificates.ts";
 export { deferred } from "./deferred.ts";
 export { md5, sha256 } from "./digests.ts";
 export { IS_WINDOWS } from "./os.ts";
@@ -20,7 +20,7 @@ export {
   overwrite,
   removeQuietly,
   sameBytes,
-  siblingOf,
+  temporaryPathOf,
   writeAtomically,
 } from "./files/durable_files.ts";
 export { type FileStat, type FileSystem, hasCode, type OpenFile } from "./files/file_system.ts";

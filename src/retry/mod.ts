@@ -3,8 +3,8 @@ export { parseDurationMs } from "./duration.ts";
 export {
   MAX_RETRIES,
   nextRetry,
-  type Retry,
   type RetryAction,
   type RetryPolicy,
   type RetryRule,
+  type ScheduledRetry,
 } from "./policy.ts";

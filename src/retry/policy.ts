@@ -2,7 +2,7 @@ import { type ErrorDialect, type Failure, transientReason } from "./classify.ts"
 
 export type RetryAction = "read" | "create" | "update" | "delete";
 
-export interface Schedule {
+export interface RetrySchedule {
   /** The first attempt included, so 1 means never again. */
   readonly attempts: number;
   /** The wait before the second attempt, on average. Each further one is twice as long. */
@@ -11,7 +11,7 @@ export interface Schedule {
 }
 
 /** A user's word on some failures. What it leaves out of the schedule is as by default. */
-export interface RetryRule extends Partial<Schedule> {
+export interface RetryRule extends Partial<RetrySchedule> {
   /** Undefined for all. */
   readonly matchesType?: (type: string) => boolean;
   /** Undefined for all but `create`, which may have made an object and is repeated only on request. */
@@ -29,7 +29,7 @@ export interface RetryPolicy {
 }
 
 /** An attempt that failed. */
-export interface Attempt {
+export interface FailedAttempt {
   readonly type: string;
   readonly action: RetryAction;
   /** Counts from 1. */
@@ -37,7 +37,7 @@ export interface Attempt {
   readonly failures: readonly Failure[];
 }
 
-export interface Retry {
+export interface ScheduledRetry {
   /** Never quotes the error, which may hold secrets. */
   readonly reason: string;
   readonly delayMs: number;
@@ -52,11 +52,11 @@ const MAX_DELAY_MS = 60_000;
 /** Each wait is off by up to this part, so that steps that failed together do not return together. */
 const JITTER = 0.25;
 
-function judge(
+function scheduleFor(
   policy: RetryPolicy,
-  { type, action }: Attempt,
+  { type, action }: FailedAttempt,
   failure: Failure,
-): (Schedule & { reason: string }) | undefined {
+): (RetrySchedule & { reason: string }) | undefined {
   const transient = transientReason(failure, policy.dialect);
   const rule = policy.rules.find(({ matchesType, actions, matchesText }) =>
     (matchesType?.(type) ?? true) && (actions?.includes(action) ?? action !== "create") &&
@@ -75,19 +75,19 @@ function judge(
 /** Whether and when to try again: only if every failure allows it, and after the longest of their waits. */
 export function nextRetry(
   policy: RetryPolicy,
-  failed: Attempt,
+  failed: FailedAttempt,
   random: () => number = Math.random,
-): Retry | undefined {
-  const verdicts = failed.failures.flatMap((failure) => judge(policy, failed, failure) ?? []);
-  const [first] = verdicts;
-  if (policy.retries === 0 || first === undefined || verdicts.length < failed.failures.length) {
+): ScheduledRetry | undefined {
+  const schedules = failed.failures.flatMap((failure) => scheduleFor(policy, failed, failure) ?? []);
+  const [first] = schedules;
+  if (policy.retries === 0 || first === undefined || schedules.length < failed.failures.length) {
     return undefined;
   }
-  const attempts = Math.min(...verdicts.map((verdict) => verdict.attempts));
+  const attempts = Math.min(...schedules.map((schedule) => schedule.attempts));
   if (failed.number >= attempts) return undefined;
   const growth = 2 ** (failed.number - 1) * (1 + JITTER * (2 * random() - 1));
   const delayMs = Math.max(
-    ...verdicts.map((verdict) => Math.min(verdict.delayMs * growth, verdict.maxDelayMs)),
+    ...schedules.map((schedule) => Math.min(schedule.delayMs * growth, schedule.maxDelayMs)),
   );
   return { reason: first.reason, delayMs: Math.round(delayMs), attempt: failed.number + 1, attempts };
 }

@@ -1,6 +1,6 @@
 import type { InstanceAddress } from "../addresses/mod.ts";
 import type { Diagnostic } from "../diagnostics/mod.ts";
-import type { Retry } from "../retry/mod.ts";
+import type { ScheduledRetry } from "../retry/mod.ts";
 
 export type StepAction = "refresh" | "import" | "read" | "open" | "close" | "create" | "update" | "delete";
 
@@ -19,7 +19,7 @@ export type Progress =
   | { readonly kind: "finished"; readonly step: Step; readonly elapsedMs: number }
   | { readonly kind: "failed"; readonly step: Step; readonly elapsedMs: number }
   /** An attempt failed, and the next one follows after a wait. */
-  | ({ readonly kind: "retrying"; readonly step: Step } & Retry)
+  | ({ readonly kind: "retrying"; readonly step: Step } & ScheduledRetry)
   | { readonly kind: "provisioning"; readonly step: Step; readonly phase: "started" | "finished" | "failed" }
   | { readonly kind: "provisioner-output"; readonly step: Step; readonly line: string }
   /** Warnings as they arise. Errors are thrown at the end, together. */

@@ -1,11 +1,11 @@
 import { type InstanceAddress, targetContains } from "../addresses/mod.ts";
-import type { Config, Removed } from "../config/mod.ts";
+import type { Config, RemovedBlock } from "../config/mod.ts";
 
 /** The `removed` block that covers an address, with the module that holds it. The outermost one decides. */
 export function removedBlockFor(
   root: Config,
   address: InstanceAddress,
-): { config: Config; block: Removed } | undefined {
+): { config: Config; block: RemovedBlock } | undefined {
   let config: Config | undefined = root;
   for (
     let module = address.module.map(({ name }) => ({ name }));

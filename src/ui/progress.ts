@@ -1,5 +1,5 @@
 import type { Plan } from "../plan/mod.ts";
-import type { Retry } from "../retry/mod.ts";
+import type { ScheduledRetry } from "../retry/mod.ts";
 import type { Progress, Step, StepAction } from "../runtime/mod.ts";
 import { formatDuration, objectName, printableLine, printableMessage } from "../wording/mod.ts";
 import type { Screen } from "./screen.ts";
@@ -44,7 +44,7 @@ function details({ label }: Step, ...more: string[]): string {
   return parts.length === 0 ? "" : ` [${parts.join(", ")}]`;
 }
 
-export function retryText({ reason, delayMs, attempt, attempts }: Retry): string {
+export function retryText({ reason, delayMs, attempt, attempts }: ScheduledRetry): string {
   return `Retrying in ${(delayMs / 1000).toFixed(1)}s (${reason}; attempt ${attempt} of ${attempts})`;
 }
 

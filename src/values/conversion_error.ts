@@ -23,7 +23,7 @@ export function stepInto(container: Type, key: string | number): PathStep {
 }
 
 /** What a container rethrows for a fault in a member. Paths are built this way so that success pays nothing. */
-export function faultIn(thrown: unknown, container: Type, key: string | number): unknown {
+export function errorInMember(thrown: unknown, container: Type, key: string | number): unknown {
   if (!(thrown instanceof ConversionError)) return thrown;
   return new ConversionError(thrown.message, [stepInto(container, key), ...thrown.path]);
 }

@@ -1,6 +1,6 @@
 import { assembleMap, assembleSequence } from "./assemble.ts";
 import { boolValue, nullValue, numberValue, objectOfSorted, stringValue, unknownValue } from "./construct.ts";
-import { ConversionError, faultIn } from "./conversion_error.ts";
+import { ConversionError, errorInMember } from "./conversion_error.ts";
 import { withMarks } from "./marks.ts";
 import { formatNum, parseNum } from "./number_text.ts";
 import {
@@ -50,8 +50,8 @@ function mismatch(from: Type, to: Type): ConversionError {
 function convertContent(value: Value, type: Type): Value {
   if (value.kind === "null" || value.kind === "unknown") {
     if (!isConvertible(value.type, type)) throw mismatch(value.type, type);
-    const settled = settleDynamic(value.type, withoutOptional(type));
-    return value.kind === "null" ? nullValue(settled) : unknownValue(settled, refinementAs(value, type));
+    const resolved = resolveDynamic(value.type, withoutOptional(type));
+    return value.kind === "null" ? nullValue(resolved) : unknownValue(resolved, refinementAs(value, type));
   }
   if (isSequence(value)) {
     if (type.kind === "list" || type.kind === "set") return toListOrSet(value, type);
@@ -84,7 +84,7 @@ function convertMember(item: Value, type: Type, container: Type, key: string | n
   try {
     return convert(item, type);
   } catch (thrown) {
-    throw faultIn(thrown, container, key);
+    throw errorInMember(thrown, container, key);
   }
 }
 
@@ -123,7 +123,7 @@ function toListOrSet(value: SequenceValue, type: CollectionType): Value {
   const result = collectionOf(type, element);
   const items = value.items.map((item, i) => convertMember(item, element, value.type, i));
   if (type.kind === "set") return assembleSequence(result, items);
-  if (!hasKnownLength(value)) return unknownValue(settleDynamic(value.type, result));
+  if (!hasKnownLength(value)) return unknownValue(resolveDynamic(value.type, result));
   return assembleSequence(result, harmonize(items, element));
 }
 
@@ -162,18 +162,18 @@ function toObject(value: MappingValue, type: ObjectType): Value {
 }
 
 /** `to`, with each `any` replaced by what `from` has in its place. */
-function settleDynamic(from: Type | undefined, to: Type): Type {
+function resolveDynamic(from: Type | undefined, to: Type): Type {
   if (from === undefined || from.kind === "dynamic" || !hasDynamic(to)) return to;
   if (isCollectionType(to)) {
-    return { kind: to.kind, element: settleDynamic(unify(memberTypes(from)), to.element) };
+    return { kind: to.kind, element: resolveDynamic(unify(memberTypes(from)), to.element) };
   }
   if (to.kind === "tuple") {
-    return tupleType(to.elements.map((element, i) => settleDynamic(memberTypes(from)[i], element)));
+    return tupleType(to.elements.map((element, i) => resolveDynamic(memberTypes(from)[i], element)));
   }
   if (to.kind !== "object") return from;
   return objectType(Array.from(to.attributes, ([name, attribute]): [string, Type] => {
     const given = from.kind === "object" ? from.attributes.get(name) : memberTypes(from)[0];
-    return [name, settleDynamic(given, attribute)];
+    return [name, resolveDynamic(given, attribute)];
   }));
 }
 

@@ -8,7 +8,7 @@ import {
   stringValue,
   tupleValue,
 } from "./construct.ts";
-import { ConversionError, faultIn } from "./conversion_error.ts";
+import { ConversionError, errorInMember } from "./conversion_error.ts";
 import { convert } from "./convert.ts";
 import { fitOutermost, memberConstraint } from "./encoding.ts";
 import {
@@ -73,7 +73,7 @@ function memberToJson(item: Value, container: Type, key: string | number): Json 
   try {
     return valueToJson(item, memberConstraint(container, key));
   } catch (thrown) {
-    throw faultIn(thrown, container, key);
+    throw errorInMember(thrown, container, key);
   }
 }
 
@@ -94,7 +94,7 @@ function read(json: Json, type: Type): Value {
     try {
       members.push(read((json as JsonObject)[keys[i]!]!, memberConstraint(type, normalizeKey(keys[i]!))));
     } catch (thrown) {
-      throw faultIn(thrown, type, normalizeKey(keys[i]!));
+      throw errorInMember(thrown, type, normalizeKey(keys[i]!));
     }
   }
   return assemble(type, keys, members);

@@ -1,6 +1,6 @@
 import { assembleMap, assembleSequence } from "./assemble.ts";
 import { boolValue, numberValue, objectOfSorted, stringValue } from "./construct.ts";
-import { ConversionError, faultIn } from "./conversion_error.ts";
+import { ConversionError, errorInMember } from "./conversion_error.ts";
 import { fitOutermost, memberConstraint } from "./encoding.ts";
 import { parseJson, stringifyJson } from "./json_text.ts";
 import { typeFromJson, typeToJson } from "./json_type.ts";
@@ -57,7 +57,7 @@ function writeMember(writer: MsgpackWriter, item: Value, container: Type, key: s
   try {
     write(writer, item, memberConstraint(container, key));
   } catch (thrown) {
-    throw faultIn(thrown, container, key);
+    throw errorInMember(thrown, container, key);
   }
 }
 
@@ -121,7 +121,7 @@ function readMember(reader: MsgpackReader, container: Type, key: string | number
   try {
     return read(reader, memberConstraint(container, key), depth + 1);
   } catch (thrown) {
-    throw faultIn(thrown, container, key);
+    throw errorInMember(thrown, container, key);
   }
 }
 

@@ -54,16 +54,16 @@ function absentBlocks({ nesting, block }: NestedBlockSchema): Value {
   }
 }
 
-type Flag = "sensitive" | "writeOnly";
+type SchemaFlag = "sensitive" | "writeOnly";
 /** By name, the members of a block that have a flag (`true`) or hold something that does. */
 type FlaggedMembers = ReadonlyMap<string, true | NestedBlockSchema>;
 
-const flaggedCache: Record<Flag, WeakMap<BlockSchema, FlaggedMembers>> = {
+const flaggedCache: Record<SchemaFlag, WeakMap<BlockSchema, FlaggedMembers>> = {
   sensitive: new WeakMap(),
   writeOnly: new WeakMap(),
 };
 
-function flaggedMembers(block: BlockSchema, flag: Flag): FlaggedMembers {
+function flaggedMembers(block: BlockSchema, flag: SchemaFlag): FlaggedMembers {
   const cached = flaggedCache[flag].get(block);
   if (cached !== undefined) return cached;
   const members = new Map<string, true | NestedBlockSchema>();
@@ -79,7 +79,7 @@ function flaggedMembers(block: BlockSchema, flag: Flag): FlaggedMembers {
   return members;
 }
 
-function flaggedPaths(block: BlockSchema, value: Value, flag: Flag, base: Path): Path[] {
+function flaggedPaths(block: BlockSchema, value: Value, flag: SchemaFlag, base: Path): Path[] {
   if (!isMapping(value)) return [];
   return [...flaggedMembers(block, flag)].flatMap(([name, member]): Path[] => {
     const part = value.entries.get(name);

@@ -9,7 +9,7 @@ import {
   overwrite,
   removeQuietly,
   sameBytes,
-  siblingOf,
+  temporaryPathOf,
 } from "../../platform/mod.ts";
 import { type Layout, readCompanion, removeElsewhere } from "./layout.ts";
 import { createWhole, isPlaceholder, placeholder } from "./placeholder.ts";
@@ -167,7 +167,7 @@ export class StateFile implements AsyncDisposable {
   /** False, with nothing changed, if the file has to be overwritten instead. */
   async #writeByRename(bytes: Uint8Array): Promise<boolean> {
     const { files, layout, locking } = this.#options;
-    const sibling = siblingOf(layout.state);
+    const sibling = temporaryPathOf(layout.state);
     await using draft = new AsyncDisposableStack();
     const { file, sameOwner } = await createSynced(files, sibling, bytes, this.#stat);
     draft.defer(() => removeQuietly(files, sibling));

@@ -21,21 +21,25 @@ const SCHEMA: BodySchema = {
 };
 
 /** A call whose source may depend on the variables that its module is given. */
-export interface WrittenCall extends Omit<ModuleCall, "source" | "version"> {
+export interface UnresolvedCall extends Omit<ModuleCall, "source" | "version"> {
   readonly source: Expression;
   readonly version?: Expression;
 }
 
-type Passed = NonNullable<ModuleCall["providers"]>[number];
+type PassedProvider = NonNullable<ModuleCall["providers"]>[number];
 
-function readPassedProviders(expression: Expression, providers: ProviderTable, into: Diagnostic[]): Passed[] {
+function readPassedProviders(
+  expression: Expression,
+  providers: ProviderTable,
+  into: Diagnostic[],
+): PassedProvider[] {
   const items = asMap(expression);
   if (items === undefined) {
     into.push(
       error("Invalid providers", "Write the map out, such as { google = google.west }.", expression.range),
     );
   }
-  const passed = new Map<string, Passed>();
+  const passed = new Map<string, PassedProvider>();
   for (const { key, value } of items ?? []) {
     const inChild = providerReference(key, into);
     const inParent = providerReference(value, into);
@@ -56,7 +60,7 @@ export function readCall(
   blocks: Layers,
   providers: ProviderTable,
   into: Diagnostic[],
-): WrittenCall | undefined {
+): UnresolvedCall | undefined {
   const { labels: [name = ""], range } = blocks[0];
   checkName(name, "module", blocks[0], into);
   const split = splitMeta(blocks, SCHEMA, into);

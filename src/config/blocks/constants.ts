@@ -49,7 +49,7 @@ export function constantValue(expression: Expression): Value {
 }
 
 /** Undefined if the value cannot be converted. */
-export function tryConvert(value: Value, type: Type): Value | undefined {
+export function convertOrUndefined(value: Value, type: Type): Value | undefined {
   try {
     return convert(value, type);
   } catch (thrown) {
@@ -63,7 +63,7 @@ export function constantString(
   into: Diagnostic[],
 ): string | undefined {
   return collect(into, () => {
-    const value = tryConvert(constantValue(expression), STRING);
+    const value = convertOrUndefined(constantValue(expression), STRING);
     if (value?.kind === "string") return value.value;
     return fail("Invalid value", `"${name}" must be a string. Write it in quotes.`, expression.range);
   });
@@ -77,7 +77,7 @@ export function stringArgument(content: BodyContent, name: string, into: Diagnos
 export function boolArgument(content: BodyContent, name: string, into: Diagnostic[]): boolean | undefined {
   const expression = content.attributes.get(name)?.expression;
   return expression && collect(into, () => {
-    const value = tryConvert(constantValue(expression), BOOL);
+    const value = convertOrUndefined(constantValue(expression), BOOL);
     if (value?.kind === "bool") return value.value;
     return fail("Invalid value", `Set "${name}" to true or false.`, expression.range);
   });

@@ -4,7 +4,7 @@ import type { Block, BodySchema, Expression } from "../../hcl/mod.ts";
 import { isIntegral, numToJs } from "../../values/mod.ts";
 import { onlyBlock, readBody } from "./bodies.ts";
 import { boolArgument } from "./constants.ts";
-import type { Import, Moved, Removed } from "../model.ts";
+import type { Import, MovedBlock, RemovedBlock } from "../model.ts";
 import { readProvisioners } from "./provisioner.ts";
 import { literalText, nameParts, providerReference } from "./references.ts";
 
@@ -38,7 +38,7 @@ function readTarget(expression: Expression | undefined, into: Diagnostic[]): Tar
   });
 }
 
-export function readMoved({ body, range }: Block, into: Diagnostic[]): Moved | undefined {
+export function readMoved({ body, range }: Block, into: Diagnostic[]): MovedBlock | undefined {
   const { attributes } = readBody(body, MOVED_SCHEMA, into);
   const from = readTarget(attributes.get("from")?.expression, into);
   const to = readTarget(attributes.get("to")?.expression, into);
@@ -48,7 +48,7 @@ export function readMoved({ body, range }: Block, into: Diagnostic[]): Moved | u
   return undefined;
 }
 
-export function readRemoved({ body, range }: Block, into: Diagnostic[]): Removed | undefined {
+export function readRemoved({ body, range }: Block, into: Diagnostic[]): RemovedBlock | undefined {
   const refuse = (detail: string): number => into.push(error("Invalid removed block", detail, range));
   const content = readBody(body, REMOVED_SCHEMA, into);
   const lifecycle = onlyBlock(content, "lifecycle", into);

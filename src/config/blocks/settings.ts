@@ -10,7 +10,7 @@ import {
 import { blocksOf, duplicate, onlyBlock, readBody } from "./bodies.ts";
 import { constantString, constantValue } from "./constants.ts";
 import { isOverrideFile } from "../loading/files.ts";
-import { judgeRequiredVersion } from "../rules/language_version.ts";
+import { checkRequiredVersion } from "../rules/language_version.ts";
 import type { BackendBlock } from "../model.ts";
 import { checkLocalName } from "./required_providers.ts";
 import { unsupported } from "./unsupported.ts";
@@ -28,7 +28,7 @@ const SCHEMA: BodySchema = {
 };
 
 /** What the `terraform` blocks of a module say, with overrides applied. */
-export interface Settings {
+export interface TerraformSettings {
   readonly requiredProviders: readonly Attribute[];
   readonly providerMeta: ReadonlyMap<string, Body>;
   readonly backend?: BackendBlock;
@@ -54,7 +54,7 @@ export function checkRequiredVersions(files: readonly Body[]): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
   for (const attribute of written.filter(({ range }) => !lastOverride || range.file === lastOverride)) {
     const text = constantString(attribute, diagnostics);
-    const verdict = text === undefined ? undefined : judgeRequiredVersion(text, attribute.expression.range);
+    const verdict = text === undefined ? undefined : checkRequiredVersion(text, attribute.expression.range);
     if (verdict) diagnostics.push(verdict);
   }
   return diagnostics;
@@ -105,7 +105,11 @@ export function readStoreSettings(blocks: readonly Block[], into: Diagnostic[]):
 }
 
 /** Reads a module's `terraform` blocks, of which those of override files come last. */
-export function readSettings(blocks: readonly Block[], isRoot: boolean, into: Diagnostic[]): Settings {
+export function readSettings(
+  blocks: readonly Block[],
+  isRoot: boolean,
+  into: Diagnostic[],
+): TerraformSettings {
   const contents = blocks.map((block) => readBody(block.body, SCHEMA, into));
   for (const content of contents) checkEdition(content, into);
   const all: BodyContent = { attributes: new Map(), blocks: contents.flatMap((content) => content.blocks) };

@@ -10,7 +10,7 @@ import { readStoreSettings } from "../blocks/settings.ts";
 /** Of the root module, only the backend and the variables and locals that it may use. */
 export interface BackendRoot extends LoadedRoot {
   /** The errors of files that cannot be parsed and may say where the state is. */
-  readonly obscuring: readonly Diagnostic[];
+  readonly backendErrors: readonly Diagnostic[];
 }
 
 /** The start of a block that says where or how the state is kept, in either syntax. */
@@ -27,7 +27,7 @@ export async function loadBackendRoot(dir: string): Promise<BackendRoot> {
   const names = configFileNames(await reader.listFiles("."));
   const files = new Map<string, string>();
   const functionNames = new Set<string>();
-  const obscuring: Diagnostic[] = [];
+  const backendErrors: Diagnostic[] = [];
   const settings: Block[] = [];
   const values: Block[] = [];
   for (const name of names) {
@@ -42,11 +42,11 @@ export async function loadBackendRoot(dir: string): Promise<BackendRoot> {
     } catch (thrown) {
       mistakes.push(...diagnosticsOf(thrown));
     }
-    if (!files.has(name) || STORE_BLOCK.test(files.get(name)!)) obscuring.push(...mistakes);
+    if (!files.has(name) || STORE_BLOCK.test(files.get(name)!)) backendErrors.push(...mistakes);
   }
   const problems: Diagnostic[] = [];
   const backend = readStoreSettings(settings, problems);
   throwIfErrors(problems);
   const { module } = readModule(values, { dir: ".", isRoot: true, defaultHost: () => OPENTOFU_REGISTRY }, []);
-  return { module: { ...module, backend }, files, functionNames, warnings: [], obscuring };
+  return { module: { ...module, backend }, files, functionNames, warnings: [], backendErrors };
 }

@@ -6,11 +6,11 @@ import { readBody } from "../blocks/bodies.ts";
 import { FILE_SCHEMA } from "../blocks/declarations.ts";
 import { configFileNames, type ConfigReader, isOverrideFile, parseByName } from "./files.ts";
 import { scanFunctionNames } from "./function_names.ts";
-import { readModule, type WrittenModule } from "./module.ts";
+import { type ParsedModule, readModule } from "./module.ts";
 import { checkRequiredVersions } from "../blocks/settings.ts";
 
 /** What one load has read and found so far. */
-export interface Reading {
+export interface ReadContext {
   readonly reader: ConfigReader;
   readonly defaultHost: DefaultHost;
   readonly files: Map<string, string>;
@@ -18,7 +18,7 @@ export interface Reading {
   readonly diagnostics: Diagnostic[];
 }
 
-export interface Folder extends WrittenModule {
+export interface ModuleFolder extends ParsedModule {
   readonly functionNames: ReadonlySet<string>;
   /** False if a file could not be read whole. A name that seems to be missing may then be in that file. */
   readonly complete: boolean;
@@ -27,8 +27,8 @@ export interface Folder extends WrittenModule {
 /** Ends a load at once, and hides the other diagnostics, which are then likely to mislead. */
 export class LoadRefused extends DiagnosticError {}
 
-export async function readFolder(dir: string, isRoot: boolean, reading: Reading): Promise<Folder> {
-  const { reader, defaultHost, diagnostics } = reading;
+export async function readFolder(dir: string, isRoot: boolean, context: ReadContext): Promise<ModuleFolder> {
+  const { reader, defaultHost, diagnostics } = context;
   const paths = configFileNames(await reader.listFiles(dir)).map((name) => posix.join(dir, name));
   const before = diagnostics.length;
   const functionNames = new Set<string>();
@@ -36,7 +36,7 @@ export async function readFolder(dir: string, isRoot: boolean, reading: Reading)
   for (const name of paths) {
     try {
       const file = { name, text: await reader.readFile(name) };
-      reading.files.set(name, file.text);
+      context.files.set(name, file.text);
       scanFunctionNames(file, functionNames);
       bodies.push(parseByName(file));
     } catch (thrown) {
@@ -44,7 +44,7 @@ export async function readFolder(dir: string, isRoot: boolean, reading: Reading)
       diagnostics.push(...thrown.diagnostics);
     }
   }
-  for (const name of functionNames) reading.functionNames.add(name);
+  for (const name of functionNames) context.functionNames.add(name);
 
   const verdicts = checkRequiredVersions(bodies);
   if (verdicts.some(isError)) throw new LoadRefused(verdicts);

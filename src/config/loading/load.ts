@@ -10,13 +10,13 @@ import {
 } from "../../diagnostics/mod.ts";
 import type { Scope } from "../../lang/mod.ts";
 import { pathFrom, withoutLinks } from "../../platform/mod.ts";
-import type { WrittenCall } from "../blocks/call.ts";
+import type { UnresolvedCall } from "../blocks/call.ts";
 import { type EarlyOptions, earlyScope } from "./early_scope.ts";
 import { type ConfigReader, diskReader } from "./files.ts";
-import { type Folder, LoadRefused, readFolder, type Reading } from "./folder.ts";
+import { LoadRefused, type ModuleFolder, type ReadContext, readFolder } from "./folder.ts";
 import type { Config, Module, ModuleCall } from "../model.ts";
-import { isLocalSource, settleCall } from "./module_source.ts";
-import { checkPassedProviders, checkProviderReferences, settleProxies } from "../rules/provider_rules.ts";
+import { isLocalSource, resolveCall } from "./module_source.ts";
+import { checkPassedProviders, checkProviderReferences, resolveProxies } from "../rules/provider_rules.ts";
 import { checkImportProviders, checkInputs } from "../rules/tree_rules.ts";
 
 const MAX_MODULE_DEPTH = 64;
@@ -69,18 +69,18 @@ export interface LoadedRoot extends Loaded {
   readonly module: Module;
 }
 
-interface Load {
+interface LoadContext {
   readonly options: LoadOptions;
-  readonly reading: Reading;
+  readonly readContext: ReadContext;
   /** A folder that is called many times is read once. */
-  readonly folders: Map<string, Folder>;
+  readonly folders: Map<string, ModuleFolder>;
   /** By the path as it is written. */
   readonly realFolders: Map<string, string>;
   callCount: number;
 }
 
 /** Where a module stands in the tree. `scope` is made only for the few modules that need it. */
-interface Place extends Omit<Config, "module" | "children"> {
+interface TreePosition extends Omit<Config, "module" | "children"> {
   scope(): Promise<Scope>;
 }
 
@@ -89,14 +89,14 @@ function once<T>(make: () => T): () => T {
   return () => made ??= make();
 }
 
-function startReading({ dir, defaultHost, listFiles, readFile }: RootOptions): Reading {
+function createReadContext({ dir, defaultHost, listFiles, readFile }: RootOptions): ReadContext {
   const disk = diskReader(dir);
   const reader = { listFiles: listFiles ?? disk.listFiles, readFile: readFile ?? disk.readFile };
   return { reader, defaultHost, files: new Map(), functionNames: new Set(), diagnostics: [] };
 }
 
 /** A module that is called twice has each of its mistakes reported once. */
-function finishReading({ diagnostics, files, functionNames }: Reading): Loaded {
+function loadResult({ diagnostics, files, functionNames }: ReadContext): Loaded {
   const keyOf = ({ summary, detail, range }: Diagnostic): string =>
     JSON.stringify([summary, detail, range?.file.name, range?.start]);
   const distinct = [...new Map(diagnostics.map((diagnostic) => [keyOf(diagnostic), diagnostic])).values()];
@@ -129,30 +129,30 @@ function joinFolders(...paths: string[]): string {
 }
 
 /** Links are followed, so `path.module` names the real folder, and the module's own `../` starts there. */
-async function localFolder(request: ModuleRequest, parent: Config, load: Load): Promise<string> {
+async function localFolder(request: ModuleRequest, parent: Config, load: LoadContext): Promise<string> {
   const { options, realFolders } = load;
   const written = joinFolders(parent.module.dir, request.source);
   const dir = realFolders.get(written) ?? withoutLinks(options.dir, written);
   realFolders.set(written, dir);
   const callerDir = parent.module.dir;
-  const onWarning = (diagnostic: Diagnostic): void => void load.reading.diagnostics.push(diagnostic);
+  const onWarning = (diagnostic: Diagnostic): void => void load.readContext.diagnostics.push(diagnostic);
   return await options.pinnedFolder?.({ ...request, dir, callerDir, onWarning }) ?? dir;
 }
 
-async function folderOf(call: ModuleCall, parent: Config, load: Load): Promise<Folder> {
-  const { options, reading, folders } = load;
+async function folderOf(call: ModuleCall, parent: Config, load: LoadContext): Promise<ModuleFolder> {
+  const { options, readContext, folders } = load;
   const { name, source, version, range } = call;
   const request = { path: [...parent.path, name], source, version, range };
   if (isLocalSource(source)) checkStaysInPackage(call, parent, options);
   const dir = isLocalSource(source)
     ? await localFolder(request, parent, load)
     : joinFolders(await options.locateModule(request));
-  const folder = folders.get(dir) ?? await readFolder(dir, false, reading);
+  const folder = folders.get(dir) ?? await readFolder(dir, false, readContext);
   folders.set(dir, folder);
   return folder;
 }
 
-function checkLimits({ range }: WrittenCall, parent: Config, load: Load): void {
+function checkLimits({ range }: UnresolvedCall, parent: Config, load: LoadContext): void {
   if (parent.path.length >= MAX_MODULE_DEPTH) {
     const detail =
       `The limit is ${MAX_MODULE_DEPTH} levels. Check whether ${parent.module.dir} calls itself.`;
@@ -164,22 +164,26 @@ function checkLimits({ range }: WrittenCall, parent: Config, load: Load): void {
   }
 }
 
-async function loadTree(folder: Folder, { scope, ...place }: Place, load: Load): Promise<Config> {
-  const { options, reading: { diagnostics } } = load;
+async function loadTree(
+  folder: ModuleFolder,
+  { scope, ...position }: TreePosition,
+  load: LoadContext,
+): Promise<Config> {
+  const { options, readContext: { diagnostics } } = load;
   const calls = new Map<string, ModuleCall>();
   const children = new Map<string, Config>();
-  const module: Module = { ...folder.module, calls, providerBlocks: settleProxies(folder, place.call) };
-  const config: Config = { ...place, module, children };
+  const module: Module = { ...folder.module, calls, providerBlocks: resolveProxies(folder, position.call) };
+  const config: Config = { ...position, module, children };
   for (const written of folder.calls) {
     checkLimits(written, config, load);
     try {
-      const call = await settleCall(written, scope);
+      const call = await resolveCall(written, scope);
       calls.set(call.name, call);
       const child = await folderOf(call, config, load);
       const childScope = once(async () =>
         earlyScope(child, options, { inputs: call.inputs, scope: await scope() })
       );
-      const path = [...place.path, call.name];
+      const path = [...position.path, call.name];
       children.set(call.name, await loadTree(child, { path, parent: config, call, scope: childScope }, load));
     } catch (thrown) {
       if (!(thrown instanceof DiagnosticError) || thrown instanceof LoadRefused) throw thrown;
@@ -199,17 +203,23 @@ async function loadTree(folder: Folder, { scope, ...place }: Place, load: Load):
 
 /** Loads the module in `dir` and all that it calls. Throws a `DiagnosticError` with every mistake found. */
 export async function loadConfig(options: LoadOptions): Promise<LoadedConfig> {
-  const reading = startReading(options);
-  const root = await readFolder(".", true, reading);
-  const place: Place = { path: [], scope: once(() => earlyScope(root, options)) };
-  const load: Load = { options, reading, folders: new Map(), realFolders: new Map(), callCount: 0 };
-  const config = await loadTree(root, place, load);
-  return { config, ...finishReading(reading) };
+  const readContext = createReadContext(options);
+  const root = await readFolder(".", true, readContext);
+  const position: TreePosition = { path: [], scope: once(() => earlyScope(root, options)) };
+  const load: LoadContext = {
+    options,
+    readContext,
+    folders: new Map(),
+    realFolders: new Map(),
+    callCount: 0,
+  };
+  const config = await loadTree(root, position, load);
+  return { config, ...loadResult(readContext) };
 }
 
 /** Loads the root module alone, for commands that need only the backend and the variables. */
 export async function loadRootModule(options: RootOptions): Promise<LoadedRoot> {
-  const reading = startReading(options);
-  const { module } = await readFolder(".", true, reading);
-  return { module, ...finishReading(reading) };
+  const readContext = createReadContext(options);
+  const { module } = await readFolder(".", true, readContext);
+  return { module, ...loadResult(readContext) };
 }

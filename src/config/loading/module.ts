@@ -2,7 +2,7 @@ import { type DefaultHost, formatLocalResource } from "../../addresses/mod.ts";
 import { type Diagnostic, error } from "../../diagnostics/mod.ts";
 import type { Block } from "../../hcl/mod.ts";
 import { duplicate, type Layers } from "../blocks/bodies.ts";
-import { readCall, type WrittenCall } from "../blocks/call.ts";
+import { readCall, type UnresolvedCall } from "../blocks/call.ts";
 import { readCheck } from "../blocks/check.ts";
 import { groupDeclarations } from "../blocks/declarations.ts";
 import type { Module, ProviderReference, Resource } from "../model.ts";
@@ -16,10 +16,10 @@ import { readSettings } from "../blocks/settings.ts";
 import { readVariable } from "../blocks/variable.ts";
 
 /** What a folder says, wherever in the tree it is called. */
-export interface WrittenModule {
+export interface ParsedModule {
   /** Without calls, whose sources depend on the place. Each provider block that could be a proxy is marked as one. */
   readonly module: Module;
-  readonly calls: readonly WrittenCall[];
+  readonly calls: readonly UnresolvedCall[];
   /** The provider configurations that a caller must pass. */
   readonly expectedProviders: readonly ProviderReference[];
 }
@@ -45,7 +45,7 @@ export function readModule(
   blocks: readonly Block[],
   { dir, isRoot, defaultHost }: { dir: string; isRoot: boolean; defaultHost: DefaultHost },
   into: Diagnostic[],
-): WrittenModule {
+): ParsedModule {
   const { named, unnamed, locals } = groupDeclarations(blocks, into);
   const declared = (...types: string[]): Layers[] => named.filter(([block]) => types.includes(block.type));
   const listed = (type: string): Block[] => unnamed.filter((block) => block.type === type);

@@ -2,8 +2,8 @@ import { fail } from "../../diagnostics/mod.ts";
 import type { Expression } from "../../hcl/mod.ts";
 import { evaluate, type Scope } from "../../lang/mod.ts";
 import { STRING } from "../../values/mod.ts";
-import type { WrittenCall } from "../blocks/call.ts";
-import { tryConvert } from "../blocks/constants.ts";
+import type { UnresolvedCall } from "../blocks/call.ts";
+import { convertOrUndefined } from "../blocks/constants.ts";
 import type { ModuleCall } from "../model.ts";
 import { literalText } from "../blocks/references.ts";
 import { parseConstraints } from "../version.ts";
@@ -21,7 +21,7 @@ async function earlyText(
 ): Promise<string | undefined> {
   const literal = literalText(expression);
   if (literal !== undefined) return literal;
-  const value = tryConvert(evaluate(expression, await scope()), STRING);
+  const value = convertOrUndefined(evaluate(expression, await scope()), STRING);
   if (value?.marks) {
     const detail = "It is printed and stored, so it cannot come from a sensitive or ephemeral value.";
     fail(`Invalid module ${name}`, detail, expression.range);
@@ -36,7 +36,7 @@ async function earlyText(
 }
 
 /** Evaluates a call's `source` and `version`. */
-export async function settleCall(call: WrittenCall, scope: () => Promise<Scope>): Promise<ModuleCall> {
+export async function resolveCall(call: UnresolvedCall, scope: () => Promise<Scope>): Promise<ModuleCall> {
   const source = await earlyText(call.source, "source", scope);
   if (!source) {
     fail("Invalid module source", 'Give a path such as "./network", or an address.', call.source.range);

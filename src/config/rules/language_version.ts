@@ -7,7 +7,7 @@ export const LANGUAGE_VERSION: string = "1.15.5";
 const OPENTOFU_LANGUAGE_VERSION = "1.11.5";
 
 /** Judges a `required_version`. Patch releases do not change the language, so any of them will do. */
-export function judgeRequiredVersion(text: string, range: SourceRange): Diagnostic | undefined {
+export function checkRequiredVersion(text: string, range: SourceRange): Diagnostic | undefined {
   const constraints = parseConstraints(text, "language");
   if (constraints === undefined || constraints.some(({ version }) => version.prerelease !== "")) {
     return error(

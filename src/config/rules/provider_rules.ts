@@ -1,7 +1,7 @@
 import { type DefaultHost, formatProvider, providerIdentity } from "../../addresses/mod.ts";
 import { type Diagnostic, error, formatRange, warning } from "../../diagnostics/mod.ts";
 import type { Config, ModuleCall, ProviderBlock } from "../model.ts";
-import type { WrittenModule } from "../loading/module.ts";
+import type { ParsedModule } from "../loading/module.ts";
 import { providerKey } from "../blocks/references.ts";
 import { impliedProvider } from "../blocks/required_providers.ts";
 
@@ -10,8 +10,8 @@ function isPassed(call: ModuleCall | undefined, key: string): boolean {
 }
 
 /** An empty block for which the caller passes nothing does not inherit: it is an empty configuration. */
-export function settleProxies(
-  { module }: WrittenModule,
+export function resolveProxies(
+  { module }: ParsedModule,
   call: ModuleCall | undefined,
 ): Map<string, ProviderBlock> {
   return new Map(
@@ -47,7 +47,7 @@ export function checkProviderReferences({ module, call }: Config, into: Diagnost
 }
 
 /** A provider configuration must outlive its objects, which it would not in an instance that can vanish. */
-function checkRepeatable(config: Config, { module }: WrittenModule, into: Diagnostic[]): void {
+function checkRepeatable(config: Config, { module }: ParsedModule, into: Diagnostic[]): void {
   const own = [...module.providerBlocks.values()].find((block) => !block.proxy);
   if (own === undefined) return;
   for (let at: Config | undefined = config; at?.call; at = at.parent) {
@@ -65,7 +65,7 @@ function checkRepeatable(config: Config, { module }: WrittenModule, into: Diagno
 /** Checks the `providers` argument of the call that leads to `config`. */
 export function checkPassedProviders(
   config: Config,
-  written: WrittenModule,
+  written: ParsedModule,
   defaultHost: DefaultHost,
   into: Diagnostic[],
 ): void {

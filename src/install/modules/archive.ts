@@ -4,10 +4,10 @@ import process from "node:process";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { quote } from "../../addresses/mod.ts";
-import { type Entry, MAX_UNPACKED_BYTES, tooLarge } from "./unpack.ts";
+import { type ArchiveEntry, MAX_UNPACKED_BYTES, tooLarge } from "./unpack.ts";
 
 type Chunks = AsyncIterable<Uint8Array>;
-type Reader = (path: string) => AsyncIterable<Entry>;
+type ArchiveReader = (path: string) => AsyncIterable<ArchiveEntry>;
 
 const BLOCK_BYTES = 65_536;
 const MAX_LINK_BYTES = 4096;
@@ -37,8 +37,8 @@ async function* bunzip(path: string): Chunks {
   for (const [index, block] of blocks.entries()) yield block.subarray(0, size - index * BLOCK_BYTES);
 }
 
-function tarReader(open: (path: string) => Chunks): Reader {
-  return async function* (path: string): AsyncIterable<Entry> {
+function tarReader(open: (path: string) => Chunks): ArchiveReader {
+  return async function* (path: string): AsyncIterable<ArchiveEntry> {
     const tar = (await import("tar-stream")).extract();
     const input = Readable.from(open(path)).on("error", (cause) => tar.destroy(cause));
     input.pipe(tar as unknown as NodeJS.WritableStream);
@@ -61,7 +61,7 @@ function tarReader(open: (path: string) => Chunks): Reader {
   };
 }
 
-async function* readZip(path: string): AsyncIterable<Entry> {
+async function* readZip(path: string): AsyncIterable<ArchiveEntry> {
   const { zipEntries } = await import("../zip.ts");
   for await (const { name, isLink, unixMode, sizeBytes, chunks } of zipEntries(path)) {
     if (name.endsWith("/")) yield { kind: "folder", name };
@@ -75,7 +75,7 @@ async function* readZip(path: string): AsyncIterable<Entry> {
 }
 
 /** By file extension, which is also the value of `archive=`. */
-export const ARCHIVE_READERS: ReadonlyMap<string, Reader> = new Map([
+export const ARCHIVE_READERS: ReadonlyMap<string, ArchiveReader> = new Map([
   ["zip", readZip],
   ["tar", tarReader(createReadStream)],
   ["tar.gz", tarReader(gunzip)],

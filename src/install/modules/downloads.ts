@@ -5,7 +5,7 @@ import { renamePath } from "../../platform/mod.ts";
 import type { Network } from "../discovery.ts";
 import { ifPresent, namesIn, removeIfPresent } from "../files.ts";
 import { fetchPackage, linkFolder } from "./fetch_package.ts";
-import { formatSource, type PackageSource } from "./source.ts";
+import { formatSource, type ModulePackageSource } from "./source.ts";
 
 /** No module's name starts with a dot. */
 const STAGING_PREFIX = ".download-";
@@ -14,7 +14,7 @@ const ABANDONED_AFTER_MS = 3_600_000;
 
 export interface Downloads extends AsyncDisposable {
   /** A whole copy of the package, ready to be renamed. */
-  copyOf(source: PackageSource): Promise<string>;
+  copyOf(source: ModulePackageSource): Promise<string>;
   /** Puts a copy at `path`. What was there goes in one step, so no reader sees a part of either. */
   moveInto(copy: string, path: string): Promise<void>;
 }
@@ -37,7 +37,7 @@ export async function startDownloads(dir: string, network: Network): Promise<Dow
   let count = 0;
   const newPath = (): string => join(staging, String(count++));
   return {
-    async copyOf(source: PackageSource): Promise<string> {
+    async copyOf(source: ModulePackageSource): Promise<string> {
       const original = await packages.getOrInsertComputed(
         formatSource({ ...source, subdir: "" }),
         async () => {

@@ -12,7 +12,7 @@ import { expectedChecksum, verifyChecksum } from "./archive_checksum.ts";
 import { cloneRepository } from "./git.ts";
 import { metaLocation, parseLocation } from "./location.ts";
 import { withNetrc } from "./netrc.ts";
-import { displaySource, invalidSource, type Package, packageUrl, takeParameters } from "./source.ts";
+import { displaySource, invalidSource, type ModulePackage, packageUrl, takeParameters } from "./source.ts";
 import { findSubdir } from "./subdir.ts";
 import { checkLinks, unpack } from "./unpack.ts";
 
@@ -71,7 +71,7 @@ async function followPage(page: URL, dir: string, network: Network, redirects: n
 
 /** Files named `dir` plus a suffix may be left beside it. The caller removes them, and `dir` after a failure. */
 export async function fetchPackage(
-  source: Package,
+  source: ModulePackage,
   dir: string,
   network: Network,
   redirects: number = 0,

@@ -3,7 +3,7 @@ import { quote } from "../../addresses/mod.ts";
 import { fail, messageOf } from "../../diagnostics/mod.ts";
 import { childOutput } from "../../platform/mod.ts";
 import type { Network } from "../discovery.ts";
-import { displaySource, invalidSource, type Package, packageUrl, takeParameters } from "./source.ts";
+import { displaySource, invalidSource, type ModulePackage, packageUrl, takeParameters } from "./source.ts";
 
 const SCHEMES: readonly string[] = ["https", "http", "ssh", "git", "file"];
 /** Inside a git hook these name the user's own repository, which a checkout would then overwrite. */
@@ -21,7 +21,7 @@ interface Clone {
   readonly key?: Uint8Array;
 }
 
-function parseClone(source: Package): Clone {
+function parseClone(source: ModulePackage): Clone {
   const refuse = (rule: string): never => invalidSource(source.prefix + source.url, rule);
   const url = packageUrl(source, SCHEMES);
   if (/^(?:-|%2d)/i.test(url.hostname) || /^(?:-|%2d)/i.test(url.username)) {
@@ -50,7 +50,7 @@ function withoutCredentials(text: string, { username, password, protocol }: URL)
 }
 
 /** Makes `dir` a checkout, with its submodules. A private key is written beside it. */
-export async function cloneRepository(source: Package, dir: string, network: Network): Promise<void> {
+export async function cloneRepository(source: ModulePackage, dir: string, network: Network): Promise<void> {
   const { url, ref, depth, key } = parseClone(source);
   const env = Object.fromEntries(
     Object.entries(network.env).filter(([name, value]) =>

@@ -30,7 +30,7 @@ import {
   writeManifest,
 } from "./manifest.ts";
 import { type ModuleRegistry, moduleRegistry } from "./registry.ts";
-import { displaySource, formatSource, type PackageSource } from "./source.ts";
+import { displaySource, formatSource, type ModulePackageSource } from "./source.ts";
 import { findSubdir } from "./subdir.ts";
 
 export interface ModuleOptions {
@@ -51,7 +51,7 @@ export interface ModuleOptions {
   readonly onEvent: (event: InitEvent) => void;
 }
 
-interface Installer extends ModuleOptions {
+interface ModuleInstaller extends ModuleOptions {
   /** As the user gave it, relative or absolute. It shows in the records, and so in `path.module`. */
   readonly writtenDataDir: string;
   /** Kept equal to the file. */
@@ -62,11 +62,11 @@ interface Installer extends ModuleOptions {
   downloads(): Promise<Downloads>;
 }
 
-interface Choice extends Pick<ModuleRecord, "Source" | "Version"> {
-  readonly location: PackageSource;
+interface ChosenModule extends Pick<ModuleRecord, "Source" | "Version"> {
+  readonly location: ModulePackageSource;
 }
 
-async function choose({ host, registry }: Installer, request: ModuleRequest): Promise<Choice> {
+async function choose({ host, registry }: ModuleInstaller, request: ModuleRequest): Promise<ChosenModule> {
   const source = requestedSource(request);
   if (source.kind === "package") return { Source: formatSource(source), location: source };
   const hosted = { ...source, host: source.host ?? host };
@@ -78,7 +78,7 @@ async function choose({ host, registry }: Installer, request: ModuleRequest): Pr
  * A record is what makes a folder count as installed. The old one goes before the files change and the new one
  * comes after, so that wherever a run is killed, no record describes other files than those in its folder.
  */
-async function install(installer: Installer, request: ModuleRequest): Promise<string> {
+async function install(installer: ModuleInstaller, request: ModuleRequest): Promise<string> {
   const { dataDir, writtenDataDir, records, onEvent } = installer;
   const { path } = request;
   const { location, ...origin } = await choose(installer, request);
@@ -101,7 +101,7 @@ async function install(installer: Installer, request: ModuleRequest): Promise<st
   return Dir;
 }
 
-async function locate(installer: Installer, request: ModuleRequest): Promise<string> {
+async function locate(installer: ModuleInstaller, request: ModuleRequest): Promise<string> {
   const { dir, records, upgrade, download = true } = installer;
   const name = quote(request.path.join("."));
   const found = await findModule(dir, records, request);
@@ -132,7 +132,7 @@ export async function installModules(
   const records = new Map(await readManifest(dataDir));
   await using cleanup = new AsyncDisposableStack();
   let downloads: Promise<Downloads> | undefined;
-  const installer: Installer = {
+  const installer: ModuleInstaller = {
     ...options,
     dataDir,
     writtenDataDir: options.dataDir,

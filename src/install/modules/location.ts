@@ -1,6 +1,6 @@
 /** How a server says where a package really is. */
-import type { Answer } from "../http.ts";
-import { type PackageSource, parsePackageSource } from "./source.ts";
+import type { HttpResponse } from "../http.ts";
+import { type ModulePackageSource, parsePackageSource } from "./source.ts";
 
 const ENTITIES: Readonly<Record<string, string>> = { amp: "&", quot: '"', apos: "'", lt: "<", gt: ">" };
 
@@ -21,6 +21,6 @@ export function metaLocation(html: string): string | undefined {
 }
 
 /** A location that starts with `/`, `./` or `../` is a URL relative to the answer's, and never a path here. */
-export function parseLocation(location: string, { url }: Answer): PackageSource {
+export function parseLocation(location: string, { url }: HttpResponse): ModulePackageSource {
   return parsePackageSource(/^\.{0,2}\//.test(location) ? new URL(location, url).href : location);
 }

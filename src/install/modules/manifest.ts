@@ -12,7 +12,7 @@ import { collect, fail, warning } from "../../diagnostics/mod.ts";
 import { pathFrom, withoutLinks } from "../../platform/mod.ts";
 import { allows } from "../constraints.ts";
 import { isFolder, readTextIfPresent, replaceText } from "../files.ts";
-import { cleanLocalSource, parseSource, sameSource, type Source } from "./source.ts";
+import { cleanLocalSource, type ModuleSource, parseSource, sameSource } from "./source.ts";
 
 /** Spelled as in the file. */
 export interface ModuleRecord {
@@ -67,11 +67,11 @@ export function writeManifest(dataDir: string, records: Iterable<ModuleRecord>):
 }
 
 /** Undefined for a local source, and for one that only a peer can read. */
-export function recordedSource(record: ModuleRecord): Source | undefined {
+export function recordedSource(record: ModuleRecord): ModuleSource | undefined {
   return collect([], () => parseSource(record.Source));
 }
 
-export function requestedSource({ source, version }: ModuleRequest): Source {
+export function requestedSource({ source, version }: ModuleRequest): ModuleSource {
   const parsed = parseSource(source);
   if (version === undefined || parsed.kind === "registry") return parsed;
   return fail(
@@ -112,7 +112,9 @@ export async function pinnedFolder(
 ): Promise<string | undefined> {
   const { path, source, callerDir, range } = request;
   const record = manifest.get(path.join("."));
-  if (!record || record.Dir === request.dir || record.Source !== cleanLocalSource(source)) return undefined;
+  if (!record || record.Dir === request.dir || record.Source !== cleanLocalSource(source)) {
+    return undefined;
+  }
   const callerMoved = path.length > 1 && manifest.get(path.slice(0, -1).join("."))?.Dir !== callerDir;
   if (callerMoved || !await isFolder(pathFrom(dir, record.Dir))) return undefined;
   const pinned = withoutLinks(dir, record.Dir);

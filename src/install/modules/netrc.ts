@@ -2,18 +2,18 @@ import { type Environment, IS_WINDOWS } from "../../platform/mod.ts";
 import { below } from "../cli_config.ts";
 import { readTextIfPresent } from "../files.ts";
 
-interface Machine {
+interface NetrcEntry {
   /** Undefined for the `default` entry. */
   readonly name?: string;
   login?: string;
   password?: string;
 }
 
-function parseNetrc(text: string): Machine[] {
+function parseNetrc(text: string): NetrcEntry[] {
   const entries = text.replaceAll("\r", "").replace(/^[ \t]*macdef\s.*(?:\n.+)*/gm, "");
   const words = entries.matchAll(/"((?:[^"\\]|\\.)*)"|(?<=^|\s)#.*|(\S+)/gm)
     .map(([, quoted, bare]) => quoted?.replace(/\\(.)/g, "$1") ?? bare).filter((word) => word !== undefined);
-  const machines: Machine[] = [];
+  const machines: NetrcEntry[] = [];
   for (const word of words) {
     const value = word === "default" ? undefined : words.next().value;
     if (word === "machine" || word === "default") machines.push({ name: value?.toLowerCase() });

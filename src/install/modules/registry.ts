@@ -7,16 +7,19 @@ import { allows, newest } from "../constraints.ts";
 import type { Network } from "../discovery.ts";
 import { displayUrl, ifFound } from "../http.ts";
 import { parseLocation } from "./location.ts";
-import type { PackageSource, RegistrySource } from "./source.ts";
+import type { ModulePackageSource, RegistrySource } from "./source.ts";
 
-export interface Release {
+export interface ModuleRelease {
   readonly version: string;
   /** Its `subdir` includes the one that was asked for. */
-  readonly location: PackageSource;
+  readonly location: ModulePackageSource;
 }
 
 /** Gives the newest release that the constraints allow. */
-export type ModuleRegistry = (source: Required<RegistrySource>, constraints?: string) => Promise<Release>;
+export type ModuleRegistry = (
+  source: Required<RegistrySource>,
+  constraints?: string,
+) => Promise<ModuleRelease>;
 
 /** With three numbers and no `v`, as the peers ask for it and record it. Nothing if it is no version. */
 function normalVersion(text: unknown): { version: string }[] {
@@ -40,7 +43,12 @@ async function listVersions(network: Network, host: string, name: string): Promi
   return fail(`Invalid answer from ${displayUrl(url)}`, "It has no list of versions. Check the address.");
 }
 
-async function locate(network: Network, host: string, name: string, version: string): Promise<PackageSource> {
+async function locate(
+  network: Network,
+  host: string,
+  name: string,
+  version: string,
+): Promise<ModulePackageSource> {
   const { url: base, token } = await network.service(host, "modules.v1");
   const url = new URL(`${name}/${version}/download`, base);
   const answer = await network.http.get(url, { token });
@@ -56,8 +64,8 @@ async function locate(network: Network, host: string, name: string, version: str
 /** Asks each question once. */
 export function moduleRegistry(network: Network): ModuleRegistry {
   const listings = new Map<string, Promise<{ version: string }[]>>();
-  const locations = new Map<string, Promise<PackageSource>>();
-  return async ({ host, name, subdir }, constraints = ""): Promise<Release> => {
+  const locations = new Map<string, Promise<ModulePackageSource>>();
+  return async ({ host, name, subdir }, constraints = ""): Promise<ModuleRelease> => {
     const address = `${host}/${name}`;
     const versions = await listings.getOrInsertComputed(address, () => listVersions(network, host, name));
     const { version } = newest(versions.filter((one) => allows(constraints, one.version, "module"))) ?? fail(

@@ -7,7 +7,7 @@ import { IS_WINDOWS } from "../../platform/mod.ts";
 import { normalHost } from "../cli_config.ts";
 
 /** Something to download whole. */
-export interface Package {
+export interface ModulePackage {
   /** `git`, `http`, `file`, or a kind that holdfast lacks. */
   readonly method: string;
   /** `METHOD::` where the recorded spelling has it, and otherwise empty. */
@@ -19,7 +19,7 @@ export interface Package {
 }
 
 /** `subdir` is the module's folder in the package: clean, maybe with wildcards, and empty for the top. */
-export interface PackageSource extends Package {
+export interface ModulePackageSource extends ModulePackage {
   readonly kind: "package";
   readonly subdir: string;
 }
@@ -33,7 +33,7 @@ export interface RegistrySource {
   readonly subdir: string;
 }
 
-export type Source = PackageSource | RegistrySource;
+export type ModuleSource = ModulePackageSource | RegistrySource;
 
 const REGISTRY_ADDRESS = /^(?:([^/:@.]+\.[^/:@]+(?::\d+)?)\/)?((?:[A-Za-z\d][\w-]*\/){2}[a-z\d]+)$/;
 const GIT_HOST = /^(github\.com|bitbucket\.org)\/([^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/;
@@ -88,7 +88,7 @@ function normalQuery(query: string): string {
 }
 
 /** The URL that an address is short for, with what else the shorthand implies. */
-function expand(address: string, query: string): Partial<PackageSource> | undefined {
+function expand(address: string, query: string): Partial<ModulePackageSource> | undefined {
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(address)) return { url: address };
   if (ABSOLUTE_PATH.test(address)) {
     return { url: IS_WINDOWS ? pathToFileURL(address).href : `file://${address}` };
@@ -103,7 +103,7 @@ function expand(address: string, query: string): Partial<PackageSource> | undefi
 }
 
 /** Reads an address that is neither local nor a registry's. */
-export function parsePackageSource(text: string): PackageSource {
+export function parsePackageSource(text: string): ModulePackageSource {
   const [, forced, rest = text] = /^([A-Za-z\d]+)::(.+)$/s.exec(text) ?? [];
   const { address, subdir, query } = split(rest);
   const expanded = expand(address, query);
@@ -127,21 +127,21 @@ export function parsePackageSource(text: string): PackageSource {
 }
 
 /** Reads any source that is not local. */
-export function parseSource(text: string): Source {
+export function parseSource(text: string): ModuleSource {
   const { address, subdir } = split(text);
   const [, host, name] = REGISTRY_ADDRESS.exec(address) ?? [];
   if (name === undefined || text.includes("?") || GIT_HOST.test(address)) return parsePackageSource(text);
   return { kind: "registry", host: host && normalHost(host), name, subdir: cleanSubdir(text, subdir) };
 }
 
-export function formatSource(source: Source): string {
+export function formatSource(source: ModuleSource): string {
   const subdir = source.subdir && `//${source.subdir}`;
   if (source.kind === "registry") return `${source.host ? `${source.host}/` : ""}${source.name}${subdir}`;
   return `${source.prefix}${source.url}${subdir}${source.query && `?${source.query}`}`;
 }
 
 /** Whether what was installed from `recorded` is what `wanted` asks for. */
-export function sameSource(wanted: Source, recorded: Source): boolean {
+export function sameSource(wanted: ModuleSource, recorded: ModuleSource): boolean {
   if (wanted.subdir !== recorded.subdir) return false;
   if (wanted.kind === "registry" && recorded.kind === "registry") {
     const sameHost = wanted.host === recorded.host ||
@@ -165,7 +165,11 @@ export function takeParameters(
 }
 
 /** The package's URL with `query`, if its scheme is one of `schemes`. */
-export function packageUrl({ url, prefix }: Package, schemes: readonly string[], query: string = ""): URL {
+export function packageUrl(
+  { url, prefix }: ModulePackage,
+  schemes: readonly string[],
+  query: string = "",
+): URL {
   const parsed = URL.parse(query ? `${url}?${query}` : url) ?? invalidSource(
     prefix + url,
     "is not a valid URL. After the host, a colon starts a port, and a slash the path. " +

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { quote } from "../../addresses/mod.ts";
 import { ifPresent, writeWhole } from "../files.ts";
 
-export type Entry =
+export type ArchiveEntry =
   & { readonly name: string }
   & (
     | { readonly kind: "folder" }
@@ -51,7 +51,7 @@ export async function checkLinks(dir: string): Promise<void> {
 }
 
 /** The caller removes `dir` after a failure. Of two files with one name, the later stays. */
-export async function unpack(entries: AsyncIterable<Entry>, dir: string): Promise<void> {
+export async function unpack(entries: AsyncIterable<ArchiveEntry>, dir: string): Promise<void> {
   await Deno.mkdir(dir);
   const links = new Map<string, string>();
   let count = 0;

@@ -5,16 +5,16 @@ interface FamilyModule {
 }
 
 /** Functions that are loaded together. One that needs a heavy library has a family to itself. */
-export interface Family {
+export interface FunctionFamily {
   readonly names: readonly string[];
   load(): Promise<FamilyModule>;
 }
 
-function family(load: () => Promise<FamilyModule>, ...lines: string[]): Family {
+function family(load: () => Promise<FamilyModule>, ...lines: string[]): FunctionFamily {
   return { names: lines.flatMap((line) => line.split(" ")), load };
 }
 
-export const FAMILIES: readonly Family[] = [
+export const FAMILIES: readonly FunctionFamily[] = [
   family(() => import("./numeric.ts"), "abs ceil floor log max min parseint pow signum"),
   family(
     () => import("./collection/collection.ts"),

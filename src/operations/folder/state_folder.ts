@@ -22,9 +22,9 @@ export async function backendSettings(options: FolderOptions, workspace: string)
   const root = await loadBackendRoot(options.dir);
   const dataDir = dataDirOf(options);
   // While the block cannot be read, the record still says where the last run kept its state.
-  const record = root.obscuring.length > 0 && await readBackendRecord(dataDir);
+  const record = root.backendErrors.length > 0 && await readBackendRecord(dataDir);
   if (record) return await recordedBackend(record);
-  throwIfErrors(root.obscuring);
+  throwIfErrors(root.backendErrors);
   return await initialisedBackend({ ...options, dataDir, workspace, root });
 }
 

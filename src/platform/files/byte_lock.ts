@@ -21,7 +21,7 @@ const KERNEL = {
 let loaded: Deno.DynamicLibrary<typeof KERNEL> | undefined;
 
 /** An OVERLAPPED structure, whose third word is the offset. */
-function lockedPlace(): BigUint64Array<ArrayBuffer> {
+function lockedRange(): BigUint64Array<ArrayBuffer> {
   return BigUint64Array.of(0n, 0n, LOCKED_OFFSET, 0n);
 }
 
@@ -45,11 +45,11 @@ export function takeByteLock(path: string): Disposable | undefined {
   if (handle === INVALID_HANDLE) return undefined;
   using stack = new DisposableStack();
   stack.defer(() => kernel.CloseHandle(handle));
-  if (!kernel.LockFileEx(handle, EXCLUSIVE_WITHOUT_WAITING, 0, 1, 0, lockedPlace())) {
+  if (!kernel.LockFileEx(handle, EXCLUSIVE_WITHOUT_WAITING, 0, 1, 0, lockedRange())) {
     if (!NO_LOCKS_HERE.includes(kernel.GetLastError())) return undefined;
     throw new Error("the file system has no locks; -lock=false runs without one");
   }
   // Closing alone releases the lock only when the system gets round to it.
-  stack.defer(() => kernel.UnlockFileEx(handle, 0, 1, 0, lockedPlace()));
+  stack.defer(() => kernel.UnlockFileEx(handle, 0, 1, 0, lockedRange()));
   return stack.move();
 }

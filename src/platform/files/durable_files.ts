@@ -8,7 +8,7 @@ export function removeQuietly(files: FileSystem, path: string): Promise<void> {
 }
 
 /** The hidden name under which the next content of `path` is prepared. */
-export function siblingOf(path: string): string {
+export function temporaryPathOf(path: string): string {
   return join(dirname(path), `.${basename(path)}.holdfast-tmp`);
 }
 
@@ -64,12 +64,12 @@ export async function writeAtomically(
   bytes: Uint8Array,
   model?: FileStat,
 ): Promise<void> {
-  const sibling = siblingOf(path);
-  (await createSynced(files, sibling, bytes, model)).file[Symbol.dispose]();
+  const temporary = temporaryPathOf(path);
+  (await createSynced(files, temporary, bytes, model)).file[Symbol.dispose]();
   try {
-    await files.rename(sibling, path);
+    await files.rename(temporary, path);
   } catch (thrown) {
-    await removeQuietly(files, sibling);
+    await removeQuietly(files, temporary);
     throw thrown;
   }
   await files.syncFolder(dirname(path));

@@ -11,7 +11,11 @@ function isExecutable(path: string): boolean {
 }
 
 /** Undefined for a program that may not start, since only a direct start throws the error. */
-function through(launcher: string, program: string, options: Deno.CommandOptions): Deno.Command | undefined {
+function viaLauncher(
+  launcher: string,
+  program: string,
+  options: Deno.CommandOptions,
+): Deno.Command | undefined {
   return Deno.build.os === "linux" && isAbsolute(program) && isExecutable(launcher) && isExecutable(program)
     ? new Deno.Command(launcher, { ...options, args: [program, ...options.args ?? []] })
     : undefined;
@@ -19,7 +23,7 @@ function through(launcher: string, program: string, options: Deno.CommandOptions
 
 /** On POSIX the program leads a new session and process group, though not in its first moment. */
 export function spawnInNewSession(program: string, options: Deno.CommandOptions): Deno.ChildProcess {
-  const command = through("/usr/bin/setsid", program, options);
+  const command = viaLauncher("/usr/bin/setsid", program, options);
   return (command ?? new Deno.Command(program, { ...options, detached: !IS_WINDOWS })).spawn();
 }
 
@@ -29,6 +33,6 @@ export function spawnInOurGroup(
   options: Deno.CommandOptions,
   ignoreHangup: boolean,
 ): Deno.ChildProcess {
-  const command = ignoreHangup ? through("/usr/bin/nohup", program, options) : undefined;
+  const command = ignoreHangup ? viaLauncher("/usr/bin/nohup", program, options) : undefined;
   return (command ?? new Deno.Command(program, options)).spawn();
 }

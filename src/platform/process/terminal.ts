@@ -9,7 +9,7 @@ const REUSE_MS = 100;
 export const runningChildren: Map<number, { readonly interactive: boolean }> = new Map();
 
 let terminal: boolean | undefined;
-let lastLook = { atMs: -Infinity, prompting: false };
+let lastCheck = { atMs: -Infinity, prompting: false };
 
 /** Whether this process has a controlling terminal, wherever its standard streams lead. POSIX only. */
 export function hasTerminal(): boolean {
@@ -48,10 +48,10 @@ function holdsTerminal(pid: string, devices: readonly (string | undefined)[]): b
 export function childIsPrompting(): boolean {
   if (runningChildren.values().some(({ interactive }) => interactive)) return true;
   if (Deno.build.os !== "linux" || runningChildren.size === 0) return false;
-  if (performance.now() - lastLook.atMs > REUSE_MS) {
+  if (performance.now() - lastCheck.atMs > REUSE_MS) {
     const devices = ["/dev/tty", ifPossible(() => Deno.readLinkSync("/proc/self/fd/1"))];
     const prompting = runningChildren.keys().some((pid) => holdsTerminal(String(pid), devices));
-    lastLook = { atMs: performance.now(), prompting };
+    lastCheck = { atMs: performance.now(), prompting };
   }
-  return lastLook.prompting;
+  return lastCheck.prompting;
 }

@@ -27,24 +27,29 @@ const SCHEMA: ProviderSchema = {
   resource: (mode, type) => TYPES[mode].get(type),
   function: (name) => FUNCTIONS.get(name),
 };
-const FINE: Reply = { diagnostics: [] };
+const NO_DIAGNOSTICS: Reply = { diagnostics: [] };
 
 /** The provider `terraform.io/builtin/terraform`, which runs in this process. */
 export function builtinFactory(options: BuiltinOptions): ProviderFactory {
   const provider: Provider = {
     schema: () => Promise.resolve(SCHEMA),
-    validateConfig: () => Promise.resolve(FINE),
-    configure: () => Promise.resolve(FINE),
+    validateConfig: () => Promise.resolve(NO_DIAGNOSTICS),
+    configure: () => Promise.resolve(NO_DIAGNOSTICS),
     validateResource(mode, type, config) {
       if (!TYPES[mode].has(type)) return Promise.resolve(noSuchType(type));
-      return Promise.resolve(mode === "data" ? { diagnostics: validateRemoteState(config) } : FINE);
+      return Promise.resolve(mode === "data" ? { diagnostics: validateRemoteState(config) } : NO_DIAGNOSTICS);
     },
     upgrade: (_type, stored) => Promise.resolve(upgradeData(stored)),
-    read: (_type, current) => Promise.resolve({ ...FINE, object: { value: unmarkDeep(current.value) } }),
+    read: (_type, current) =>
+      Promise.resolve({ ...NO_DIAGNOSTICS, object: { value: unmarkDeep(current.value) } }),
     plan: ({ prior, proposed }) => Promise.resolve(planData(unmarkDeep(prior.value), unmarkDeep(proposed))),
     apply: ({ planned }) =>
-      Promise.resolve({ ...FINE, legacy: false, object: { value: applyData(unmarkDeep(planned.value)) } }),
-    import: (type, by) => Promise.resolve({ ...FINE, objects: [{ type, value: importData(by) }] }),
+      Promise.resolve({
+        ...NO_DIAGNOSTICS,
+        legacy: false,
+        object: { value: applyData(unmarkDeep(planned.value)) },
+      }),
+    import: (type, by) => Promise.resolve({ ...NO_DIAGNOSTICS, objects: [{ type, value: importData(by) }] }),
     move: (request) => Promise.resolve(moveData(request)),
     readData: (_type, config) => readRemoteState(unmarkDeep(config), options.readRemoteState),
     openEphemeral: (type) => Promise.resolve({ ...noSuchType(type), value: nullValue() }),

@@ -15,10 +15,10 @@ import {
 } from "../../values/mod.ts";
 import type { FunctionSignature } from "../provider.ts";
 
-type Result = { readonly value: Value } | { readonly error: string; readonly argument?: number };
+type FunctionResult = { readonly value: Value } | { readonly error: string; readonly argument?: number };
 
 interface BuiltinFunction extends FunctionSignature {
-  call(argument: Value): Result;
+  call(argument: Value): FunctionResult;
 }
 
 export const FUNCTIONS: ReadonlyMap<string, BuiltinFunction> = new Map([
@@ -30,7 +30,7 @@ export const FUNCTIONS: ReadonlyMap<string, BuiltinFunction> = new Map([
   ["encode_tfvars", unary("value", DYNAMIC, STRING, encodeTfvars)],
 ]);
 
-export function callBuiltinFunction(name: string, args: readonly Value[]): Result {
+export function callBuiltinFunction(name: string, args: readonly Value[]): FunctionResult {
   const builtin = FUNCTIONS.get(name);
   const [argument] = args;
   if (!builtin) return { error: `the built-in provider has no function "${name}"` };
@@ -39,18 +39,23 @@ export function callBuiltinFunction(name: string, args: readonly Value[]): Resul
   return isWhollyKnown(argument) ? builtin.call(argument) : { value: unknownValue(builtin.returns) };
 }
 
-function unary(name: string, type: Type, returns: Type, call: (argument: Value) => Result): BuiltinFunction {
+function unary(
+  name: string,
+  type: Type,
+  returns: Type,
+  call: (argument: Value) => FunctionResult,
+): BuiltinFunction {
   return { parameters: [{ name, type, allowNull: false, allowUnknown: false }], returns, call };
 }
 
-function encodeTfvars(value: Value): Result {
+function encodeTfvars(value: Value): FunctionResult {
   if (!isMapping(value)) return { error: `must be an object, not ${describeType(value.type)}`, argument: 0 };
   const invalid = [...value.entries.keys()].find((name) => !isIdentifier(name));
   if (invalid !== undefined) return { error: `"${invalid}" cannot be the name of a variable`, argument: 0 };
   return { value: stringValue(formatArguments(value.entries)) };
 }
 
-function decodeTfvars(source: Value): Result {
+function decodeTfvars(source: Value): FunctionResult {
   if (source.kind !== "string") return { error: "must be a string", argument: 0 };
   try {
     const attributes = parseFile({ name: "<decode_tfvars>", text: source.value }).justAttributes();

@@ -22,11 +22,11 @@ import {
  * texts hold no values, since any of them may have come from a sensitive expression.
  */
 export function applyProblems(block: BlockSchema, planned: Value, actual: Value): string[] {
-  return [...departures({ nesting: "single", block }, planned, actual, "")];
+  return [...mismatches({ nesting: "single", block }, planned, actual, "")];
 }
 
 /** `nested` describes the two values where the schema reaches that deep. */
-function* departures(
+function* mismatches(
   nested: Nested | undefined,
   planned: Value,
   actual: Value,
@@ -44,13 +44,13 @@ function* departures(
   } else if (!isSequence(planned) && !isMapping(planned)) {
     if (!identical(planned, actual)) yield problemAt(path, "has another value than was planned");
   } else if (nested && isSingle(nested)) {
-    yield* objectDepartures(nested.block, planned, actual, path);
+    yield* objectMismatches(nested.block, planned, actual, path);
   } else {
-    yield* elementDepartures(nested && { nesting: "single", block: nested.block }, planned, actual, path);
+    yield* elementMismatches(nested && { nesting: "single", block: nested.block }, planned, actual, path);
   }
 }
 
-function* objectDepartures(
+function* objectMismatches(
   block: BlockSchema,
   planned: Value,
   actual: Value,
@@ -64,13 +64,13 @@ function* objectDepartures(
     // Legacy providers switch between no blocks and null, and lose count of blocks that are not yet known.
     if (nested && !isSingle(nested) && (isAbsentOrUnknown(before) || isAbsentOrUnknown(after))) continue;
     const here = extendPath(path, planned, name);
-    const found = departures(nested ?? attribute?.nested, before, after, here);
+    const found = mismatches(nested ?? attribute?.nested, before, after, here);
     if (!attribute?.sensitive) yield* found;
     else if (!found.next().done) yield problemAt(here, "has another sensitive value than was planned");
   }
 }
 
-function* elementDepartures(
+function* elementMismatches(
   element: Nested | undefined,
   planned: Value,
   actual: Value,
@@ -81,7 +81,7 @@ function* elementDepartures(
   if (planned.kind === "set" ? after.length > before.length : after.length !== before.length) {
     yield problemAt(path, `changed its length from ${before.length} to ${after.length}`);
   } else if (planned.kind === "set" && actual.kind === "set") {
-    const fits = (from: Value, to: Value): boolean => departures(element, from, to, "").next().done === true;
+    const fits = (from: Value, to: Value): boolean => mismatches(element, from, to, "").next().done === true;
     if (
       !covers(planned.items, actual.items, fits) || !covers(actual.items, planned.items, (a, b) => fits(b, a))
     ) {
@@ -91,7 +91,7 @@ function* elementDepartures(
     for (const [key, part] of before) {
       const here = extendPath(path, planned, key);
       if (isMapping(actual) && !actual.entries.has(String(key))) yield problemAt(here, "is gone");
-      else yield* departures(element, part, partOf(actual, key), here);
+      else yield* mismatches(element, part, partOf(actual, key), here);
     }
   }
 }

@@ -17,7 +17,7 @@ import {
 } from "./nesting.ts";
 
 /** One place in the three objects that are compared. */
-interface Place {
+interface Comparison {
   readonly path: string;
   /** Under a sensitive attribute the path stops growing, since a map's keys are part of the secret. */
   readonly hidden: boolean;
@@ -34,18 +34,18 @@ export function planProblems(block: BlockSchema, prior: Value, config: Value, pl
   return [...new Set(objectProblems(block, { path: "", hidden: false, prior, config, planned }))];
 }
 
-function descend(place: Place, key: Key, sensitive: boolean = false): Place {
+function descend(comparison: Comparison, key: Key, sensitive: boolean = false): Comparison {
   return {
-    path: place.hidden ? place.path : extendPath(place.path, place.planned, key),
-    hidden: place.hidden || sensitive,
-    prior: partOf(place.prior, key),
-    config: partOf(place.config, key),
-    planned: partOf(place.planned, key),
+    path: comparison.hidden ? comparison.path : extendPath(comparison.path, comparison.planned, key),
+    hidden: comparison.hidden || sensitive,
+    prior: partOf(comparison.prior, key),
+    config: partOf(comparison.config, key),
+    planned: partOf(comparison.planned, key),
   };
 }
 
 /** For a place where the configuration or the plan is null or unknown. */
-function presenceProblems({ path, config, planned }: Place): string[] {
+function presenceProblems({ path, config, planned }: Comparison): string[] {
   if (config.kind === planned.kind) return [];
   if (config.kind === "null") return [problemAt(path, "is planned, but is not in the configuration")];
   if (planned.kind === "null") return [problemAt(path, "is in the configuration, but not in the plan")];
@@ -53,18 +53,22 @@ function presenceProblems({ path, config, planned }: Place): string[] {
   return [problemAt(path, "is unknown in the configuration, but known in the plan")];
 }
 
-function objectProblems(block: BlockSchema, place: Place): string[] {
-  if (place.config.kind === "null" || place.planned.kind === "null") return presenceProblems(place);
+function objectProblems(block: BlockSchema, comparison: Comparison): string[] {
+  if (comparison.config.kind === "null" || comparison.planned.kind === "null") {
+    return presenceProblems(comparison);
+  }
   const problems: string[] = [];
   for (const [name, attribute] of block.attributes) {
-    problems.push(...attributeProblems(attribute, descend(place, name, attribute.sensitive)));
+    problems.push(...attributeProblems(attribute, descend(comparison, name, attribute.sensitive)));
   }
-  for (const [name, nested] of block.blocks) problems.push(...nestedProblems(nested, descend(place, name)));
+  for (const [name, nested] of block.blocks) {
+    problems.push(...nestedProblems(nested, descend(comparison, name)));
+  }
   return problems;
 }
 
-function attributeProblems(attribute: AttributeSchema, place: Place): string[] {
-  const { path, prior, config, planned } = place;
+function attributeProblems(attribute: AttributeSchema, comparison: Comparison): string[] {
+  const { path, prior, config, planned } = comparison;
   if (attribute.writeOnly) {
     return isAbsentOrUnknown(planned) ? [] : [problemAt(path, "is write-only, but has a value in the plan")];
   }
@@ -73,26 +77,26 @@ function attributeProblems(attribute: AttributeSchema, place: Place): string[] {
   // A provider keeps the prior value to say that the configured one means the same.
   if (config.kind !== "null" && prior.kind !== "null" && identical(planned, prior)) return [];
   if (attribute.computed && config.kind === "unknown") return [];
-  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(place);
+  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(comparison);
   if (!attribute.nested) {
     return [problemAt(path, "is planned with neither its configured nor its prior value")];
   }
   const countable = attribute.nested.nesting === "set" && isWhollyKnown(config) && isWhollyKnown(planned);
-  return countable ? countProblems(place) : nestedProblems(attribute.nested, place);
+  return countable ? countProblems(comparison) : nestedProblems(attribute.nested, comparison);
 }
 
-function nestedProblems(nested: Nested, place: Place): string[] {
-  const { config, planned } = place;
-  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(place);
-  if (isSingle(nested)) return objectProblems(nested.block, place);
+function nestedProblems(nested: Nested, comparison: Comparison): string[] {
+  const { config, planned } = comparison;
+  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(comparison);
+  if (isSingle(nested)) return objectProblems(nested.block, comparison);
   // The elements of a set cannot be told apart once the provider has filled them in.
   if (nested.nesting === "set") return [];
-  const miscounted = countProblems(place);
+  const miscounted = countProblems(comparison);
   if (miscounted.length > 0) return miscounted;
-  return partsOf(config).flatMap(([key]) => objectProblems(nested.block, descend(place, key)));
+  return partsOf(config).flatMap(([key]) => objectProblems(nested.block, descend(comparison, key)));
 }
 
-function countProblems({ path, config, planned }: Place): string[] {
+function countProblems({ path, config, planned }: Comparison): string[] {
   const [wanted, got] = [partsOf(config).length, partsOf(planned).length];
   return wanted === got
     ? []

@@ -2,7 +2,7 @@ import { DiagnosticError, error, fail, isError, messageOf } from "../../diagnost
 import { impliedType, nullValue, type Value } from "../../values/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import type { ObjectReply, Provider, ProviderSchema, RawObject, Reply, ResourceSchema } from "../provider.ts";
-import type { Connection } from "./connection.ts";
+import type { PluginConnection } from "./connection.ts";
 import {
   blockToWire,
   diagnosticsFromWire,
@@ -20,16 +20,16 @@ import {
   type WireObject,
   type WireReply,
 } from "./convert.ts";
-import { type Call, CALLS } from "./messages.ts";
+import { CALLS, type RpcMethod } from "./messages.ts";
 import { storableObject, storableValue } from "./storable.ts";
-import { decodeMessage, encodeMessage, type Fields, type Message } from "./protobuf.ts";
+import { decodeMessage, encodeMessage, type Message, type MessageFields } from "./protobuf.ts";
 
 /** The release of Terraform whose behaviour providers may count on. */
 const TERRAFORM_VERSION = "1.15.0";
 const capabilities = { writeOnlyAllowed: true };
 
 /** Speaks the plugin protocol over `connection`, and owns it. */
-export function pluginProvider(connection: Connection, schema: ProviderSchema): Provider {
+export function pluginProvider(connection: PluginConnection, schema: ProviderSchema): Provider {
   function schemaOf(mode: "managed" | "data" | "ephemeral", type: string): ResourceSchema {
     return schema.resource(mode, type) ?? fail(
       "Unsupported resource type",
@@ -43,9 +43,9 @@ export function pluginProvider(connection: Connection, schema: ProviderSchema): 
   }
 
   async function send<Request extends Message, Response extends Message, Result>(
-    call: Call<Request, Response>,
-    request: Fields<Request>,
-    read: (response: Fields<Response>) => Result,
+    call: RpcMethod<Request, Response>,
+    request: MessageFields<Request>,
+    read: (response: MessageFields<Response>) => Result,
   ): Promise<Result> {
     const method = call.names[connection.protocol];
     const bytes = await connection.call(method, encodeMessage(call.request, request));

@@ -9,7 +9,7 @@ import type { RawSchema } from "./schema.ts";
 import type { Transport } from "./transport.ts";
 
 /** A running plugin that has been reached. Disposing of it ends the process, if holdfast started that. */
-export interface Connection extends AsyncDisposable {
+export interface PluginConnection extends AsyncDisposable {
   readonly name: string;
   readonly protocol: Protocol;
   /** Throws a `ProviderFailure` for anything but an answer. */
@@ -19,7 +19,7 @@ export interface Connection extends AsyncDisposable {
 }
 
 /** A connection to one process. */
-export interface ProcessConnection extends Connection {
+export interface ProcessConnection extends PluginConnection {
   fetchSchema(): Promise<RawSchema>;
   /** Whether the plugin keeps this process from exiting. */
   keepAlive(wanted: boolean): void;
@@ -31,7 +31,7 @@ const EXIT_LIMIT_MS = 3000;
 const PRINTED = { text: [2, "bytes"] } as const;
 
 export function connectTo(
-  process: Omit<PluginProcess, "privateDir" | "announcement">,
+  process: Omit<PluginProcess, "privateDir" | "handshakeLine">,
   { protocol, socket }: Transport,
 ): ProcessConnection {
   const { name } = process;

@@ -17,10 +17,10 @@ import {
 } from "../../values/mod.ts";
 import type { EphemeralLease, RawObject, RemoteObject, ResourceSchema } from "../provider.ts";
 import type { DIAGNOSTIC, DYNAMIC_VALUE, IDENTITY, PATH, RAW_STATE, TIMESTAMP } from "./messages.ts";
-import type { Fields } from "./protobuf.ts";
+import type { MessageFields } from "./protobuf.ts";
 
-type WireValue = Fields<typeof DYNAMIC_VALUE>;
-type WireIdentity = Fields<typeof IDENTITY>;
+type WireValue = MessageFields<typeof DYNAMIC_VALUE>;
+type WireIdentity = MessageFields<typeof IDENTITY>;
 
 export interface WireObject {
   readonly value?: WireValue;
@@ -29,7 +29,7 @@ export interface WireObject {
 }
 
 export interface WireReply {
-  readonly diagnostics?: readonly Fields<typeof DIAGNOSTIC>[];
+  readonly diagnostics?: readonly MessageFields<typeof DIAGNOSTIC>[];
   readonly deferred?: unknown;
 }
 
@@ -89,7 +89,7 @@ export function objectFromWire(wire: WireObject, schema: ResourceSchema): Remote
 }
 
 export function leaseFromWire(
-  wire: { private?: Uint8Array; renewAt?: Fields<typeof TIMESTAMP> },
+  wire: { private?: Uint8Array; renewAt?: MessageFields<typeof TIMESTAMP> },
 ): EphemeralLease {
   const { renewAt } = wire;
   return {
@@ -103,16 +103,16 @@ function privateFromWire(bytes: Uint8Array | undefined): Uint8Array | undefined 
   return bytes?.length ? new Uint8Array(bytes) : undefined;
 }
 
-export function rawJson(json: string): Fields<typeof RAW_STATE> {
+export function rawJson(json: string): MessageFields<typeof RAW_STATE> {
   return { json: new TextEncoder().encode(json) };
 }
 
-export function rawState({ attributesJson, attributesFlat }: RawObject): Fields<typeof RAW_STATE> {
+export function rawState({ attributesJson, attributesFlat }: RawObject): MessageFields<typeof RAW_STATE> {
   if (!attributesFlat) return rawJson(attributesJson);
   return { flatmap: Object.entries(attributesFlat).map(([key, value]) => ({ key, value })) };
 }
 
-export function pathFromWire({ steps = [] }: Fields<typeof PATH>): Path {
+export function pathFromWire({ steps = [] }: MessageFields<typeof PATH>): Path {
   return steps.map(({ name, key, index = 0 }): PathStep => {
     if (name !== undefined) return { kind: "attribute", name };
     return { kind: "index", key: key === undefined ? numberValue(index) : stringValue(key) };

@@ -1,15 +1,15 @@
 import { type ClientHttp2Stream, connect, type IncomingHttpHeaders } from "node:http2";
 import type { Socket } from "node:net";
 
-export type Answer =
+export type GrpcResponse =
   | { readonly kind: "message"; readonly bytes: Uint8Array }
   | { readonly kind: "status"; readonly status: number; readonly text: string }
   /** The stream or the connection ended without a verdict. */
   | { readonly kind: "lost"; readonly reason: string };
 
-export interface Channel {
+export interface GrpcChannel {
   /** One request and its answer. Never rejects. */
-  call(path: string, request: Uint8Array): Promise<Answer>;
+  call(path: string, request: Uint8Array): Promise<GrpcResponse>;
   /** Follows a stream of messages for as long as it lasts. */
   subscribe(path: string, onMessage: (bytes: Uint8Array) => void): void;
   close(): void;
@@ -23,7 +23,7 @@ const WINDOW_BYTES = 64 << 20;
 const SESSION_MEMORY_MB = 4095;
 
 /** gRPC over an open connection. */
-export function openChannel(socket: Socket): Channel {
+export function openChannel(socket: Socket): GrpcChannel {
   const session = connect("http://localhost", {
     createConnection: () => socket,
     maxSessionMemory: SESSION_MEMORY_MB,
@@ -57,15 +57,15 @@ export function openChannel(socket: Socket): Channel {
         const stream = send(path, request);
         if (!stream) return resolve({ kind: "lost", reason });
         const chunks: Uint8Array[] = [];
-        let verdict: IncomingHttpHeaders = {};
+        let statusHeaders: IncomingHttpHeaders = {};
         // An error that comes before any message has its status in the headers.
-        stream.on("response", (headers) => verdict = headers);
-        stream.on("trailers", (trailers) => verdict = trailers);
+        stream.on("response", (headers) => statusHeaders = headers);
+        stream.on("trailers", (trailers) => statusHeaders = trailers);
         stream.on("data", (chunk: Uint8Array) => chunks.push(chunk));
         stream.on("close", () => {
           // A closed stream lives until the next full collection, and so would all that its listeners hold.
           stream.removeAllListeners().on("error", note);
-          resolve(answerOf(verdict, concat(chunks)) ?? { kind: "lost", reason });
+          resolve(responseOf(statusHeaders, concat(chunks)) ?? { kind: "lost", reason });
         });
       }),
     subscribe(path, onMessage) {
@@ -85,11 +85,11 @@ export function openChannel(socket: Socket): Channel {
   };
 }
 
-function answerOf(verdict: IncomingHttpHeaders, body: Uint8Array): Answer | undefined {
-  const status = verdict["grpc-status"];
+function responseOf(statusHeaders: IncomingHttpHeaders, body: Uint8Array): GrpcResponse | undefined {
+  const status = statusHeaders["grpc-status"];
   if (status === undefined) return undefined;
   if (status !== "0") {
-    const text = String(verdict["grpc-message"] ?? "").replace(
+    const text = String(statusHeaders["grpc-message"] ?? "").replace(
       /(?:%[\da-f]{2})+/gi,
       (escapes) => new TextDecoder().decode(Uint8Array.fromHex(escapes.replaceAll("%", ""))),
     );

@@ -5,7 +5,7 @@ import type { Message } from "./protobuf.ts";
 
 export type Protocol = 5 | 6;
 
-export interface Call<Request extends Message = Message, Response extends Message = Message> {
+export interface RpcMethod<Request extends Message = Message, Response extends Message = Message> {
   readonly names: Readonly<Record<Protocol, string>>;
   readonly request: Request;
   readonly response: Response;
@@ -36,17 +36,17 @@ function diagnosticsAt(id: number): readonly [number, typeof DIAGNOSTIC, "repeat
 }
 
 function call<const Request extends Message, const Response extends Message>(
-  name: string | Call["names"],
+  name: string | RpcMethod["names"],
   request: Request,
   response: Response,
-): Call<Request, Response> {
+): RpcMethod<Request, Response> {
   return { names: typeof name === "string" ? { 5: name, 6: name } : name, request, response };
 }
 
 const VALIDATE = { type: TYPE, config: [2, DYNAMIC_VALUE] } as const;
 const UPGRADE = { type: TYPE, version: [2, "int"], raw: [3, RAW_STATE] } as const;
 const LEASE = { type: TYPE, private: [2, "bytes"] } as const;
-const VERDICT = { diagnostics: diagnosticsAt(1) } as const;
+const DIAGNOSTICS_ONLY = { diagnostics: diagnosticsAt(1) } as const;
 
 export const CALLS = {
   validateConfig: call(
@@ -57,15 +57,19 @@ export const CALLS = {
   configure: call(
     { 5: "Configure", 6: "ConfigureProvider" },
     { version: [1, "string"], config: [2, DYNAMIC_VALUE], capabilities: [3, CAPABILITIES] },
-    VERDICT,
+    DIAGNOSTICS_ONLY,
   ),
   validateManaged: call(
     { 5: "ValidateResourceTypeConfig", 6: "ValidateResourceConfig" },
     { ...VALIDATE, capabilities: [3, CAPABILITIES] },
-    VERDICT,
+    DIAGNOSTICS_ONLY,
   ),
-  validateData: call({ 5: "ValidateDataSourceConfig", 6: "ValidateDataResourceConfig" }, VALIDATE, VERDICT),
-  validateEphemeral: call("ValidateEphemeralResourceConfig", VALIDATE, VERDICT),
+  validateData: call(
+    { 5: "ValidateDataSourceConfig", 6: "ValidateDataResourceConfig" },
+    VALIDATE,
+    DIAGNOSTICS_ONLY,
+  ),
+  validateEphemeral: call("ValidateEphemeralResourceConfig", VALIDATE, DIAGNOSTICS_ONLY),
   upgrade: call("UpgradeResourceState", UPGRADE, {
     value: [1, DYNAMIC_VALUE],
     diagnostics: diagnosticsAt(2),
@@ -156,18 +160,18 @@ export const CALLS = {
     { value: [1, DYNAMIC_VALUE], diagnostics: diagnosticsAt(2), deferred: [3, DEFERRED] },
   ),
   openEphemeral: call("OpenEphemeralResource", { ...VALIDATE, capabilities: [3, CAPABILITIES] }, {
-    ...VERDICT,
+    ...DIAGNOSTICS_ONLY,
     renewAt: [2, TIMESTAMP],
     value: [3, DYNAMIC_VALUE],
     private: [4, "bytes"],
     deferred: [5, DEFERRED],
   }),
   renewEphemeral: call("RenewEphemeralResource", LEASE, {
-    ...VERDICT,
+    ...DIAGNOSTICS_ONLY,
     renewAt: [2, TIMESTAMP],
     private: [3, "bytes"],
   }),
-  closeEphemeral: call("CloseEphemeralResource", LEASE, VERDICT),
+  closeEphemeral: call("CloseEphemeralResource", LEASE, DIAGNOSTICS_ONLY),
   callFunction: call(
     "CallFunction",
     { name: [1, "string"], args: [2, DYNAMIC_VALUE, "repeated"] },

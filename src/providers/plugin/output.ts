@@ -4,7 +4,7 @@ import { logVariables } from "./environment.ts";
 import { parseLogLine } from "./log_line.ts";
 
 /** What a provider prints. It is all read, so that the provider never blocks, and little of it is kept. */
-export interface Output {
+export interface PluginOutput {
   /** Reads `stream` to its end. `onLine` sees each line first, and keeps it to itself by returning true. */
   drain(stream: ReadableStream<Uint8Array>, onLine?: (line: string) => boolean): Promise<void>;
   /** Passes text on to the user's log, if `TF_LOG` asks for one. */
@@ -17,7 +17,7 @@ const MAX_LINES = 40;
 const MAX_LINE_CHARS = 16_384;
 const PANIC = /^(?:panic: |fatal error: |SIG[A-Z]+: )/;
 
-export function collectOutput(providerType: string, env: ChildEnvironment): Output {
+export function collectOutput(providerType: string, env: ChildEnvironment): PluginOutput {
   const userLog = openLog(`provider.${providerType}`, env, logVariables(providerType));
   let kept: string[] = [];
   let panicking = false;

@@ -12,7 +12,7 @@ import {
 import { processEnvironment } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import { pluginEnvironment } from "./environment.ts";
-import { collectOutput, type Output } from "./output.ts";
+import { collectOutput, type PluginOutput } from "./output.ts";
 
 export interface PluginOptions {
   readonly address: ProviderAddress;
@@ -33,9 +33,9 @@ export interface PluginProcess extends AsyncDisposable {
   readonly name: string;
   /** A folder that only this user can enter, for the socket. */
   readonly privateDir: string;
-  readonly output: Output;
+  readonly output: PluginOutput;
   /** The line in which the plugin says how to reach it; undefined if it ended without one. */
-  readonly announcement: Promise<string | undefined>;
+  readonly handshakeLine: Promise<string | undefined>;
   /** Settles when the process is gone, with what to tell the calls that it leaves unanswered. */
   readonly ended: Promise<ProviderFailure>;
   /** Whether the process keeps this one from exiting. It is ended on exit in any case. */
@@ -45,7 +45,7 @@ export interface PluginProcess extends AsyncDisposable {
 /** A socket's path must fit into 104 bytes, of which our folder and the plugin's file name take up to 45. */
 const MAX_TEMP_DIR_BYTES = 58;
 /** How long to wait for the last words of a dead process, whose pipes a process that it started may hold. */
-const LAST_WORDS_MS = 500;
+const FINAL_OUTPUT_MS = 500;
 
 /** Ending the provider ends the programs that it runs. It ignores a terminal's Ctrl-C by itself. */
 export function spawnPlugin(options: PluginOptions, clientCertificate?: string): PluginProcess {
@@ -61,13 +61,13 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
   );
   const output = collectOutput(options.address.type, env);
   coreLog().info?.(`started ${name} as process ${child.pid}: ${options.executable}`);
-  const announcement = Promise.withResolvers<string | undefined>();
+  const handshakeLine = Promise.withResolvers<string | undefined>();
   const drained = Promise.allSettled([
     output.drain(child.stderr),
     output.drain(child.stdout, (line) => {
-      const announces = /^\d+\|\d+\|/.test(line);
-      if (announces) announcement.resolve(line);
-      return announces;
+      const isHandshake = /^\d+\|\d+\|/.test(line);
+      if (isHandshake) handshakeLine.resolve(line);
+      return isHandshake;
     }),
   ]);
 
@@ -87,8 +87,8 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
       `process ${child.pid} of ${name} ${crashed ? "crashed" : "ended"}`,
     );
     await close();
-    if (crashed) await within(LAST_WORDS_MS, drained);
-    announcement.resolve(undefined);
+    if (crashed) await within(FINAL_OUTPUT_MS, drained);
+    handshakeLine.resolve(undefined);
     if (!crashed) return stopped();
     const how = signal ? `was killed by ${signal}` : `exited with status ${code}`;
     return new ProviderFailure("Provider crashed", `The provider ${name} ${how}. ${output.report()}`, {
@@ -100,7 +100,7 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
     name,
     privateDir,
     output,
-    announcement: announcement.promise,
+    handshakeLine: handshakeLine.promise,
     ended,
     keepAlive: child.keepAlive,
     async [Symbol.asyncDispose]() {

@@ -7,30 +7,30 @@ export interface Message {
   readonly [name: string]: readonly [id: number, type: Scalar | Message, repeated?: "repeated"];
 }
 
-type Content<T> = T extends "string" ? string
+type FieldValue<T> = T extends "string" ? string
   : T extends "bytes" ? Uint8Array
   : T extends "int" ? number
   : T extends "bool" ? boolean
-  : T extends Message ? Fields<T>
+  : T extends Message ? MessageFields<T>
   : never;
 
 /** A message's content. A field that is not on the wire is undefined. */
-export type Fields<M extends Message> = {
-  readonly [N in keyof M]?: M[N][2] extends "repeated" ? readonly Content<M[N][1]>[] : Content<M[N][1]>;
+export type MessageFields<M extends Message> = {
+  readonly [N in keyof M]?: M[N][2] extends "repeated" ? readonly FieldValue<M[N][1]>[] : FieldValue<M[N][1]>;
 };
 
 const FIRST_BUFFER_BYTES = 1024;
 const fieldsById = new WeakMap<Message, Map<number, [string, Message[string]]>>();
 
-export function encodeMessage<M extends Message>(message: M, fields: Fields<M>): Uint8Array {
+export function encodeMessage<M extends Message>(message: M, fields: MessageFields<M>): Uint8Array {
   const writer = new PbfWriter(new Uint8Array(FIRST_BUFFER_BYTES));
   writeFields(writer, message, fields);
   return writer.finish();
 }
 
 /** Byte fields of the result are views of `bytes`. Fields that `message` does not name are skipped. */
-export function decodeMessage<M extends Message>(message: M, bytes: Uint8Array): Fields<M> {
-  return readFields(new PbfReader(bytes), message, bytes.length) as Fields<M>;
+export function decodeMessage<M extends Message>(message: M, bytes: Uint8Array): MessageFields<M> {
+  return readFields(new PbfReader(bytes), message, bytes.length) as MessageFields<M>;
 }
 
 function writeFields(writer: PbfWriter, message: Message, fields: Record<string, unknown>): void {

@@ -7,13 +7,13 @@ import { ProviderFailure } from "../failure.ts";
 import { connectTo, type ProcessConnection } from "./connection.ts";
 import type { Protocol } from "./messages.ts";
 import { collectOutput } from "./output.ts";
-import type { Endpoint } from "./transport.ts";
+import type { PluginEndpoint } from "./transport.ts";
 
 /** A provider that someone else has started, and will end. */
 export interface ReattachedProvider {
   readonly address: ProviderAddress;
   readonly protocol: Protocol;
-  readonly endpoint: Endpoint;
+  readonly endpoint: PluginEndpoint;
 }
 
 /** Disposal and an urgent abort close the connection, and leave the process alone. */

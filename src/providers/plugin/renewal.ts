@@ -1,5 +1,5 @@
 import { isPublicRegistry, type ProviderAddress } from "../../addresses/mod.ts";
-import type { Connection } from "./connection.ts";
+import type { PluginConnection } from "./connection.ts";
 import { CALLS } from "./messages.ts";
 
 // Providers built on HashiCorp's plugin framework keep about 22 KB for every call until they exit, which is
@@ -14,17 +14,17 @@ export function isStateless({ host, namespace, type }: ProviderAddress): boolean
 }
 
 /** One connection to a series of processes. Each is ended once it has answered the calls that it was given. */
-export function renewing(first: Connection, launch: () => Promise<Connection>): Connection {
+export function renewing(first: PluginConnection, launch: () => Promise<PluginConnection>): PluginConnection {
   const { protocol } = first;
   const unanswered = new Map([[first, 0]]);
   let current = first;
   let calls = 0;
   let configuration: Uint8Array | undefined;
   /** Set once something is tied to the current process: an open ephemeral resource, a stop, disposal. */
-  let settled = false;
+  let pinned = false;
   let background: Promise<unknown> = Promise.resolve();
 
-  function retireIfIdle(connection: Connection): void {
+  function retireIfIdle(connection: PluginConnection): void {
     if (connection === current || unanswered.get(connection) !== 0) return;
     unanswered.delete(connection);
     background = Promise.all([background, connection[Symbol.asyncDispose]()]);
@@ -35,7 +35,7 @@ export function renewing(first: Connection, launch: () => Promise<Connection>): 
     try {
       const answer = await spent.call(CALLS.configure.names[protocol], request);
       // An empty answer is one without diagnostics.
-      if (settled || answer.length > 0) return;
+      if (pinned || answer.length > 0) return;
       unanswered.set(spent, 0);
       [current, spent, calls] = [spent, current, 0];
     } finally {
@@ -44,7 +44,11 @@ export function renewing(first: Connection, launch: () => Promise<Connection>): 
     }
   }
 
-  async function callOn(connection: Connection, method: string, request: Uint8Array): Promise<Uint8Array> {
+  async function callOn(
+    connection: PluginConnection,
+    method: string,
+    request: Uint8Array,
+  ): Promise<Uint8Array> {
     unanswered.set(connection, (unanswered.get(connection) ?? 0) + 1);
     try {
       return await connection.call(method, request);
@@ -60,19 +64,19 @@ export function renewing(first: Connection, launch: () => Promise<Connection>): 
     crash: () => current.crash(),
     async call(method, request) {
       if (method === CALLS.configure.names[protocol]) [configuration, calls] = [request, 0];
-      if (method === CALLS.openEphemeral.names[protocol]) settled = true;
+      if (method === CALLS.openEphemeral.names[protocol]) pinned = true;
       if (method === CALLS.stop.names[protocol]) {
-        settled = true;
+        pinned = true;
         return await Promise.any([...unanswered.keys()].map((each) => callOn(each, method, request)));
       }
-      if (++calls === CALLS_PER_PROCESS && configuration && !settled) {
+      if (++calls === CALLS_PER_PROCESS && configuration && !pinned) {
         // If no successor starts, the current process simply goes on.
         background = Promise.allSettled([background, renew(configuration)]);
       }
       return await callOn(current, method, request);
     },
     async [Symbol.asyncDispose]() {
-      settled = true;
+      pinned = true;
       await Promise.all([...unanswered.keys()].map((each) => each[Symbol.asyncDispose]()));
       // A renewal that is under way adds the end of its own process to what is waited for.
       for (let awaited; awaited !== background;) await (awaited = background);

@@ -14,7 +14,7 @@ import {
 import type { FunctionParameter, FunctionSignature, ProviderSchema, ResourceSchema } from "../provider.ts";
 import { diagnosticsFromWire } from "./convert.ts";
 import { DIAGNOSTIC, type Protocol } from "./messages.ts";
-import { decodeMessage, type Fields } from "./protobuf.ts";
+import { decodeMessage, type MessageFields } from "./protobuf.ts";
 
 /** A provider's answers to the two calls for schemas, as it sent them. */
 export interface RawSchema {
@@ -117,7 +117,7 @@ export function decodeSchema({ protocol, schemas, identities }: RawSchema): Plug
 }
 
 function lazyIndex<T>(
-  entries: readonly Fields<typeof ENTRY>[] | undefined,
+  entries: readonly MessageFields<typeof ENTRY>[] | undefined,
   decode: (bytes: Uint8Array, name: string) => T,
 ): (name: string) => T | undefined {
   const encoded = new Map(entries?.map(({ name, content = NOTHING }) => [name, content]));
@@ -141,7 +141,7 @@ function decodeBlock(bytes: Uint8Array | undefined, protocol: Protocol): BlockSc
 }
 
 function decodeAttribute(bytes: Uint8Array, protocol: Protocol): [string, AttributeSchema] {
-  const { name = "", type, nested, ...flags }: Fields<typeof ATTRIBUTE_6> = protocol === 5
+  const { name = "", type, nested, ...flags }: MessageFields<typeof ATTRIBUTE_6> = protocol === 5
     ? decodeMessage(ATTRIBUTE_5, bytes)
     : decodeMessage(ATTRIBUTE_6, bytes);
   if (!nested) return [name, { ...flags, type: decodeTypeJson(type) }];
@@ -181,7 +181,7 @@ function decodeFunction(bytes: Uint8Array): FunctionSignature {
   };
 }
 
-function decodeParameter(parameter: Fields<typeof PARAMETER>): FunctionParameter {
+function decodeParameter(parameter: MessageFields<typeof PARAMETER>): FunctionParameter {
   const { name = "", type, allowNull = false, allowUnknown = false } = parameter;
   return { name, type: decodeTypeJson(type), allowNull, allowUnknown };
 }

@@ -4,11 +4,11 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { IS_WINDOWS, within } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
-import type { Credentials } from "../../platform/mod.ts";
+import type { TlsCredentials } from "../../platform/mod.ts";
 import type { Protocol } from "./messages.ts";
 import type { PluginProcess } from "./process.ts";
 
-export type Endpoint = { readonly path: string } | { readonly host: string; readonly port: number };
+export type PluginEndpoint = { readonly path: string } | { readonly host: string; readonly port: number };
 
 /** An open connection to a plugin. */
 export interface Transport {
@@ -19,7 +19,7 @@ export interface Transport {
 /** What a plugin says about how to reach it. */
 export interface Handshake {
   readonly protocol: Protocol;
-  readonly endpoint: Endpoint;
+  readonly endpoint: PluginEndpoint;
   /** In base 64. Undefined if the plugin does not use TLS. */
   readonly certificate?: string;
 }
@@ -29,7 +29,7 @@ const LOOPBACK = /^(?:(127(?:\.\d{1,3}){3}|localhost)|\[(::1)\]):(\d{1,5})$/;
 
 /** Waits for the plugin's `CORE|PROTOCOL|NETWORK|ADDRESS|RPC|CERTIFICATE` line. */
 export async function readHandshake(process: PluginProcess): Promise<Handshake> {
-  const line = await announcementOf(process);
+  const line = await handshakeLineOf(process);
   const [core, version, network, address = "", rpc = "netrpc", announced] = line.trim().split("|");
   const protocol = Number(version);
   if (core !== "1" || rpc !== "grpc" || (protocol !== 5 && protocol !== 6)) {
@@ -56,13 +56,13 @@ export async function readHandshake(process: PluginProcess): Promise<Handshake> 
 export async function dial(
   process: PluginProcess,
   { protocol, endpoint: announced, certificate }: Handshake,
-  credentials?: Credentials,
+  credentials?: TlsCredentials,
 ): Promise<Transport> {
   if (IS_WINDOWS && certificate === undefined) {
     throw refusal(process, "offers no TLS, so other users could reach it. Choose another version of it.");
   }
   try {
-    const endpoint: Endpoint = "path" in announced
+    const endpoint: PluginEndpoint = "path" in announced
       ? { path: await madePrivate(announced.path, process.privateDir) }
       : announced;
     if (credentials && certificate) {
@@ -80,8 +80,8 @@ function refusal(process: PluginProcess, why: string): ProviderFailure {
   return new ProviderFailure("Provider did not start", `The provider ${process.name} ${why}`);
 }
 
-async function announcementOf(process: PluginProcess): Promise<string> {
-  const answer = await within(START_LIMIT_MS, process.announcement.then((line) => ({ line })));
+async function handshakeLineOf(process: PluginProcess): Promise<string> {
+  const answer = await within(START_LIMIT_MS, process.handshakeLine.then((line) => ({ line })));
   if (!answer) {
     throw refusal(
       process,
@@ -106,8 +106,8 @@ async function madePrivate(socketPath: string, privateDir: string): Promise<stri
 
 /** `announced` is the plugin's certificate in base 64, without padding. */
 async function connectSecurely(
-  endpoint: Endpoint,
-  credentials: Credentials,
+  endpoint: PluginEndpoint,
+  credentials: TlsCredentials,
   announced: string,
 ): Promise<Socket> {
   const tls = await import("node:tls");

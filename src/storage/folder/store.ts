@@ -6,8 +6,8 @@ import {
   makeFolders,
   type OpenFile,
   sha256,
-  siblingOf,
   systemFiles,
+  temporaryPathOf,
   writeAtomically,
 } from "../../platform/mod.ts";
 import { FORMAT_NAME, refuseForeign } from "../format.ts";
@@ -16,7 +16,7 @@ import { mapConcurrently } from "../parallel.ts";
 
 const LOCK_NAME = "holdfast-store.lock";
 /** Files that are not objects: those of a new volume, and those of a server that was killed as it started. */
-const IGNORED_NAMES = [LOCK_NAME, siblingOf(FORMAT_NAME), "lost+found", ".DS_Store"];
+const IGNORED_NAMES = [LOCK_NAME, temporaryPathOf(FORMAT_NAME), "lost+found", ".DS_Store"];
 /** Windows reserves these names for devices. They get a leading `+` everywhere, so that a store is portable. */
 const DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 
@@ -201,7 +201,7 @@ class FolderStore implements ObjectStore {
 }
 
 function isTemporary(name: string): boolean {
-  return name === basename(siblingOf(name.split(".")[1] ?? ""));
+  return name === basename(temporaryPathOf(name.split(".")[1] ?? ""));
 }
 
 /**

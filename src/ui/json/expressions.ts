@@ -8,10 +8,10 @@ import {
   type TraversalStep,
 } from "../../hcl/mod.ts";
 import {
+  type BodyLayout,
+  bodyLayoutOf,
   constantScope,
   evaluate,
-  type Layout,
-  layoutOf,
   layoutTraversals,
   parseReference,
 } from "../../lang/mod.ts";
@@ -71,7 +71,7 @@ export function expressionJson(expression: Expression): JsonObject {
 }
 
 /** The legacy SDK's lists of objects may be written as blocks. They are described as the one value that they are. */
-function writtenAsBlocks(layout: Layout, name: string): Value {
+function writtenAsBlocks(layout: BodyLayout, name: string): Value {
   const objects = (layout.blocks.get(name) ?? []).map(({ content }) =>
     objectValue([...content.schema.attributes.keys()].map((member): [string, Value] => {
       const expression = content.attributes.get(member)?.expression;
@@ -83,7 +83,7 @@ function writtenAsBlocks(layout: Layout, name: string): Value {
 }
 
 /** As with the peers, `dynamic` blocks are left out. */
-function layoutJson(layout: Layout): JsonObject {
+function layoutJson(layout: BodyLayout): JsonObject {
   const members = [...layout.attributes].map(([name, { expression }]): [string, Json] => [
     name,
     expressionJson(expression),
@@ -105,5 +105,5 @@ function layoutJson(layout: Layout): JsonObject {
 }
 
 export function bodyJson(body: Body, schema: BlockSchema | undefined): JsonObject | undefined {
-  return schema && unlessEmpty(layoutJson(layoutOf(body, schema)));
+  return schema && unlessEmpty(layoutJson(bodyLayoutOf(body, schema)));
 }

@@ -11,7 +11,7 @@ import {
 import { type Config, descend } from "../../config/mod.ts";
 import { collect } from "../../diagnostics/mod.ts";
 import { type Expression, type Traversal, traversalsOf, type TraversalStep } from "../../hcl/mod.ts";
-import { layoutOf, layoutTraversals, parseReference } from "../../lang/mod.ts";
+import { bodyLayoutOf, layoutTraversals, parseReference } from "../../lang/mod.ts";
 import type { ShownPlan } from "../../operations/mod.ts";
 import { asSafeInteger, type Json } from "../../values/mod.ts";
 import { byName, pathJson } from "./value.ts";
@@ -61,7 +61,7 @@ function followResource(search: Search, address: ResourceAddress, argument?: str
     const resource = configAt(search, address.module)?.module.resources.get(local);
     const schema = resource && search.shown.schemas(resource.provider, resource.mode, resource.type);
     if (!resource || !schema) return [];
-    const traversals = layoutTraversals(layoutOf(resource.body, schema.block), argument);
+    const traversals = layoutTraversals(bodyLayoutOf(resource.body, schema.block), argument);
     const iterates = argument === undefined ||
       traversals.some(({ root }) => root === "each" || root === "count");
     return iterates ? [...traversals, ...inExpressions(resource.repetition?.expression)] : traversals;

@@ -89,6 +89,6 @@ export function lengthRange(value: Value): LengthRange {
 }
 
 /** An unknown result that is sure not to be null. */
-export function pending(type: Type, length?: LengthRange): Value {
+export function unknownNotNull(type: Type, length?: LengthRange): Value {
   return unknownValue(type, { notNull: true, ...length });
 }

@@ -29,8 +29,8 @@ import {
   elementOf,
   lengthRange,
   marked,
-  pending,
   requireKind,
+  unknownNotNull,
   wholeNumber,
 } from "./arguments.ts";
 
@@ -39,13 +39,13 @@ export const alltrue: ValueFunction = {
   returns: BOOL,
   call([list]) {
     const other = itemsOf(list).find((item) => item.kind !== "bool" || !item.value);
-    return other?.kind === "unknown" ? pending(BOOL) : boolValue(other === undefined);
+    return other?.kind === "unknown" ? unknownNotNull(BOOL) : boolValue(other === undefined);
   },
 };
 
 function anyOf(verdicts: readonly Value[]): Value {
   if (verdicts.some((verdict) => verdict.kind === "bool" && verdict.value)) return boolValue(true);
-  return verdicts.every(isWhollyKnown) ? boolValue(false) : pending(BOOL);
+  return verdicts.every(isWhollyKnown) ? boolValue(false) : unknownNotNull(BOOL);
 }
 
 export const anytrue: ValueFunction = {
@@ -65,7 +65,7 @@ export const contains: ValueFunction = {
       if (verdict.kind !== "bool") undecided = true;
       else if (verdict.value) return verdict;
     }
-    return undecided ? pending(BOOL) : boolValue(false);
+    return undecided ? unknownNotNull(BOOL) : boolValue(false);
   },
 };
 
@@ -76,7 +76,7 @@ export const index: ValueFunction = {
     requireKind(args, 0, "list", "tuple");
     for (const [i, item] of itemsOf(args[0]).entries()) {
       const verdict = equals(item, args[1]!);
-      if (verdict.kind !== "bool") return pending(NUMBER);
+      if (verdict.kind !== "bool") return unknownNotNull(NUMBER);
       if (verdict.value) return numberValue(numFromInt64(i));
     }
     throw new FunctionError("the list has no element equal to the value");
@@ -85,7 +85,7 @@ export const index: ValueFunction = {
 
 function lengthOf(value: Value): Value {
   if (value.kind === "string") return numberValue(numFromInt64(countGraphemes(value.value)));
-  if (value.type.kind === "dynamic") return pending(NUMBER);
+  if (value.type.kind === "dynamic") return unknownNotNull(NUMBER);
   const { minLength, maxLength } = value.kind === "unknown" && value.type.kind === "string"
     ? { minLength: countGraphemes(value.refinement?.prefix ?? ""), maxLength: Infinity }
     : lengthRange(value);
@@ -158,7 +158,7 @@ export const sum: ValueFunction = {
     requireKind(args, 0, "list", "set", "tuple");
     const items = itemsOf(args[0]);
     if (items.length === 0) throw new FunctionError("at least one number is required", 0);
-    if (!isWhollyKnown(args[0]!)) return pending(NUMBER);
+    if (!isWhollyKnown(args[0]!)) return unknownNotNull(NUMBER);
     const terms = items.map((item) => {
       if (item.kind === "null") throw new FunctionError("a null cannot be added", 0);
       return (convertArgument(item, NUMBER, 0) as NumberValue).value;
@@ -176,7 +176,7 @@ export const coalesce: ValueFunction = {
     if (type === undefined) throw new FunctionError("one or more arguments of a common type are required");
     for (const [i, argument] of args.entries()) {
       const value = convertArgument(argument, type, i);
-      if (value.kind === "unknown") return pending(type);
+      if (value.kind === "unknown") return unknownNotNull(type);
       if (value.kind !== "null" && !(value.kind === "string" && value.value === "")) return value;
     }
     throw new FunctionError("every argument is null or an empty string; add a last one to fall back on");

@@ -39,9 +39,9 @@ import {
   lengthRange,
   marked,
   outerMarks,
-  pending,
   requireKind,
   textOf,
+  unknownNotNull,
   wholeNumber,
 } from "./arguments.ts";
 
@@ -50,7 +50,7 @@ const STRING_LIST = listType(STRING);
 const MAX_RANGE_LENGTH = 1024;
 
 /** A tuple if `source` is one, and otherwise a list of its element type; with the marks of `source` itself. */
-function like(source: Value, items: readonly Value[]): Value {
+function sameKindAs(source: Value, items: readonly Value[]): Value {
   const result = isCollectionType(source.type) ? listValue(source.type.element, items) : tupleValue(items);
   return withMarks(result, source.marks);
 }
@@ -74,7 +74,7 @@ export const compact: ValueFunction = {
   parameters: [{ name: "list", type: STRING_LIST }],
   returns: STRING_LIST,
   call([list]) {
-    if (!isWhollyKnown(list!)) return pending(STRING_LIST);
+    if (!isWhollyKnown(list!)) return unknownNotNull(STRING_LIST);
     return listValue(STRING, itemsOf(list).filter((item) => item.kind === "string" && item.value !== ""));
   },
 };
@@ -115,9 +115,9 @@ export const distinct: ValueFunction = {
   parameters: [{ name: "list", type: ANY_LIST }],
   returns: ([list]) => list!.type,
   call([list]) {
-    if (!isWhollyKnown(list!)) return pending(list!.type);
+    if (!isWhollyKnown(list!)) return unknownNotNull(list!.type);
     const seen = new Set<string>();
-    return like(list!, itemsOf(list).filter((item) => seen.size < seen.add(contentKey(item)).size));
+    return sameKindAs(list!, itemsOf(list).filter((item) => seen.size < seen.add(contentKey(item)).size));
   },
 };
 
@@ -166,10 +166,10 @@ export const matchkeys: ValueFunction = {
         `there are ${values.items.length} values but ${keys.length} keys; give one key for each`,
       );
     }
-    if (wanted.length === 0 || keys.length === 0) return like(values, []);
-    if (!args.every(isWhollyKnown)) return pending(values.type);
+    if (wanted.length === 0 || keys.length === 0) return sameKindAs(values, []);
+    if (!args.every(isWhollyKnown)) return unknownNotNull(values.type);
     const searched = new Set(wanted.map(contentKey));
-    return like(values, values.items.filter((_, i) => searched.has(contentKey(keys[i]!))));
+    return sameKindAs(values, values.items.filter((_, i) => searched.has(contentKey(keys[i]!))));
   },
 };
 
@@ -207,7 +207,7 @@ export const reverse: ValueFunction = {
   },
   call(args) {
     requireKind(args, 0, "list", "set", "tuple");
-    return like(args[0]!, itemsOf(args[0]).toReversed());
+    return sameKindAs(args[0]!, itemsOf(args[0]).toReversed());
   },
 };
 
@@ -241,7 +241,7 @@ export const slice: ValueFunction = {
   },
   call(args) {
     requireKind(args, 0, "list", "tuple");
-    return like(args[0]!, itemsOf(args[0]).slice(...sliceBounds(args)!));
+    return sameKindAs(args[0]!, itemsOf(args[0]).slice(...sliceBounds(args)!));
   },
 };
 
@@ -249,7 +249,7 @@ export const sort: ValueFunction = {
   parameters: [{ name: "list", type: STRING_LIST, allowUnknown: true }],
   returns: STRING_LIST,
   call([list]) {
-    if (!isWhollyKnown(list!)) return pending(STRING_LIST, lengthRange(list!));
+    if (!isWhollyKnown(list!)) return unknownNotNull(STRING_LIST, lengthRange(list!));
     const keyed = itemsOf(list).map((item) => ({ item, text: textOf(item, 0) }));
     return listValue(STRING, keyed.sort((a, b) => compareUtf8(a.text, b.text)).map(({ item }) => item));
   },

@@ -30,9 +30,9 @@ import {
   entriesOf,
   marked,
   outerMarks,
-  pending,
   requireKind,
   textOf,
+  unknownNotNull,
 } from "./arguments.ts";
 
 const STRING_LIST = listType(STRING);
@@ -41,7 +41,7 @@ function keysOf(mapping: Value): Value {
   const { type } = mapping;
   if (type.kind === "object") return tupleValue(Array.from(type.attributes.keys(), stringValue));
   if (isMapping(mapping)) return listValue(STRING, mapping.entries.keys().map(stringValue));
-  return type.kind === "map" ? pending(STRING_LIST) : unknownValue();
+  return type.kind === "map" ? unknownNotNull(STRING_LIST) : unknownValue();
 }
 
 export const keys: ValueFunction = {
@@ -143,7 +143,7 @@ export const transpose: ValueFunction = {
   parameters: [{ name: "values", type: mapType(STRING_LIST) }],
   returns: mapType(STRING_LIST),
   call([map]) {
-    if (!isWhollyKnown(map!)) return pending(mapType(STRING_LIST));
+    if (!isWhollyKnown(map!)) return unknownNotNull(mapType(STRING_LIST));
     const groups = new Map<string, Value[]>();
     for (const [key, list] of entriesOf(map)) {
       if (list.kind === "null") throw new FunctionError(`the list for ${JSON.stringify(key)} is null`, 0);
@@ -182,7 +182,7 @@ export const zipmap: ValueFunction = {
   returns: zipmapType,
   call(args) {
     const type = zipmapType(args);
-    if (!isWhollyKnown(args[0]!)) return withMarks(pending(type), outerMarks(args));
+    if (!isWhollyKnown(args[0]!)) return withMarks(unknownNotNull(type), outerMarks(args));
     const entries = zip(args[0]!, itemsOf(args[1]));
     const result = type.kind === "map" ? mapValue(elementOf(type), entries) : objectValue(entries);
     return withMarks(result, deepMarks(args[0]!) | outerMarks(args));

@@ -25,8 +25,8 @@ import {
   lengthRange,
   marked,
   outerMarks,
-  pending,
   requireKind,
+  unknownNotNull,
 } from "./arguments.ts";
 
 const ANY_SET = setType(DYNAMIC);
@@ -35,18 +35,18 @@ const MAX_PRODUCT_LENGTH = 5_000_000;
 
 function commonSetType(args: readonly Value[]): Type {
   // The type of `[]` says nothing about the elements.
-  const telling = args.filter((set) =>
+  const typed = args.filter((set) =>
     !(isSequence(set) && set.items.length === 0 && elementOf(set.type).kind === "dynamic")
   );
-  const element = telling.length === 0 ? DYNAMIC : unify(telling.map(({ type }) => elementOf(type)));
+  const element = typed.length === 0 ? DYNAMIC : unify(typed.map(({ type }) => elementOf(type)));
   if (element === undefined) throw new FunctionError("the elements of all the sets must have a common type");
   return setType(element);
 }
 
-type Items = readonly Value[];
+type SetItems = readonly Value[];
 
 function operation(
-  combine: (sets: readonly Items[]) => Items,
+  combine: (sets: readonly SetItems[]) => SetItems,
   needsKnown: boolean,
 ): Pick<ValueFunction, "returns" | "call"> {
   return {
@@ -54,14 +54,14 @@ function operation(
     call(args) {
       const type = commonSetType(args);
       const sets = args.map((set, i) => convertArgument(set, type, i));
-      if (needsKnown && !sets.every(isWhollyKnown)) return pending(type);
+      if (needsKnown && !sets.every(isWhollyKnown)) return unknownNotNull(type);
       return convertArgument(tupleValue(combine(sets.map(itemsOf))), type, 0);
     },
   };
 }
 
 /** The items of the first set that are in each of the others, or in none of them. */
-function filterFirst([first, ...others]: readonly Items[], present: boolean): Items {
+function filterFirst([first, ...others]: readonly SetItems[], present: boolean): SetItems {
   const keys = others.map((items) => new Set(items.map(contentKey)));
   return first!.filter((item) => keys.every((set) => set.has(contentKey(item)) === present));
 }
@@ -119,7 +119,7 @@ export const setproduct: ValueFunction = {
         ? undefined
         : productLength(ranges);
       return withMarks(
-        pending((isSet ? setType : listType)(tupleType(elements)), length),
+        unknownNotNull((isSet ? setType : listType)(tupleType(elements)), length),
         marks,
       );
     }
@@ -130,7 +130,7 @@ export const setproduct: ValueFunction = {
       );
     }
     limitElements(count * (args.length + 1));
-    let rows: Items[] = count === 0 ? [] : [[]];
+    let rows: SetItems[] = count === 0 ? [] : [[]];
     for (const [i, element] of elements.entries()) {
       const items = itemsOf(args[i]).map((item) => convertArgument(item, element, i));
       rows = rows.flatMap((row) => items.map((item) => [...row, item]));

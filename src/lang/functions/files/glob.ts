@@ -37,11 +37,11 @@ function expandBraces(pattern: string): string[] {
 }
 
 /** A step down from a folder: to one name, to the names that match, or through any number of folders. */
-type Step = { kind: "name"; name: string } | { kind: "match"; matches(name: string): boolean } | {
+type GlobStep = { kind: "name"; name: string } | { kind: "match"; matches(name: string): boolean } | {
   kind: "descend";
 };
 
-function parseStep(segment: string): Step {
+function parseStep(segment: string): GlobStep {
   if (segment === "**") return { kind: "descend" };
   if (!/[*?[\\]/.test(segment)) return { kind: "name", name: segment };
   return { kind: "match", matches: wildcardMatcher(segment) };
@@ -61,7 +61,7 @@ function* foldersFrom(folder: string, inside: readonly string[]): Generator<stri
   }
 }
 
-function follow(path: string, step: Step): string[] {
+function follow(path: string, step: GlobStep): string[] {
   switch (step.kind) {
     case "name":
       return [join(path, step.name)];

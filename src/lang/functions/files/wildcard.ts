@@ -5,7 +5,7 @@ import { FunctionError } from "../../function.ts";
 export const PIECE = /\\.|\[(?:\\.|[^\]\\])*\]?|./gsu;
 
 /** A star, or the test of one code point. */
-type Token = "*" | ((code: number) => boolean);
+type WildcardToken = "*" | ((code: number) => boolean);
 
 export function refusePattern(problem: string): never {
   throw new FunctionError(
@@ -18,7 +18,7 @@ function codeOf(piece: string): number {
   return piece.codePointAt(piece.startsWith("\\") ? 1 : 0)!;
 }
 
-function classToken(piece: string): Token {
+function classToken(piece: string): WildcardToken {
   const [, inside] = /^\[((?:\\.|[^\]\\])+)\]$/su.exec(piece) ?? refusePattern("has an unfinished [");
   const isNegated = /^[!^]/.test(inside!);
   const ranges = Array.from(
@@ -31,7 +31,7 @@ function classToken(piece: string): Token {
   return (code) => ranges.some(([low, high]) => low <= code && code <= high) !== isNegated;
 }
 
-function tokenOf(piece: string): Token {
+function tokenOf(piece: string): WildcardToken {
   if (piece === "*") return piece;
   if (piece === "?") return () => true;
   if (piece === "\\") refusePattern("has an unfinished \\");
@@ -41,7 +41,7 @@ function tokenOf(piece: string): Token {
 }
 
 /** After a mismatch only the latest star takes one more character, so the cost is at most tokens times codes. */
-function matches(tokens: readonly Token[], codes: readonly number[]): boolean {
+function matches(tokens: readonly WildcardToken[], codes: readonly number[]): boolean {
   let next = 0;
   let star: { readonly next: number; end: number } | undefined;
   for (let at = 0; at < codes.length;) {

@@ -1,5 +1,5 @@
 /** The DEFLATE format of RFC 1951, with the choices that give the peers' very bytes, as no library does. */
-import { type Token, type TokenBlock, tokenBlocks } from "./deflate_matches.ts";
+import { type DeflateToken, type TokenBlock, tokenBlocks } from "./deflate_matches.ts";
 import { canonicalCodes, codeLengths } from "./huffman.ts";
 
 const END_OF_BLOCK = 256;
@@ -26,7 +26,7 @@ const LENGTH_CODE_ORDER: readonly number[] = [
   15,
 ];
 
-interface Output {
+interface BitWriter {
   readonly bytes: number[];
   pending: number;
   pendingBits: number;
@@ -45,7 +45,7 @@ interface Codes {
   readonly distances: readonly number[];
 }
 
-function put(output: Output, value: number, bits: number): void {
+function put(output: BitWriter, value: number, bits: number): void {
   output.pending |= value << output.pendingBits;
   for (output.pendingBits += bits; output.pendingBits >= 8; output.pendingBits -= 8) {
     output.bytes.push(output.pending & 0xff);
@@ -64,7 +64,7 @@ function ranged(firstSymbol: number, amount: number, groupBits: number): Coded {
   return { symbol, extra: amount & ((1 << extraBits) - 1), extraBits };
 }
 
-function literalSymbol(token: Token): Coded {
+function literalSymbol(token: DeflateToken): Coded {
   if (typeof token === "number") return bare(token);
   return token.length === 258 ? bare(285) : ranged(257, token.length - 3, 2);
 }
@@ -79,7 +79,7 @@ function sizeBits(coded: readonly Coded[], lengths: readonly number[]): number {
   return coded.reduce((sum, { symbol, extraBits }) => sum + (lengths[symbol] ?? 0) + extraBits, 0);
 }
 
-function symbolWriter(output: Output, lengths: readonly number[]): (coded: Coded) => void {
+function symbolWriter(output: BitWriter, lengths: readonly number[]): (coded: Coded) => void {
   const codes = canonicalCodes(lengths);
   return ({ symbol, extra, extraBits }: Coded): void => {
     put(output, codes[symbol] ?? 0, lengths[symbol] ?? 0);
@@ -115,14 +115,14 @@ function shortenRuns(lengths: readonly number[]): Coded[] {
 }
 
 /** How a block announces codes of its own: the size of that, and a way to write it. */
-function describeCodes(codes: Codes): { bits: number; write(output: Output): void } {
+function describeCodes(codes: Codes): { bits: number; write(output: BitWriter): void } {
   const runs = shortenRuns([...codes.literals, ...codes.distances]);
   const lengths = codeLengths(countSymbols(runs, LENGTH_CODE_ORDER.length), 7);
   const ordered = LENGTH_CODE_ORDER.map((symbol) => lengths[symbol] ?? 0);
   const sent = ordered.slice(0, Math.max(4, ordered.findLastIndex((length) => length > 0) + 1));
   return {
     bits: 14 + 3 * sent.length + sizeBits(runs, lengths),
-    write(output: Output): void {
+    write(output: BitWriter): void {
       put(output, codes.literals.length - 257, 5);
       put(output, codes.distances.length - 1, 5);
       put(output, sent.length - 4, 4);
@@ -132,7 +132,7 @@ function describeCodes(codes: Codes): { bits: number; write(output: Output): voi
   };
 }
 
-function writeStored(output: Output, bytes: Uint8Array, isLast: boolean): void {
+function writeStored(output: BitWriter, bytes: Uint8Array, isLast: boolean): void {
   put(output, isLast ? 1 : 0, 3);
   put(output, 0, -output.pendingBits & 7);
   put(output, bytes.length, 16);
@@ -140,7 +140,7 @@ function writeStored(output: Output, bytes: Uint8Array, isLast: boolean): void {
   for (const byte of bytes) output.bytes.push(byte);
 }
 
-function writeTokens(output: Output, tokens: readonly Token[], codes: Codes): void {
+function writeTokens(output: BitWriter, tokens: readonly DeflateToken[], codes: Codes): void {
   const writeLiteral = symbolWriter(output, codes.literals);
   const writeDistance = symbolWriter(output, codes.distances);
   for (const token of tokens) {
@@ -151,7 +151,7 @@ function writeTokens(output: Output, tokens: readonly Token[], codes: Codes): vo
 }
 
 /** Takes the smallest of the three kinds of block. At a tie, fixed codes come first and storing last. */
-function writeBlock(output: Output, { tokens, plain }: TokenBlock): void {
+function writeBlock(output: BitWriter, { tokens, plain }: TokenBlock): void {
   const literals = [...tokens.map(literalSymbol), bare(END_OF_BLOCK)];
   const distances = tokens.flatMap((token) =>
     typeof token === "number" ? [] : [ranged(0, token.distance - 1, 1)]
@@ -178,7 +178,7 @@ function writeBlock(output: Output, { tokens, plain }: TokenBlock): void {
 }
 
 export function deflate(data: Uint8Array): Uint8Array {
-  const output: Output = { bytes: [], pending: 0, pendingBits: 0 };
+  const output: BitWriter = { bytes: [], pending: 0, pendingBits: 0 };
   for (const block of tokenBlocks(data)) writeBlock(output, block);
   // The peers flush the stream and then close it, and each leaves an empty block.
   writeStored(output, new Uint8Array(), false);

@@ -17,16 +17,16 @@ const TOKENS_PER_BLOCK = 16384;
 const HASH_BITS = 17;
 const HASH_MULTIPLIER = 0x1e35a7bd;
 
-export interface Repeat {
+export interface Match {
   readonly length: number;
   readonly distance: number;
 }
 
 /** A byte as it is, or a copy of earlier bytes. */
-export type Token = number | Repeat;
+export type DeflateToken = number | Match;
 
 export interface TokenBlock {
-  readonly tokens: readonly Token[];
+  readonly tokens: readonly DeflateToken[];
   /** The bytes that the tokens stand for, when the block may be stored without compression. */
   readonly plain?: Uint8Array;
 }
@@ -48,7 +48,7 @@ function chainPositions(data: Uint8Array): Int32Array {
  * The first byte that the peers still hold when they are at `position`. They hold 64 KiB, and while more input
  * is waiting they drop the older half as soon as a longest repeat might not fit.
  */
-function horizon(position: number, size: number): number {
+function windowStart(position: number, size: number): number {
   const halves = Math.min(
     Math.floor((position + MIN_LENGTH + MAX_LENGTH - 1) / MAX_DISTANCE),
     Math.floor((size - 1) / MAX_DISTANCE),
@@ -56,10 +56,10 @@ function horizon(position: number, size: number): number {
   return Math.max(0, halves - 1) * MAX_DISTANCE;
 }
 
-function bestRepeat(data: Uint8Array, earlier: Int32Array, position: number): Repeat | undefined {
+function bestMatch(data: Uint8Array, earlier: Int32Array, position: number): Match | undefined {
   const room = Math.min(MAX_LENGTH, data.length - position);
-  const oldest = Math.max(position - MAX_DISTANCE, horizon(position, data.length));
-  let best: Repeat | undefined;
+  const oldest = Math.max(position - MAX_DISTANCE, windowStart(position, data.length));
+  let best: Match | undefined;
   let toBeat = MIN_LENGTH - 1;
   let candidate = earlier[position] ?? -1;
   for (let tried = 0; tried < MAX_CANDIDATES && candidate >= oldest; tried++) {
@@ -80,23 +80,23 @@ function bestRepeat(data: Uint8Array, earlier: Int32Array, position: number): Re
 
 export function* tokenBlocks(data: Uint8Array): Generator<TokenBlock> {
   const earlier = chainPositions(data);
-  let tokens: Token[] = [];
+  let tokens: DeflateToken[] = [];
   let blockStart = 0;
-  let here = bestRepeat(data, earlier, 0);
+  let here = bestMatch(data, earlier, 0);
   for (let position = 0; position < data.length;) {
     // A token is settled only after a look at the position that follows its start.
     const settledAt = position + 1;
-    const next = here && here.length >= DEFER_BELOW_LENGTH ? undefined : bestRepeat(data, earlier, settledAt);
+    const next = here && here.length >= DEFER_BELOW_LENGTH ? undefined : bestMatch(data, earlier, settledAt);
     if (here && here.length >= (next?.length ?? 0)) {
       tokens.push(here);
       position += here.length;
-      here = bestRepeat(data, earlier, position);
+      here = bestMatch(data, earlier, position);
     } else {
       tokens.push(data[position++] ?? 0);
       here = next;
     }
     if (tokens.length === TOKENS_PER_BLOCK || position === data.length) {
-      const isHeld = blockStart >= horizon(settledAt, data.length);
+      const isHeld = blockStart >= windowStart(settledAt, data.length);
       yield { tokens, plain: isHeld ? data.subarray(blockStart, position) : undefined };
       tokens = [];
       blockStart = position;

@@ -1,12 +1,12 @@
 /** IP addresses as the peers read them. Libraries take a leading zero for octal; here "010" is ten. */
 
-export interface Address {
+export interface IpAddress {
   readonly bits: 32 | 128;
   readonly value: bigint;
 }
 
 /** A network: its first address, and how many leading bits all its addresses share. */
-export interface Network extends Address {
+export interface IpNetwork extends IpAddress {
   readonly prefixBits: number;
 }
 
@@ -30,18 +30,18 @@ function parseV6(text: string): bigint | undefined {
   return groups.reduce((value, group) => value << 16n | BigInt("0x" + group), 0n);
 }
 
-export function parseAddress(text: string): Address | undefined {
+export function parseAddress(text: string): IpAddress | undefined {
   const bits = text.includes(":") ? 128 : 32;
   const value = bits === 32 ? parseV4(text) : parseV6(text);
   return value === undefined ? undefined : { bits, value };
 }
 
 /** How many addresses a prefix of `prefixBits` has. */
-export function blockSize({ bits }: Address, prefixBits: number): bigint {
+export function blockSize({ bits }: IpAddress, prefixBits: number): bigint {
   return 1n << BigInt(bits - prefixBits);
 }
 
-export function parseNetwork(text: string): Network | undefined {
+export function parseNetwork(text: string): IpNetwork | undefined {
   const [, host = "", length] = /^([^/]*)\/(\d+)$/.exec(text) ?? [];
   const address = parseAddress(host);
   const prefixBits = Number(length);
@@ -50,12 +50,12 @@ export function parseNetwork(text: string): Network | undefined {
 }
 
 /** An IPv6 address of the form `::ffff:a.b.c.d` as that IPv4 address, and any other as it is. */
-export function unmapped(address: Address): Address {
+export function unmapped(address: IpAddress): IpAddress {
   return address.value >> 32n === 0xffffn ? { bits: 32, value: address.value & 0xffffffffn } : address;
 }
 
 /** IPv6 as in RFC 5952: the first of the longest runs of two or more zero groups becomes `::`. */
-export function formatAddress(address: Address): string {
+export function formatAddress(address: IpAddress): string {
   const { bits, value } = unmapped(address);
   if (bits === 32) return [24n, 16n, 8n, 0n].map((shift) => value >> shift & 0xffn).join(".");
   const full = Array.from({ length: 8 }, (_, at) => (value >> BigInt(112 - 16 * at) & 0xffffn).toString(16))
@@ -65,6 +65,6 @@ export function formatAddress(address: Address): string {
   return `${full.slice(0, Math.max(0, run.index - 1))}::${full.slice(run.index + run[0].length + 1)}`;
 }
 
-export function formatNetwork(network: Network): string {
+export function formatNetwork(network: IpNetwork): string {
   return `${formatAddress(network)}/${network.prefixBits - (network.bits - unmapped(network).bits)}`;
 }

@@ -21,24 +21,24 @@ import {
   blockSize,
   formatAddress,
   formatNetwork,
-  type Network,
+  type IpNetwork,
   parseAddress,
   parseNetwork,
   unmapped,
 } from "./ip_address.ts";
 
-function networkOf(text: string): Network {
+function networkOf(text: string): IpNetwork {
   const network = parseNetwork(text);
   if (network) return network;
   throw new FunctionError(`${JSON.stringify(text)} is not a network in CIDR form, such as "10.0.0.0/16".`, 0);
 }
 
-function sizeOf(network: Network): bigint {
+function sizeOf(network: IpNetwork): bigint {
   return blockSize(network, network.prefixBits);
 }
 
 function extendedBits(
-  network: Network,
+  network: IpNetwork,
   args: readonly Value[],
   position: number,
   [least, limit]: readonly [number, number],

@@ -3,7 +3,7 @@ import { FunctionError } from "../../function.ts";
 const NS_PER_SECOND = 1_000_000_000n;
 
 /** A moment, and the zone in which it was written. */
-export interface Timestamp {
+export interface ZonedTime {
   readonly epochNs: bigint;
   readonly offsetMinutes: number;
 }
@@ -21,7 +21,7 @@ export function calendarMoment(fields: readonly number[]): Date | undefined {
 }
 
 /** With `lenient`, also an hour of one digit, a decimal comma and a zone of 24 hours or 60 minutes. */
-export function parseTimestamp(text: string, argument: number, lenient: boolean = false): Timestamp {
+export function parseTimestamp(text: string, argument: number, lenient: boolean = false): ZonedTime {
   const fields = RFC_3339.exec(text)?.slice(1) ?? [];
   const date = calendarMoment(fields.slice(0, 6).map(Number));
   const [fraction = "", sign, hours = "0", minutes = "0"] = fields.slice(6);
@@ -40,7 +40,7 @@ export function parseTimestamp(text: string, argument: number, lenient: boolean 
 }
 
 /** A date whose UTC fields are what a clock in the timestamp's zone shows, to the second. */
-export function wallClock({ epochNs, offsetMinutes }: Timestamp): Date {
+export function wallClock({ epochNs, offsetMinutes }: ZonedTime): Date {
   const seconds = epochNs / NS_PER_SECOND - (epochNs % NS_PER_SECOND < 0n ? 1n : 0n);
   return new Date((Number(seconds) + offsetMinutes * 60) * 1000);
 }

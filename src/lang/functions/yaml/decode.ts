@@ -21,77 +21,77 @@ const MAX_VALUES = 10_000_000;
 /** The parser keeps several objects for each token. */
 const MAX_SEPARATORS = 2_000_000;
 
-interface Reading {
+interface YamlDecoder {
   readonly source: string;
   /** With the number of values in each. An anchor whose node is still being read has no entry. */
   readonly anchors: Map<string, { value: Value; count: number }>;
   count: number;
 }
 
-function refuse(reading: Reading, node: ParsedNode, problem: string): never {
-  return refuseYaml(reading.source, node.range[0], problem);
+function refuse(decoder: YamlDecoder, node: ParsedNode, problem: string): never {
+  return refuseYaml(decoder.source, node.range[0], problem);
 }
 
-function scalarValue(reading: Reading, node: Scalar.Parsed): Value {
+function scalarValue(decoder: YamlDecoder, node: Scalar.Parsed): Value {
   const style = node.type?.startsWith("BLOCK")
     ? "block"
     : node.type?.startsWith("QUOTE")
     ? "quoted"
     : "plain";
   let text = node.source;
-  if (style === "block" && node.range[1] === reading.source.length) {
+  if (style === "block" && node.range[1] === decoder.source.length) {
     // Where the input ends without a line break, the library adds one and the peers do not.
-    const lastLine = reading.source.slice(reading.source.lastIndexOf("\n") + 1);
+    const lastLine = decoder.source.slice(decoder.source.lastIndexOf("\n") + 1);
     if (lastLine.trim() !== "" || (lastLine !== "" && text.endsWith(" \n"))) text = text.replace(/\n$/, "");
   }
   return resolveScalar(text, style, node.tag) ??
     refuse(
-      reading,
+      decoder,
       node,
       `the scalar has no value${node.tag ? ` with the tag ${node.tag}` : ""}; quote it for a string`,
     );
 }
 
-function mappingValue(reading: Reading, node: YAMLMap.Parsed, depth: number): Value {
+function mappingValue(decoder: YamlDecoder, node: YAMLMap.Parsed, depth: number): Value {
   const entries = new Map<string, Value>();
   for (const pair of node.items) {
-    const key = nodeValue(reading, pair.key, depth);
+    const key = nodeValue(decoder, pair.key, depth);
     if (key.kind === "null" || isSequence(key) || isMapping(key) || isAlias(pair.key)) {
-      refuse(reading, pair.key, "a key must be a string, a number or a boolean, written in place");
+      refuse(decoder, pair.key, "a key must be a string, a number or a boolean, written in place");
     }
     const name = stringOf(convert(key, STRING));
-    const value = nodeValue(reading, pair.value, depth);
+    const value = nodeValue(decoder, pair.value, depth);
     if (name !== "<<") entries.set(name, value);
-    else if (!isMapping(value)) refuse(reading, pair.key, "only one mapping can be merged with <<");
+    else if (!isMapping(value)) refuse(decoder, pair.key, "only one mapping can be merged with <<");
     // For the peers a merge is like its entries written in its place, so it overrides earlier keys.
     else for (const [mergedName, merged] of value.entries) entries.set(mergedName, merged);
   }
   return objectValue(entries);
 }
 
-function nodeValue(reading: Reading, node: ParsedNode | null, depth: number): Value {
+function nodeValue(decoder: YamlDecoder, node: ParsedNode | null, depth: number): Value {
   if (node === null) return nullValue();
-  if (depth > MAX_DEPTH) refuse(reading, node, `it is nested more than ${MAX_DEPTH} deep`);
+  if (depth > MAX_DEPTH) refuse(decoder, node, `it is nested more than ${MAX_DEPTH} deep`);
   if (isAlias(node)) {
-    const anchored = reading.anchors.get(node.source) ??
-      refuse(reading, node, `no node with the anchor &${node.source} ends before this alias`);
-    reading.count += anchored.count;
-    if (reading.count > MAX_VALUES) refuse(reading, node, `its aliases make more than ${MAX_VALUES} values`);
+    const anchored = decoder.anchors.get(node.source) ??
+      refuse(decoder, node, `no node with the anchor &${node.source} ends before this alias`);
+    decoder.count += anchored.count;
+    if (decoder.count > MAX_VALUES) refuse(decoder, node, `its aliases make more than ${MAX_VALUES} values`);
     return anchored.value;
   }
-  const countBefore = reading.count++;
-  if (node.anchor) reading.anchors.delete(node.anchor);
+  const countBefore = decoder.count++;
+  if (node.anchor) decoder.anchors.delete(node.anchor);
   let value: Value;
   if (isScalar(node)) {
-    value = scalarValue(reading, node);
+    value = scalarValue(decoder, node);
   } else if (node.tag && node.tag !== CORE_TAG_PREFIX + (isMap(node) ? "map" : "seq")) {
-    refuse(reading, node, `the tag ${node.tag} is not supported`);
+    refuse(decoder, node, `the tag ${node.tag} is not supported`);
   } else if (isMap(node)) {
-    value = mappingValue(reading, node, depth + 1);
+    value = mappingValue(decoder, node, depth + 1);
   } else {
-    value = tupleValue(node.items.map((item) => nodeValue(reading, item, depth + 1)));
+    value = tupleValue(node.items.map((item) => nodeValue(decoder, item, depth + 1)));
   }
-  if (node.anchor) reading.anchors.set(node.anchor, { value, count: reading.count - countBefore });
+  if (node.anchor) decoder.anchors.set(node.anchor, { value, count: decoder.count - countBefore });
   return value;
 }
 

@@ -40,7 +40,7 @@ const NAMED_ESCAPES: Readonly<Record<string, string>> = {
 };
 
 /** Where a node is written. */
-interface Place {
+interface YamlPosition {
   /** The column of the entry that holds it. */
   readonly indent: number;
   /** How many characters its first line already has. */
@@ -56,21 +56,21 @@ function escape(character: string): string {
 }
 
 /** With a place, a long string is folded at its spaces. */
-function quoted(text: string, place?: Place): string {
+function quoted(text: string, position?: YamlPosition): string {
   limitCharacters(text);
   // The peers escape every character of a string that starts with a byte order mark.
   const escapesAll = text.startsWith("\ufeff");
   let result = '"';
-  let column = (place?.column ?? 0) + 1;
+  let column = (position?.column ?? 0) + 1;
   let at = 0;
   for (const character of text) {
     const isPlain = !escapesAll && !UNPRINTABLE.test(character) && !/["\\\n\u2028\u2029]/.test(character);
     let written = isPlain ? character : escape(character);
     const mayFold = written === " " && at > 0 && at < text.length - 1 && text[at - 1] !== " ";
-    if (place && mayFold && column > FOLD_AFTER_COLUMN) {
+    if (position && mayFold && column > FOLD_AFTER_COLUMN) {
       result += "\n";
       column = 0;
-      written = " ".repeat(place.indent + 2) + (text[at + 1] === " " ? "\\" : "");
+      written = " ".repeat(position.indent + 2) + (text[at + 1] === " " ? "\\" : "");
     }
     result += written;
     column += written.length;
@@ -102,8 +102,8 @@ function plainText(value: Value): string {
   return formatNum(value.value);
 }
 
-function stringNode(text: string, place: Place): string {
-  return fitsLiteralBlock(text) ? literalBlock(text, place.indent) : quoted(text, place) + "\n";
+function stringNode(text: string, position: YamlPosition): string {
+  return fitsLiteralBlock(text) ? literalBlock(text, position.indent) : quoted(text, position) + "\n";
 }
 
 function entry(key: string, value: Value, indent: number): string {
@@ -119,8 +119,8 @@ function entry(key: string, value: Value, indent: number): string {
 }
 
 /** The text of a value from `place.column` on, up to and with its last line end. */
-function node(value: Value, place: Place): string {
-  const { column } = place;
+function node(value: Value, position: YamlPosition): string {
+  const { column } = position;
   if (isSequence(value)) {
     const items = value.items.map((item) => "- " + node(item, { indent: column, column: column + 2 }));
     return items.join(" ".repeat(column)) || "[]\n";
@@ -129,7 +129,7 @@ function node(value: Value, place: Place): string {
     const entries = Array.from(value.entries, ([key, item]) => entry(key, item, column));
     return entries.join(" ".repeat(column)) || "{}\n";
   }
-  return value.kind === "string" ? stringNode(value.value, place) : plainText(value) + "\n";
+  return value.kind === "string" ? stringNode(value.value, position) : plainText(value) + "\n";
 }
 
 function yamlEncode([value = unknownValue()]: readonly Value[]): Value {

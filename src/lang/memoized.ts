@@ -8,7 +8,7 @@ const latest = new WeakMap<Expression, { readonly inputs: readonly Value[]; read
  * The result of `compute`, which must depend on `inputs` alone. It is kept until `node` meets other inputs, so
  * that the instances of a block share one `a[*].id` or `keys(m)`, where each would cost the size of the whole.
  */
-export function remembered(
+export function memoized(
   node: Expression,
   inputs: readonly Value[],
   { errors }: Evaluation,

@@ -4,7 +4,7 @@ const MAX_SIZE = 16 * 1024 * 1024;
 /** Charged for each entry beside its key and value, so that empty answers are bounded too. */
 const ENTRY_SIZE = 128;
 
-export interface Kept<Value> {
+export interface AnswerCache<Value> {
   get(key: string): { readonly value: Value } | undefined;
   /** `size` is in characters. */
   set(key: string, value: Value, size: number): void;
@@ -12,7 +12,7 @@ export interface Kept<Value> {
 }
 
 /** Recent answers, bounded in age and in total size. The oldest go first. It needs no timer. */
-export function createKept<Value>(): Kept<Value> {
+export function createAnswerCache<Value>(): AnswerCache<Value> {
   const entries = new Map<string, { value: Value; size: number; expiresAtMs: number }>();
   let totalSize = 0;
 
