@@ -21,20 +21,18 @@
 import type { Abort } from "./src/abort/mod.ts";
 import { formatInstance, type InstanceAddress } from "./src/addresses/mod.ts";
 import { type Diagnostic, diagnosticsOf } from "./src/diagnostics/mod.ts";
+import { libraryAbort, libraryFolder, libraryRun } from "./src/operations/library_options.ts";
 import {
-  applyFolder,
-  libraryAbort,
-  libraryFolder,
-  libraryRun,
   openFolder,
   openStateFolder,
   planFolder,
   type PlanOptions,
   type Proposal,
-  recoverFolder,
   type RunOptions,
   type StateOptions,
 } from "./src/operations/mod.ts";
+import { applyFolder } from "./src/operations/run/apply.ts";
+import { recoverFolder } from "./src/operations/run/recover.ts";
 import { hasChanges } from "./src/plan/mod.ts";
 import type { Progress } from "./src/runtime/mod.ts";
 import { createStyle, renderDiagnostics, renderJson, renderPlan, type Style } from "./src/ui/mod.ts";
@@ -126,12 +124,12 @@ function objectAction(
   return { address: formatInstance(address), ...(deposed === undefined ? {} : { deposed }), action };
 }
 
-async function summarise({ plan, schemas }: Proposal, warnings: readonly string[]): Promise<PlanSummary> {
+function summarise({ plan, schemas }: Proposal, warnings: readonly string[]): PlanSummary {
   return {
     hasChanges: hasChanges(plan),
     changes: plan.changes.filter(({ action }) => action !== "no-op")
       .map((change) => ({ ...objectAction(change), mayExist: change.mayExist === true })),
-    text: (await renderPlan(plan, schemas, PLAIN)).trimStart(),
+    text: renderPlan(plan, schemas, PLAIN).trimStart(),
     warnings: [...warnings],
   };
 }
@@ -180,7 +178,7 @@ export async function plan(options: PlanOptions = {}): Promise<PlanSummary> {
   const warnings: string[] = [];
   try {
     const folder = await openFolder(libraryFolder(options));
-    return await summarise(await planFolder(folder, runOptions(options, abort, warnings)), warnings);
+    return summarise(await planFolder(folder, runOptions(options, abort, warnings)), warnings);
   } catch (thrown) {
     throw failure(thrown);
   }
@@ -194,7 +192,7 @@ async function runApply(
   const warnings: string[] = [];
   const folder = await openFolder(libraryFolder(options));
   const summary = await applyFolder(folder, runOptions(options, abort, warnings, emit), async (proposal) => {
-    const plan = await summarise(proposal, warnings);
+    const plan = summarise(proposal, warnings);
     emit({ kind: "planned", plan });
     return !plan.hasChanges || options.approve === undefined || await options.approve(plan);
   });

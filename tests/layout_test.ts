@@ -20,8 +20,14 @@ const ROWS = [
   ["commands"],
 ];
 const ENTRY_POINTS = ["mod.ts", "cli.ts"];
-/** Each store has a `mod.ts` of its own, so that a run loads only the client library that it uses. */
-const STORE_MOD = /^src\/storage\/\w+\/mod\.ts$/;
+/** Other folders may import these too. They are left out of `mod.ts`, so that only a run that needs one loads it. */
+const FURTHER_ENTRIES = [
+  /^src\/storage\/\w+\/mod\.ts$/,
+  /^src\/install\/initialise\.ts$/,
+  /^src\/operations\/(init|show|library_options|backend\/workspace|state\/\w+)\.ts$/,
+  /^src\/operations\/run\/(apply|import|recover|saved_plan|validate)\.ts$/,
+  /^src\/ui\/json\/mod\.ts$/,
+];
 
 /** Static, type-only, bare and dynamic imports of a relative path, re-exports, and workers. */
 const RELATIVE_IMPORT = /(?:\bfrom\s*|\bimport\s*\(?\s*|\bnew URL\(\s*)["'`](\.\.?\/[^"'`]*)["'`]/g;
@@ -46,7 +52,7 @@ function violations(path: string, source: string): string[] {
     if (folder === folderOf(path) || (folder === undefined && target === "package.json")) continue;
     if (rowOf(target) === -1 || rowOf(target) >= rowOf(path)) {
       found.push(`${path} imports ${target}, which is not in a row above it`);
-    } else if (target !== `src/${folder}/mod.ts` && !STORE_MOD.test(target)) {
+    } else if (target !== `src/${folder}/mod.ts` && !FURTHER_ENTRIES.some((entry) => entry.test(target))) {
       found.push(`${path} imports ${target} past its mod.ts`);
     }
   }

@@ -2,7 +2,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { formatProvider } from "../addresses/mod.ts";
 import { LANGUAGE_VERSION } from "../config/mod.ts";
 import { PLATFORM } from "../install/mod.ts";
-import { installedProviders } from "../operations/mod.ts";
+import { installedProviders } from "../operations/init.ts";
 import { renderJson } from "../ui/mod.ts";
 import { printable } from "../wording/mod.ts";
 import { type Command, defineCommand } from "./cli/command.ts";

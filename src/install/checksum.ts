@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { sha256 } from "../platform/mod.ts";
 import { compareUtf8 } from "../values/mod.ts";
@@ -10,7 +11,7 @@ const CHUNK_BYTES = 1 << 20;
 const SETTLED_AFTER_MS = 2000;
 
 async function digestInChunks(path: string): Promise<string> {
-  const hash = (await import("node:crypto")).createHash("sha256");
+  const hash = createHash("sha256");
   using file = await Deno.open(path);
   const chunk = new Uint8Array(CHUNK_BYTES);
   for (let size = await file.read(chunk); size !== null; size = await file.read(chunk)) {

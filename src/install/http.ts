@@ -1,4 +1,5 @@
 /** GET requests for `init`: retried, bounded in time and size, and careful with tokens. */
+import { createHash } from "node:crypto";
 import { sleep } from "../abort/mod.ts";
 import { DiagnosticError, error, fail, messageOf } from "../diagnostics/mod.ts";
 import type { Environment } from "../platform/mod.ts";
@@ -222,7 +223,7 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
     },
     download: (url, path, options = {}) =>
       request(url, { ...options, maxBytes: options.maxBytes ?? MAX_DOWNLOAD_BYTES }, async (chunks) => {
-        const hash = (await import("node:crypto")).createHash("sha256");
+        const hash = createHash("sha256");
         using file = await attempt(`write ${path}`, () => Deno.create(path));
         for await (const chunk of chunks) {
           hash.update(chunk);

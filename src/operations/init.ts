@@ -1,11 +1,6 @@
 import type { Diagnostic } from "../diagnostics/mod.ts";
-import {
-  getModules,
-  type InitEvent,
-  initialise,
-  type Installation,
-  openInstallation,
-} from "../install/mod.ts";
+import { getModules, initialise } from "../install/initialise.ts";
+import { type InitEvent, type Installation, openInstallation } from "../install/mod.ts";
 import {
   dataDirOf,
   type FolderOptions,

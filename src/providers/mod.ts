@@ -1,5 +1,3 @@
-import { deferred } from "../platform/mod.ts";
-
 export { applyProblems } from "./contract/apply_problems.ts";
 export { keepUnknownBlocks, normalizeLegacyObject } from "./contract/legacy.ts";
 export { planProblems } from "./contract/plan_problems.ts";
@@ -9,5 +7,4 @@ export { pluginFactory, reattachedFactory } from "./plugin/factory.ts";
 export type { PluginOptions } from "./plugin/process.ts";
 export type { ReattachedProvider } from "./plugin/reattach.ts";
 export type * from "./provider.ts";
-
-export const builtinFactory = deferred(() => import("./builtin/factory.ts"), "builtinFactory");
+export { builtinFactory } from "./builtin/factory.ts";

@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../diagnostics/mod.ts";
 import type { ApplySummary, Environment, Notice, Proposal } from "../operations/mod.ts";
-import { hasChanges, type Plan, type PlanMode } from "../plan/mod.ts";
+import type { Plan, PlanMode } from "../plan/mod.ts";
 import { childIsPrompting } from "../platform/mod.ts";
 import type { Progress } from "../runtime/mod.ts";
 import { printable } from "../wording/mod.ts";
@@ -8,7 +8,8 @@ import { renderDiagnostics } from "./diagnostics.ts";
 import { renderEffort } from "./effort.ts";
 import { createInitView, type InitProgress } from "./init.ts";
 import { renderOutputs } from "./outputs.ts";
-import { renderNoChanges, summaryLine } from "./plan_summary.ts";
+import { renderPlan } from "./plan.ts";
+import { summaryLine } from "./plan_summary.ts";
 import { createProgressView } from "./progress.ts";
 import { createLineReader } from "./prompt.ts";
 import { renderRecovery, RESUMING } from "./recovery.ts";
@@ -35,7 +36,7 @@ export interface View {
   onProgress(progress: Progress): void;
   onNotice(notice: Notice): void;
   onInit(event: InitProgress): void;
-  showPlan(proposal: Proposal): Promise<void>;
+  showPlan(proposal: Proposal): void;
   /** The steps from here on are those of `plan`. */
   applying(plan: Plan): void;
   /** What an apply that succeeded has done. */
@@ -122,11 +123,8 @@ function createTextTerminal(env: Environment, screen: Screen): View {
       }
     },
     onInit: createInitView(screen, live),
-    async showPlan({ plan, schemas, effort }): Promise<void> {
-      const text = hasChanges(plan)
-        ? (await import("./plan.ts")).renderPlan(plan, schemas, style)
-        : renderNoChanges(plan, style);
-      out(text + (effort ? renderEffort(effort) : ""));
+    showPlan({ plan, schemas, effort }): void {
+      out(renderPlan(plan, schemas, style) + (effort ? renderEffort(effort) : ""));
     },
     applying: progress.applying,
     showSummary: (mode, summary) =>

@@ -2,8 +2,9 @@
 import { createAbort } from "../../src/abort/mod.ts";
 import { execute } from "../../src/apply/mod.ts";
 import { groupByName, isRecordSwap } from "../../src/aws/gateway/route53/resource_types.ts";
+import { libraryFolder, libraryRun } from "../../src/operations/library_options.ts";
 import { openEngine } from "../../src/operations/run/engine.ts";
-import { libraryFolder, libraryRun, openFolder } from "../../src/operations/mod.ts";
+import { openFolder } from "../../src/operations/mod.ts";
 import { createPlan } from "../../src/plan/mod.ts";
 import { createProviderPool } from "../../src/runtime/provider_pool.ts";
 import { applyChange, cloneState, emptyState, getObject, storedObjects } from "../../src/state/mod.ts";

@@ -1,4 +1,5 @@
-import { type InitEvent, initialise, openInstallation, PLATFORM } from "../../src/install/mod.ts";
+import { initialise } from "../../src/install/initialise.ts";
+import { type InitEvent, openInstallation, PLATFORM } from "../../src/install/mod.ts";
 import { type Files, type Folder, SAFE_ENV } from "../support/mod.ts";
 
 export const LOCK = ".terraform.lock.hcl";

@@ -3,6 +3,7 @@
  * silence.
  */
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { gunzipSync } from "node:zlib";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
 import { isTlsRefusal, trustedAuthorities } from "../../platform/mod.ts";
@@ -31,7 +32,7 @@ async function readBody(incoming: IncomingMessage, onProgress: () => void): Prom
   }
   const body = Buffer.concat(chunks);
   const packed = incoming.headers["content-encoding"] === "gzip" && body.length > 0;
-  return packed ? (await import("node:zlib")).gunzipSync(body) : body;
+  return packed ? gunzipSync(body) : body;
 }
 
 /** One request on a connection of its own. It fails once nothing has moved for `silenceMs`. */

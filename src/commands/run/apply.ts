@@ -1,13 +1,7 @@
 import { quote } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
-import {
-  applyFolder,
-  applySavedPlan,
-  type ApplySummary,
-  openFolder,
-  type Proposal,
-  readSavedPlan,
-} from "../../operations/mod.ts";
+import { type ApplySummary, openFolder, type Proposal } from "../../operations/mod.ts";
+import { applyFolder } from "../../operations/run/apply.ts";
 import { hasChanges, type PlanMode } from "../../plan/mod.ts";
 import { type Command, type Context, defineCommand } from "../cli/command.ts";
 import { confirm } from "../cli/confirm.ts";
@@ -53,11 +47,12 @@ async function applyFile(
 ): Promise<number> {
   const { terminal } = context;
   const options = runOptions(args.flags, context);
+  const { applySavedPlan, readSavedPlan } = await import("../../operations/run/saved_plan.ts");
   const saved = await readSavedPlan(context.dir, name);
   refuseOtherPlanning(options, saved.plan);
-  const summary = await applySavedPlan(folderOptions(args, context), saved, options, async (proposal) => {
+  const summary = await applySavedPlan(folderOptions(args, context), saved, options, (proposal) => {
     // A person has seen the plan already. A program that follows the events has not.
-    if (args.flags.json) await terminal.showPlan(proposal);
+    if (args.flags.json) terminal.showPlan(proposal);
     terminal.report();
     terminal.applying(proposal.plan);
   });
@@ -80,7 +75,7 @@ export async function runApply(args: Arguments<ApplyFlags & ModeFlags>, context:
     folder,
     options,
     async ({ plan, schemas }: Proposal): Promise<boolean> => {
-      await terminal.showPlan({ plan, schemas });
+      terminal.showPlan({ plan, schemas });
       terminal.report();
       terminal.applying(plan);
       if (!hasChanges(plan) || flags["auto-approve"]) return true;

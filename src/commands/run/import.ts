@@ -1,5 +1,6 @@
 import { formatInstance } from "../../addresses/mod.ts";
-import { importIntoFolder, openFolder } from "../../operations/mod.ts";
+import { openFolder } from "../../operations/mod.ts";
+import { importIntoFolder } from "../../operations/run/import.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { EDIT_FLAGS, STATE_OUT_FLAG } from "../flags/edit_flags.ts";
 import { managedOperand } from "../cli/operands.ts";

@@ -1,4 +1,5 @@
-import { openStateFolder, recoverFolder } from "../../operations/mod.ts";
+import { openStateFolder } from "../../operations/mod.ts";
+import { recoverFolder } from "../../operations/run/recover.ts";
 import { recoveryJson, renderJson, renderRecovery } from "../../ui/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { pathFlag, switchFlag } from "../flags/flags.ts";

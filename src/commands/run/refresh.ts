@@ -1,4 +1,5 @@
-import { applyFolder, openFolder } from "../../operations/mod.ts";
+import { openFolder } from "../../operations/mod.ts";
+import { applyFolder } from "../../operations/run/apply.ts";
 import { APPLY_FLAGS } from "./apply.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { runOptions } from "../flags/run_flags.ts";

@@ -1,27 +1,21 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { readToShow, type Shown } from "../../operations/mod.ts";
-import {
-  noStateJson,
-  planJson,
-  renderJson,
-  renderPlan,
-  renderState,
-  stateJson,
-  type Style,
-} from "../../ui/mod.ts";
+import type { Shown } from "../../operations/mod.ts";
+import { readToShow } from "../../operations/show.ts";
+import { noStateJson, planJson, stateJson } from "../../ui/json/mod.ts";
+import { renderJson, renderPlan, renderState, type Style } from "../../ui/mod.ts";
 import type { Json } from "../../values/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { pathFlag, switchFlag } from "../flags/flags.ts";
 import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
-function asJson(shown: Shown): Promise<Json> {
+function asJson(shown: Shown): Json {
   if (shown.kind === "plan") return planJson(shown);
   return shown.kind === "state" ? stateJson(shown.state, shown.schemas) : noStateJson();
 }
 
-async function asText(shown: Shown, style: Style): Promise<string> {
-  if (shown.kind === "plan") return await renderPlan(shown.plan, shown.schemas, style);
-  return shown.kind === "state" ? await renderState(shown.state, shown.schemas, style) : "No state.\n";
+function asText(shown: Shown, style: Style): string {
+  if (shown.kind === "plan") return renderPlan(shown.plan, shown.schemas, style);
+  return shown.kind === "state" ? renderState(shown.state, shown.schemas, style) : "No state.\n";
 }
 
 export const command: Command = defineCommand({
@@ -40,7 +34,7 @@ export const command: Command = defineCommand({
       fail("Incompatible flags", "Each of FILE, -plan and -state says what to show. Give only one.");
     }
     const shown = await readToShow(folderOptions({ flags, given }, context), plan ?? file, context);
-    terminal.out(json ? renderJson(await asJson(shown)) : await asText(shown, terminal.style));
+    terminal.out(json ? renderJson(asJson(shown)) : asText(shown, terminal.style));
     return 0;
   },
 });

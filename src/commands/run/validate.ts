@@ -1,6 +1,7 @@
 import { isError } from "../../diagnostics/mod.ts";
-import { validateFolder } from "../../operations/mod.ts";
-import { renderJson, validationJson } from "../../ui/mod.ts";
+import { validateFolder } from "../../operations/run/validate.ts";
+import { validationJson } from "../../ui/json/mod.ts";
+import { renderJson } from "../../ui/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { switchFlag } from "../flags/flags.ts";
 import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
@@ -19,7 +20,7 @@ export const command: Command = defineCommand({
     const { terminal, terminal: { style } } = context;
     const diagnostics = await validateFolder(folderOptions(args, context), context.abort);
     const valid = !diagnostics.some(isError);
-    if (args.flags.json) terminal.out(renderJson(await validationJson(diagnostics), 2));
+    if (args.flags.json) terminal.out(renderJson(validationJson(diagnostics), 2));
     else {
       terminal.configure({ compactWarnings: args.flags["compact-warnings"] });
       terminal.report(diagnostics);

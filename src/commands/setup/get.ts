@@ -1,4 +1,4 @@
-import { getFolderModules } from "../../operations/mod.ts";
+import { getFolderModules } from "../../operations/init.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { switchFlag } from "../flags/flags.ts";
 import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";

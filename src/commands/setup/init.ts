@@ -1,5 +1,6 @@
 import { fail } from "../../diagnostics/mod.ts";
-import { initFolder, type InitOptions } from "../../operations/mod.ts";
+import { initFolder } from "../../operations/init.ts";
+import type { InitOptions } from "../../operations/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { confirm } from "../cli/confirm.ts";
 import { EVENTS_FLAG, type Flag, listFlag, switchFlag } from "../flags/flags.ts";

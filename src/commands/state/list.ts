@@ -1,5 +1,6 @@
 import { formatInstance } from "../../addresses/mod.ts";
-import { listInstances, openStateFolder } from "../../operations/mod.ts";
+import { openStateFolder } from "../../operations/mod.ts";
+import { listInstances } from "../../operations/state/list.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { listFlag, pathFlag } from "../flags/flags.ts";

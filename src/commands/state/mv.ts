@@ -1,4 +1,5 @@
-import { moveInState, openStateFolder } from "../../operations/mod.ts";
+import { openStateFolder } from "../../operations/mod.ts";
+import { moveInState } from "../../operations/state/mv.ts";
 import { pathFrom } from "../../platform/mod.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";

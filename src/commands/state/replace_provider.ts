@@ -1,6 +1,7 @@
 import { parseProvider, parseStoredProvider, quote } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
-import { openStateFolder, type ProviderReplacement, replaceStateProvider } from "../../operations/mod.ts";
+import { openStateFolder, type ProviderReplacement } from "../../operations/mod.ts";
+import { replaceStateProvider } from "../../operations/state/replace_provider.ts";
 import type { ProviderSourceAddress } from "../../state/mod.ts";
 import type { Style } from "../../ui/mod.ts";
 import { printable } from "../../wording/mod.ts";

@@ -1,5 +1,6 @@
 import { formatInstance } from "../../addresses/mod.ts";
-import { openStateFolder, removeFromState } from "../../operations/mod.ts";
+import { openStateFolder } from "../../operations/mod.ts";
+import { removeFromState } from "../../operations/state/rm.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { EDIT_FLAGS } from "../flags/edit_flags.ts";

@@ -1,4 +1,4 @@
-import { readInstance } from "../../operations/mod.ts";
+import { readInstance } from "../../operations/state/show.ts";
 import { renderStoredObject } from "../../ui/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { pathFlag } from "../flags/flags.ts";
@@ -16,7 +16,7 @@ export const command: Command = defineCommand({
     const { terminal, abort } = context;
     const address = instanceOperand(args.operands[0]!);
     const { schemas, ...stored } = await readInstance(folderOptions(args, context), address, abort);
-    terminal.out(await renderStoredObject({ address, ...stored }, schemas, terminal.style));
+    terminal.out(renderStoredObject({ address, ...stored }, schemas, terminal.style));
     return 0;
   },
 });

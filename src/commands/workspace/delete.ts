@@ -1,5 +1,5 @@
 import { warning } from "../../diagnostics/mod.ts";
-import { deleteWorkspace } from "../../operations/mod.ts";
+import { deleteWorkspace } from "../../operations/backend/workspace.ts";
 import { counted } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { switchFlag } from "../flags/flags.ts";

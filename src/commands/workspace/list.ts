@@ -1,4 +1,4 @@
-import { listWorkspaces } from "../../operations/mod.ts";
+import { listWorkspaces } from "../../operations/backend/workspace.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";

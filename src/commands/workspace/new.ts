@@ -1,4 +1,4 @@
-import { createWorkspace } from "../../operations/mod.ts";
+import { createWorkspace } from "../../operations/backend/workspace.ts";
 import type { Terminal } from "../../ui/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { pathFlag } from "../flags/flags.ts";

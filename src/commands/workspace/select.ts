@@ -1,4 +1,4 @@
-import { selectWorkspace } from "../../operations/mod.ts";
+import { selectWorkspace } from "../../operations/backend/workspace.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { switchFlag } from "../flags/flags.ts";
 import { folderOptions, lockOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";

@@ -1,4 +1,17 @@
 import type { FunctionEnvironment, LanguageFunction } from "../function.ts";
+import * as collection from "./collection/collection.ts";
+import * as conversion from "./conversion.ts";
+import * as crypto from "./crypto/crypto.ts";
+import * as rsa from "./crypto/rsa.ts";
+import * as encoding from "./encoding/encoding.ts";
+import * as filesystem from "./files/filesystem.ts";
+import * as template from "./files/template.ts";
+import * as network from "./network/network.ts";
+import * as numeric from "./numeric.ts";
+import * as format from "./text/format.ts";
+import * as string from "./text/string.ts";
+import * as time from "./time/time.ts";
+import * as yamlEncode from "./yaml/encode.ts";
 
 interface FamilyModule {
   functions(environment: FunctionEnvironment): Record<string, LanguageFunction>;
@@ -10,50 +23,52 @@ export interface FunctionFamily {
   load(): Promise<FamilyModule>;
 }
 
-function family(load: () => Promise<FamilyModule>, ...lines: string[]): FunctionFamily {
+/** Importing a family on demand pays only if it needs a heavy library, so the others are given as modules. */
+function family(source: FamilyModule | (() => Promise<FamilyModule>), ...lines: string[]): FunctionFamily {
+  const load = typeof source === "function" ? source : (): Promise<FamilyModule> => Promise.resolve(source);
   return { names: lines.flatMap((line) => line.split(" ")), load };
 }
 
 export const FAMILIES: readonly FunctionFamily[] = [
-  family(() => import("./numeric.ts"), "abs ceil floor log max min parseint pow signum"),
+  family(numeric, "abs ceil floor log max min parseint pow signum"),
   family(
-    () => import("./collection/collection.ts"),
+    collection,
     "alltrue anytrue chunklist coalesce coalescelist compact concat contains distinct element flatten",
     "index keys length list lookup map matchkeys merge one range reverse setintersection setproduct",
     "setsubtract setunion slice sort sum transpose values zipmap",
   ),
   family(
-    () => import("./conversion.ts"),
+    conversion,
     "can convert ephemeralasnull issensitive nonsensitive sensitive tobool tolist tomap tonumber toset",
     "tostring try",
   ),
   family(
-    () => import("./text/string.ts"),
+    string,
     "chomp endswith indent join lower split startswith strcontains strrev substr title trim trimprefix",
     "trimspace trimsuffix upper",
   ),
-  family(() => import("./text/format.ts"), "format formatlist"),
+  family(format, "format formatlist"),
   family(() => import("./text/regex.ts"), "regex regexall replace"),
   family(
-    () => import("./encoding/encoding.ts"),
+    encoding,
     "base64decode base64encode csvdecode jsondecode jsonencode urldecode urlencode",
   ),
   family(() => import("./encoding/charset.ts"), "textdecodebase64 textencodebase64"),
   family(() => import("./gzip/gzip.ts"), "base64gunzip base64gzip"),
-  family(() => import("./yaml/encode.ts"), "yamlencode"),
+  family(yamlEncode, "yamlencode"),
   family(() => import("./yaml/decode.ts"), "yamldecode"),
   family(
-    () => import("./crypto/crypto.ts"),
+    crypto,
     "base64sha256 base64sha512 filebase64sha256 filebase64sha512 filemd5 filesha1 filesha256 filesha512",
     "md5 sha1 sha256 sha512 uuid uuidv5",
   ),
   family(() => import("./crypto/bcrypt.ts"), "bcrypt"),
-  family(() => import("./crypto/rsa.ts"), "rsadecrypt"),
-  family(() => import("./time/time.ts"), "formatdate plantimestamp timeadd timecmp timestamp"),
-  family(() => import("./network/network.ts"), "cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets"),
+  family(rsa, "rsadecrypt"),
+  family(time, "formatdate plantimestamp timeadd timecmp timestamp"),
+  family(network, "cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets"),
   family(
-    () => import("./files/filesystem.ts"),
+    filesystem,
     "abspath basename dirname file filebase64 fileexists fileset pathexpand",
   ),
-  family(() => import("./files/template.ts"), "templatefile templatestring"),
+  family(template, "templatefile templatestring"),
 ];

@@ -44,7 +44,7 @@ export async function planDestination({ dir, backend }: Folder, name: string): P
   // The location of a remote state is no path.
   const isState = path === await systemFiles.resolve(resolve(dir, backend.location)).catch(() => undefined);
   const existing = OWN_WORK.test(path) ? await readIfPresent(path) : undefined;
-  if (!isState && (!existing?.length || await looksLikePlan(existing))) return path;
+  if (!isState && (!existing?.length || looksLikePlan(existing))) return path;
   return fail(
     "Invalid value for -out",
     `The plan would overwrite ${name}, which is a state or part of the configuration. Choose another name.`,
@@ -53,7 +53,7 @@ export async function planDestination({ dir, backend }: Folder, name: string): P
 
 export async function writePlanFile(path: string, saved: SavedPlan): Promise<void> {
   try {
-    const bytes = await encodeSavedPlan(saved);
+    const bytes = encodeSavedPlan(saved);
     if (isSpecialFile(path)) await writeSpecialFile(path, bytes);
     else await writeAtomically(systemFiles, path, bytes);
   } catch (thrown) {

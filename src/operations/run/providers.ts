@@ -36,12 +36,10 @@ export function providerSource(
   const factories = new Map<string, ProviderFactory>();
   const create = (address: ProviderAddress): ProviderFactory => {
     if (formatProvider(address) === formatProvider(BUILTIN_PROVIDER)) {
-      return onDemand(() =>
-        builtinFactory({
-          readRemoteState: (type, config, workspace) =>
-            remoteOutputs(type, config, { dir: site.dir, dataDir: dataDirOf(site), workspace }),
-        })
-      );
+      return builtinFactory({
+        readRemoteState: (type, config, workspace) =>
+          remoteOutputs(type, config, { dir: site.dir, dataDir: dataDirOf(site), workspace }),
+      });
     }
     const running = installation.reattached(address);
     if (running) return reattachedFactory(running, urgent);

@@ -108,7 +108,7 @@ export async function applySavedPlan(
   where: FolderOptions,
   saved: SavedPlan,
   options: LockOptions & EngineOptions,
-  onStart: (proposal: Proposal) => Promise<void>,
+  onStart: (proposal: Proposal) => void,
 ): Promise<ApplySummary> {
   const site = await openSite(where, snapshotReader(saved.files));
   const { workspace } = site;
@@ -146,7 +146,7 @@ export async function applySavedPlan(
       : approved;
     if (progress) options.onNotice({ kind: "resuming" });
     const proposal = await proposalOf(plan, opened, options);
-    await onStart(proposal);
+    onStart(proposal);
     return await carryOut(proposal.plan, opened, session, options, saved.id);
   });
 }

@@ -2,13 +2,15 @@ import { throwIfErrors } from "../../diagnostics/mod.ts";
 import { type ChildEnvironment, createCredentials, IS_WINDOWS } from "../../platform/mod.ts";
 import type { Provider, ProviderFactory } from "../provider.ts";
 import { pluginProvider } from "./client.ts";
-import type { ProcessConnection } from "./connection.ts";
+import { connectTo, type ProcessConnection } from "./connection.ts";
+import { networkModules } from "./network.ts";
 import { type PluginOptions, spawnPlugin } from "./process.ts";
-import type { ReattachedProvider } from "./reattach.ts";
+import { reattach, type ReattachedProvider } from "./reattach.ts";
 import { isStateless, renewing } from "./renewal.ts";
 // Not on demand: Deno would write its code cache for pbf anew in every run, which costs a sync.
 import { decodeSchema, type PluginSchema } from "./schema.ts";
 import { openSchemaCache, type SchemaCache } from "./schema_cache.ts";
+import { dial, readHandshake } from "./transport.ts";
 
 /** How long a process that was started for its schema waits to be used. */
 const SPARE_LIMIT_MS = 30_000;
@@ -41,8 +43,7 @@ export function pluginFactory(options: PluginOptions): ProviderFactory {
 
 /** A provider that already runs. Its developer may have changed it, so its schema is never cached. */
 export function reattachedFactory(provider: ReattachedProvider, urgent?: AbortSignal): ProviderFactory {
-  const connect = async (): Promise<ProcessConnection> =>
-    await (await import("./reattach.ts")).reattach(provider, urgent);
+  const connect = (): Promise<ProcessConnection> => reattach(provider, urgent);
   return { ...factoryOf({ connect, renewable: false }), startWith: undefined, reattached: true };
 }
 
@@ -111,11 +112,8 @@ async function launch(options: PluginOptions, mutualTls: boolean): Promise<Proce
   const credentials = mutualTls ? await createCredentials() : undefined;
   await using failing = new AsyncDisposableStack();
   const process = failing.use(spawnPlugin(options, credentials?.cert));
-  // Loaded only now, so that HTTP/2 loads while the plugin starts, and never in a run without plugins.
-  const [{ connectTo }, { dial, readHandshake }] = await Promise.all([
-    import("./connection.ts"),
-    import("./transport.ts"),
-  ]);
+  // This loads HTTP/2 while the plugin starts, and not after its handshake.
+  networkModules();
   const handshake = await readHandshake(process);
   if (!mutualTls && ("port" in handshake.endpoint || handshake.certificate)) return undefined;
   const connection = connectTo(process, await dial(process, handshake, credentials));

@@ -1,5 +1,6 @@
-import { type ClientHttp2Stream, connect, type IncomingHttpHeaders } from "node:http2";
+import type { ClientHttp2Stream, IncomingHttpHeaders } from "node:http2";
 import type { Socket } from "node:net";
+import { networkModules } from "./network.ts";
 
 export type GrpcResponse =
   | { readonly kind: "message"; readonly bytes: Uint8Array }
@@ -24,7 +25,7 @@ const SESSION_MEMORY_MB = 4095;
 
 /** gRPC over an open connection. */
 export function openChannel(socket: Socket): GrpcChannel {
-  const session = connect("http://localhost", {
+  const session = networkModules().http2.connect("http://localhost", {
     createConnection: () => socket,
     maxSessionMemory: SESSION_MEMORY_MB,
     // A gRPC error's text, which may quote a whole value, travels in a header.

@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { connect } from "node:net";
 import { formatProvider, type ProviderAddress } from "../../addresses/mod.ts";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { processEnvironment } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import { connectTo, type ProcessConnection } from "./connection.ts";
 import type { Protocol } from "./messages.ts";
+import { networkModules } from "./network.ts";
 import { collectOutput } from "./output.ts";
 import type { PluginEndpoint } from "./transport.ts";
 
@@ -23,7 +23,7 @@ export async function reattach(
 ): Promise<ProcessConnection> {
   const name = formatProvider(address);
   const where = "path" in endpoint ? endpoint.path : `${endpoint.host} port ${endpoint.port}`;
-  const socket = connect(endpoint);
+  const socket = networkModules().net.connect(endpoint);
   try {
     await once(socket, "connect", { signal: urgent });
   } catch (thrown) {

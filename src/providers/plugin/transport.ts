@@ -1,11 +1,12 @@
 import { once } from "node:events";
-import { connect, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { IS_WINDOWS, within } from "../../platform/mod.ts";
 import { ProviderFailure } from "../failure.ts";
 import type { TlsCredentials } from "../../platform/mod.ts";
 import type { Protocol } from "./messages.ts";
+import { networkModules } from "./network.ts";
 import type { PluginProcess } from "./process.ts";
 
 export type PluginEndpoint = { readonly path: string } | { readonly host: string; readonly port: number };
@@ -68,7 +69,7 @@ export async function dial(
     if (credentials && certificate) {
       return { protocol, socket: await connectSecurely(endpoint, credentials, certificate) };
     }
-    const socket = connect(endpoint);
+    const socket = networkModules().net.connect(endpoint);
     if ("port" in endpoint) await once(socket, "connect");
     return { protocol, socket };
   } catch (thrown) {

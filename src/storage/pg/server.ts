@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import type { Options } from "postgres";
 import { messageOf } from "../../diagnostics/mod.ts";
@@ -96,7 +97,7 @@ export async function describeServer(
   oneOf(keywords, "gssencmode", ["disable", "prefer"]);
   const hosts = (keywords.host ?? "").split(",").map((host) => host || "localhost");
   const ports = portsOf(keywords, hosts.length);
-  const user = keywords.user ?? env.USER ?? env.USERNAME ?? (await import("node:os")).userInfo().username;
+  const user = keywords.user ?? env.USER ?? env.USERNAME ?? userInfo().username;
   const database = keywords.dbname ?? user;
   const addresses = hosts.map((host, at) => `${host.includes(":") ? `[${host}]` : host}:${ports[at]}`);
   const roles = ["any", "read-write", "read-only", "primary", "standby", "prefer-standby"] as const;

@@ -69,7 +69,7 @@ export function createEventTerminal(screen: Screen): View {
       else if (notice.kind === "waiting-for-lock") log("Waiting for the state lock...");
     },
     onInit: createInitView({ out: log, footer(): void {} }, false),
-    showPlan: ({ plan, effort }) => Promise.resolve(planEvents(plan, effort).forEach(emit)),
+    showPlan: ({ plan, effort }) => planEvents(plan, effort).forEach(emit),
     applying(): void {},
     showSummary: (mode, summary) => emit(summaryEvent(mode, summary)),
     showOutputs: (outputs) => emit(storedOutputsEvent(outputs)),
