@@ -4,9 +4,8 @@ import { openInstallation } from "../install/mod.ts";
 import { readState } from "../persist/mod.ts";
 import { decodeSavedPlan, looksLikePlan, type SavedPlan } from "../planfile/mod.ts";
 import { fetchSchemas, loadSchemas, type Schemas } from "../runtime/mod.ts";
-import { decodeState, type State } from "../state/mod.ts";
+import { plainCodec, type State } from "../state/mod.ts";
 import type { BlockSchema } from "../values/mod.ts";
-import { type EngineOptions, openEngine } from "./run/engine.ts";
 import {
   dataDirOf,
   type FolderOptions,
@@ -14,10 +13,11 @@ import {
   requireProviderSources,
   stateProviders,
 } from "./folder/folder.ts";
+import { openStateFolder } from "./folder/state_folder.ts";
+import { type EngineOptions, openEngine } from "./run/engine.ts";
 import type { Proposal } from "./run/plan.ts";
 import { readNamedFile } from "./run/plan_file.ts";
 import { providerSource } from "./run/providers.ts";
-import { openStateFolder } from "./folder/state_folder.ts";
 
 /** A saved plan with the configuration that it was made from. */
 export interface ShownPlan extends Proposal {
@@ -83,6 +83,6 @@ export async function readToShow(
   }
   const bytes = await readNamedFile(where.dir, name);
   if (await looksLikePlan(bytes)) return await showPlan(where, await decodeSavedPlan(bytes, name), options);
-  const wayBack = "It is not a saved plan either. Check the path.";
-  return await showState(where, decodeState(bytes, name, wayBack), options);
+  const advice = "It is not a saved plan either. Check the path.";
+  return await showState(where, plainCodec.decode(bytes, name, advice), options);
 }

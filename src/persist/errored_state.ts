@@ -1,8 +1,9 @@
 import { formatInstance } from "../addresses/mod.ts";
 import { type Diagnostic, error } from "../diagnostics/mod.ts";
 import type { FileSystem } from "../platform/mod.ts";
-import { encodeState, type Entry, objectId, type State } from "../state/mod.ts";
+import { type Entry, objectId } from "../state/mod.ts";
 import { writeCopy } from "./state_copy.ts";
+import type { WorkingCopy } from "./working_copy.ts";
 
 /** The caller tries the next folder, and in the end says that there is no copy. */
 function writeErrored(files: FileSystem, folder: string, bytes: Uint8Array): Promise<string | undefined> {
@@ -21,10 +22,10 @@ function describeUnrecorded(entries: readonly Entry[]): string[] {
 export async function rescueState(
   files: FileSystem,
   dir: string,
-  state: State,
+  { state, codec }: WorkingCopy,
   unrecorded: readonly Entry[],
 ): Promise<Diagnostic> {
-  const bytes = encodeState({ ...state, serial: state.serial + 1 });
+  const bytes = codec.encode({ ...state, serial: state.serial + 1 });
   // The temporary folder is often on another disk than the one that is full.
   const path = await writeErrored(files, dir, bytes) ??
     await writeErrored(files, process.getBuiltinModule("node:os").tmpdir(), bytes);

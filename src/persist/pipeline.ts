@@ -100,7 +100,7 @@ export async function runPipeline(
     .pipeTo(backendSink({ writer, workingCopy, onSaved, onFailure }));
 
   if (problems.size > 0 && hasUnsavedChanges(workingCopy)) {
-    const advice = await rescueState(options.files, options.dir, workingCopy.state, journal.unrecorded);
+    const advice = await rescueState(options.files, options.dir, workingCopy, journal.unrecorded);
     throw new DiagnosticError([...refusals, ...problems.values(), advice]);
   }
   if (journal.started) await retireJournal(workingCopy, writer).then(() => spool?.release(), onFailure);

@@ -1,7 +1,7 @@
 import type { Backend, Stored, StoredJournal } from "../backends/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { systemFiles } from "../platform/mod.ts";
-import { decodeState, emptyState, type Operation, type State } from "../state/mod.ts";
+import { emptyState, type Operation, plainCodec, type State, type StateCodec } from "../state/mod.ts";
 import { type ParsedJournal, parseJournal } from "./journal_format.ts";
 import { PlanTracker } from "./plan_progress.ts";
 import { type Conflict, disagreements, replay } from "./replay.ts";
@@ -34,7 +34,7 @@ export interface Folded {
   readonly savedPlan: PlanTracker;
 }
 
-function wayBack({ backupLocation, journal }: Stored, location: string): string {
+function restoreAdvice({ backupLocation, journal }: Stored, location: string): string {
   const restore = backupLocation === undefined
     ? `Put a good copy of the state at ${location}`
     : `Copy the backup ${backupLocation} to ${location}`;
@@ -46,7 +46,7 @@ function refuseLostState(stored: Stored, location: string, parsed: ParsedJournal
   const witnesses = [stored.journal?.location, stored.state && stored.backupLocation].filter(Boolean);
   const advice = parsed?.header.baseSerial === null
     ? `The journal holds all that there was: remove ${location} and run "holdfast recover".`
-    : `${wayBack(stored, location)} To start again from nothing, move ${witnesses.join(" and ")} away.`;
+    : `${restoreAdvice(stored, location)} To start again from nothing, move ${witnesses.join(" and ")} away.`;
   fail(
     `The state is ${stored.state ? "empty" : "missing"}`,
     `${location} ${stored.state ? "has no content" : "does not exist"}, but ${
@@ -84,9 +84,14 @@ function continues(spool: SpoolFile, state: State | undefined, journal: StoredJo
  * | another lineage | began with no state, stored none | replay: a peer made the first state   |
  * | another lineage | any other                        | replay nothing, and report            |
  */
-export function fold(stored: Stored, location: string, spools: readonly SpoolFile[]): Folded {
+export function fold(
+  stored: Stored,
+  location: string,
+  spools: readonly SpoolFile[],
+  codec: StateCodec = plainCodec,
+): Folded {
   const found = stored.state?.length
-    ? decodeState(stored.state, location, wayBack(stored, location))
+    ? codec.decode(stored.state, location, restoreAdvice(stored, location))
     : undefined;
   const own = spools.filter((spool) => !spool.isLegacy || continues(spool, found, stored.journal));
   const foreignSpools = spools.filter((spool) => !own.includes(spool)).map(({ location }) => location);
@@ -137,9 +142,10 @@ export function fold(stored: Stored, location: string, spools: readonly SpoolFil
 /** The state as recovery would store it. Takes no lock and changes nothing. */
 export async function readState(
   backend: Backend,
+  codec: StateCodec = plainCodec,
 ): Promise<{ state: State; exists: boolean; inDoubt: Operation[] }> {
   const found = await backend.read();
   const spools = await readSpools(backend, systemFiles);
-  const { state, stored, replayed, inDoubt } = fold(found, backend.location, spools);
+  const { state, stored, replayed, inDoubt } = fold(found, backend.location, spools, codec);
   return { state, exists: stored || replayed > 0, inDoubt: [...inDoubt.values()] };
 }

@@ -6,11 +6,12 @@ import {
   cloneState,
   type Entry,
   type Operation,
+  plainCodec,
   type PlanProgress,
   type State,
+  type StateCodec,
   type StateEvent,
 } from "../state/mod.ts";
-import { hasUnsavedChanges, retireJournal, saveState, type WorkingCopy } from "./working_copy.ts";
 import { isLiveRunWriting, refuseLiveRun, showLiveRun } from "./liveness.ts";
 import { loggedWriter } from "./logged_writer.ts";
 import type { StoreNotice } from "./notice.ts";
@@ -18,6 +19,7 @@ import { refuseAll, runPipeline, untilClosed } from "./pipeline.ts";
 import { fold, type Folded } from "./recovery.ts";
 import type { Conflict } from "./replay.ts";
 import { foreignSpoolWarning, readSpools, removeSpool } from "./spool.ts";
+import { hasUnsavedChanges, retireJournal, saveState, type WorkingCopy } from "./working_copy.ts";
 
 export interface SessionOptions {
   /** For the lock's description, such as `OperationTypeApply`. */
@@ -34,6 +36,8 @@ export interface SessionOptions {
   readonly files?: FileSystem;
   /** Takes the place of a stored state that is damaged, lost or fails its digest. */
   readonly replacement?: State;
+  /** How the state is stored. The default is `plainCodec`. */
+  readonly codec?: StateCodec;
 }
 
 /** What became of the journal that an earlier run left. */
@@ -47,6 +51,7 @@ export interface Recovery {
 export interface Session extends AsyncDisposable {
   /** Kept current. Do not change it. */
   readonly state: State;
+  readonly codec: StateCodec;
   readonly recovery: Recovery;
   /** Whether the `replacement` was needed, and has been stored. */
   readonly repaired: boolean;
@@ -117,6 +122,7 @@ class OpenSession implements Session {
     this.#writer = writer;
     this.#options = options;
     this.#workingCopy = {
+      codec: options.codec ?? plainCodec,
       state,
       stored,
       inDoubt,
@@ -130,6 +136,10 @@ class OpenSession implements Session {
 
   get state(): State {
     return this.#workingCopy.state;
+  }
+
+  get codec(): StateCodec {
+    return this.#workingCopy.codec;
   }
 
   get inDoubt(): readonly Operation[] {
@@ -241,7 +251,7 @@ class OpenSession implements Session {
 }
 
 async function find(backend: Backend, writer: StateWriter, options: SessionOptions): Promise<InitialRead> {
-  const { replacement, dir = ".", files = systemFiles } = options;
+  const { replacement, codec = plainCodec, dir = ".", files = systemFiles } = options;
   const { location } = backend;
   const onWarning = (diagnostic: Diagnostic): void => options.onNotice({ kind: "warning", diagnostic });
   const spools = await readSpools(backend, files);
@@ -250,11 +260,11 @@ async function find(backend: Backend, writer: StateWriter, options: SessionOptio
     return { folded, repaired, isLive: folded.journals.length > 0 && await isLiveRunWriting(backend, files) };
   };
   try {
-    return await found(fold(await writer.read(), location, spools), false);
+    return await found(fold(await writer.read(), location, spools, codec), false);
   } catch (thrown) {
     if (!replacement || options.abort.graceful.aborted) throw thrown;
     const { repair } = await import("./repair.ts");
-    const folded = await repair(replacement, { writer, location, spools, dir, files, onWarning });
+    const folded = await repair(replacement, { writer, codec, location, spools, dir, files, onWarning });
     return await found(folded, true);
   }
 }

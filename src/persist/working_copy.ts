@@ -1,5 +1,5 @@
 import type { StateWriter } from "../backends/mod.ts";
-import { cloneState, diffStates, encodeState, type Operation, type State } from "../state/mod.ts";
+import { cloneState, diffStates, type Operation, type State, type StateCodec } from "../state/mod.ts";
 import {
   encodeJournal,
   type JournalHeader,
@@ -10,6 +10,7 @@ import type { PlanTracker } from "./plan_progress.ts";
 
 /** What a session knows, and how much of it the backend has. */
 export interface WorkingCopy {
+  readonly codec: StateCodec;
   state: State;
   /** Whether the backend holds a state. */
   stored: boolean;
@@ -21,7 +22,7 @@ export interface WorkingCopy {
 
 /** How every journal begins: its header, the intents that earlier runs left in doubt, and a saved plan that can resume. */
 export function openingRecords(
-  workingCopy: WorkingCopy,
+  workingCopy: Omit<WorkingCopy, "codec" | "saved">,
   version?: JournalVersion,
 ): (JournalHeader | JournalRecord)[] {
   const { state, stored, inDoubt, savedPlan: { progress } } = workingCopy;
@@ -60,7 +61,7 @@ export async function saveState(
   const snapshot = { ...cloneState(workingCopy.state), serial };
   // A write that fails may have happened all the same.
   workingCopy.saved = undefined;
-  await writer.writeState(encodeState(snapshot));
+  await writer.writeState(workingCopy.codec.encode(snapshot));
   workingCopy.state.serial = serial;
   workingCopy.saved = snapshot;
   workingCopy.stored = true;

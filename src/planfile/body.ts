@@ -12,11 +12,10 @@ import {
   type CheckResult,
   cloneState,
   decodeEntry,
-  decodeState,
   encodeEntry,
-  encodeState,
   type Operation,
   type StateChange,
+  type StateCodec,
 } from "../state/mod.ts";
 import { type Json, limitLine, parseJson, stringifyJson } from "../values/mod.ts";
 import { loadChange, parsed, saveChange } from "./change_codec.ts";
@@ -62,7 +61,7 @@ function stateChangesOf(line: string): readonly StateChange[] {
 }
 
 /** In pieces, with a line for each object, since a large plan would not fit in one string. */
-export function encodePlanBody(saved: SavedPlan): Uint8Array[] {
+export function encodePlanBody(saved: SavedPlan, codec: StateCodec): Uint8Array[] {
   const { plan } = saved;
   const writer = createValueWriter();
   const { value } = writer;
@@ -104,12 +103,12 @@ export function encodePlanBody(saved: SavedPlan): Uint8Array[] {
     ...changes,
     ...plan.refreshed.map((change) => line(stateChangeLine(change))),
     line(stateChangeLine({ kind: "checks", results: plan.checks })),
-    encodeState(saved.baseState),
+    codec.encode(saved.baseState),
   ];
 }
 
 /** Throws for a body of another shape. */
-export function decodePlanBody(bytes: Uint8Array): SavedPlan {
+export function decodePlanBody(bytes: Uint8Array, codec: StateCodec): SavedPlan {
   const decoder = new TextDecoder();
   let at = 0;
   const nextLine = (): string => {
@@ -128,7 +127,7 @@ export function decodePlanBody(bytes: Uint8Array): SavedPlan {
   const checks = stateChangesOf(nextLine()).flatMap((change): readonly CheckResult[] =>
     change.kind === "checks" ? change.results : []
   );
-  const baseState = decodeState(bytes.subarray(at), "its state");
+  const baseState = codec.decode(bytes.subarray(at), "its state");
   const priorState = cloneState(baseState);
   for (const change of refreshed) applyChange(priorState, change);
 

@@ -1,5 +1,6 @@
 import { fail } from "../diagnostics/mod.ts";
 import { sha256 } from "../platform/mod.ts";
+import { plainCodec, type StateCodec } from "../state/mod.ts";
 import { decodePlanBody, encodePlanBody } from "./body.ts";
 import type { SavedPlan } from "./model.ts";
 
@@ -18,13 +19,13 @@ export function looksLikePlan(bytes: Uint8Array): boolean {
   return [MAGIC, ZIP_MAGIC].some((magic) => beginning(bytes).startsWith(magic));
 }
 
-export function encodeSavedPlan(saved: SavedPlan): Uint8Array {
-  const body = Buffer.concat(encodePlanBody(saved));
+export function encodeSavedPlan(saved: SavedPlan, codec: StateCodec = plainCodec): Uint8Array {
+  const body = Buffer.concat(encodePlanBody(saved, codec));
   return Buffer.concat([Buffer.from(`${MAGIC}${VERSION} ${sha256(body)}\n`), body]);
 }
 
 /** `name` says in errors where the bytes came from. */
-export function decodeSavedPlan(bytes: Uint8Array, name: string): SavedPlan {
+export function decodeSavedPlan(bytes: Uint8Array, name: string, codec: StateCodec = plainCodec): SavedPlan {
   const again = 'Make a new one with "holdfast plan -out=FILE".';
   const damaged = (problem: string): never =>
     fail("The saved plan is damaged", `Cannot read ${name}: ${problem}. Nothing was changed. ${again}`);
@@ -50,7 +51,7 @@ export function decodeSavedPlan(bytes: Uint8Array, name: string): SavedPlan {
     damaged("it does not match its checksum, so it was cut short or changed");
   }
   try {
-    return { ...decodePlanBody(body), id };
+    return { ...decodePlanBody(body, codec), id };
   } catch {
     // The cause may quote the text, which holds secrets.
     return damaged("its content is not what its version calls for");

@@ -1,6 +1,6 @@
 import { DiagnosticError } from "../diagnostics/mod.ts";
 import { encodeJournal, fold, type Folded, openingRecords } from "../persist/mod.ts";
-import { encodeState } from "../state/mod.ts";
+import { plainCodec } from "../state/mod.ts";
 import type { Draft } from "./draft.ts";
 import { archiveJournal, endJournal, journalBytes, startJournal } from "./journal.ts";
 import { refuse } from "./refusal.ts";
@@ -32,7 +32,7 @@ async function foldJournal(view: View, state: Uint8Array | undefined): Promise<F
 export async function currentState(view: View): Promise<Uint8Array | undefined> {
   const state = await view.state();
   const folded = await foldJournal(view, state);
-  return folded?.replayed ? encodeState(folded.state) : state;
+  return folded?.replayed ? plainCodec.encode(folded.state) : state;
 }
 
 /**
@@ -47,10 +47,10 @@ export async function recover(draft: Draft): Promise<void> {
   for (const { header, bytes, conflicts } of journals) {
     if (conflicts.length > 0) await archiveJournal(draft, header.runId, bytes);
   }
-  if (replayed > 0) await addVersion(draft, parseSnapshot(encodeState(state)), { who: journal.who });
+  if (replayed > 0) await addVersion(draft, parseSnapshot(plainCodec.encode(state)), { who: journal.who });
   if (inDoubt.size === 0 && !savedPlan.progress) return await endJournal(draft, "lost");
   // In the version that it had, which the client that wrote it can read.
-  const workingCopy = { state, stored: stored || replayed > 0, saved: undefined, inDoubt, savedPlan };
+  const workingCopy = { state, stored: stored || replayed > 0, inDoubt, savedPlan };
   const records = openingRecords(workingCopy, journals[0]!.header.version);
   await startJournal(draft, { id: crypto.randomUUID(), bytes: encodeJournal(records) }, "lost");
 }

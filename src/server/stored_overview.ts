@@ -1,4 +1,4 @@
-import { decodeState, encodeState, type Operation, type State } from "../state/mod.ts";
+import { type Operation, plainCodec, type State } from "../state/mod.ts";
 import type { Head } from "./documents.ts";
 import type { Draft } from "./draft.ts";
 import { claimOf } from "./holder.ts";
@@ -62,7 +62,7 @@ async function contentOf(view: View, version: number | "current"): Promise<State
     ? undefined
     : (await view.history()).versions.find(({ number }) => number === version);
   const bytes = version === "current" ? await currentState(view) : stored && await view.blob(stored.blob);
-  return bytes && orRefuse(() => decodeState(bytes, view.head.name));
+  return bytes && orRefuse(() => plainCodec.decode(bytes, view.head.name));
 }
 
 async function restore(draft: Draft, version: number): Promise<{ serial: number }> {
@@ -72,7 +72,7 @@ async function restore(draft: Draft, version: number): Promise<{ serial: number 
   await recover(draft);
   const { versions } = await draft.history();
   const serial = versions.reduce((highest, other) => Math.max(highest, other.serial), state.serial) + 1;
-  await addVersion(draft, parseSnapshot(encodeState({ ...state, serial })), { restoredFrom: version });
+  await addVersion(draft, parseSnapshot(plainCodec.encode({ ...state, serial })), { restoredFrom: version });
   return { serial };
 }
 

@@ -84,16 +84,16 @@ function decodeOutputs(fields: Fields | undefined): Map<string, StoredOutput> {
 }
 
 /**
- * Reads a state of any format. `name` says in errors where it came from, and `wayBack` what to do if it is
+ * Reads a state of any format. `name` says in errors where it came from, and `advice` what to do if it is
  * damaged.
  */
 export function decodeState(
   bytes: Uint8Array,
   name: string,
-  wayBack: string = "Restore a good copy.",
+  advice: string = "Restore a good copy.",
 ): State {
   const damaged = (problem: string): never =>
-    fail("The state is damaged", `Cannot read ${name}: ${problem}. Nothing was changed. ${wayBack}`);
+    fail("The state is damaged", `Cannot read ${name}: ${problem}. Nothing was changed. ${advice}`);
   try {
     const fields = new Fields(outlineFile(bytes, OUTLINED_LEVELS), "");
     const version = formatVersion(fields, name);

@@ -1,8 +1,7 @@
 export type * from "./event.ts";
 export type * from "./model.ts";
 export { canonicalAttributes, diffStates, objectId, objectsEqual } from "./compare.ts";
-export { decodeState } from "./decode.ts";
-export { encodeState } from "./encode.ts";
+export { plainCodec, type StateCodec } from "./codec.ts";
 export { decodeEntry, encodeEntry, entryMembers } from "./entry_codec.ts";
 export { joinObject } from "./json_text.ts";
 export { applyChange } from "./change.ts";

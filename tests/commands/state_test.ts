@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { localBackend } from "../../src/backends/mod.ts";
-import { decodeState } from "../../src/state/mod.ts";
+import { plainCodec } from "../../src/state/mod.ts";
 import { holdfast, temporaryFolder, terraform, testWithTools } from "../support/mod.ts";
 import { bytesOf, idsIn, intent, openFor, stateBytes, textOf } from "../support/store.ts";
 
 const STATE = "terraform.tfstate";
-const stored = (folder, name = STATE) => decodeState(bytesOf(folder.read(name)), name);
+const stored = (folder, name = STATE) => plainCodec.decode(bytesOf(folder.read(name)), name);
 
 async function leaveInDoubt(path, ...intents) {
   await using session = await openFor(localBackend({ path }));

@@ -3,15 +3,15 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { encodeJournal, parseJournal } from "../../src/persist/journal_format.ts";
 import { createValueReader, createValueWriter } from "../../src/planfile/value_codec.ts";
-import { decodeObject, encodeObject, NO_METADATA } from "../../src/runtime/stored_object.ts";
 import { DATA_SCHEMA } from "../../src/providers/builtin/terraform_data.ts";
+import { decodeObject, encodeObject, NO_METADATA } from "../../src/runtime/stored_object.ts";
 import { outlineFile } from "../../src/state/file_outline.ts";
-import { applyChange, decodeState, diffStates, encodeState, getObject } from "../../src/state/mod.ts";
-import * as v from "../../src/values/mod.ts";
+import { applyChange, diffStates, getObject, plainCodec } from "../../src/state/mod.ts";
 import { copyOf } from "../formats/fixtures.ts";
 import { holdfast, temporaryFolder } from "../support/mod.ts";
 import { addressOf, bytesOf, objectWith, put, stateBytes, stateWith } from "../support/store.ts";
 import { knownValue } from "../values/arbitraries.ts";
+import * as v from "../../src/values/mod.ts";
 
 const SEED = { seed: 11, numRuns: 50 };
 
@@ -65,7 +65,7 @@ Deno.test("a value that may be stored comes back from a state, a journal, a plan
       for (const change of parseJournal({ bytes, location: "" }).records[0].entry.changes) {
         applyChange(replayed, change);
       }
-      for (const read of [replayed, decodeState(encodeState(state), "the state")]) {
+      for (const read of [replayed, plainCodec.decode(plainCodec.encode(state), "the state")]) {
         assert.equal(diffStates(state, read).length, 0);
         assert(v.identical(decodeObject(DATA_SCHEMA, getObject(read, address)), data));
       }
@@ -114,7 +114,7 @@ Deno.test("a value as deep as the first release could store is read", () => {
     '["object",{"a":'.repeat(levels) + '"number"' + "}]".repeat(levels),
   ];
   const text = `{"version":4,"outputs":{"o":{"value":${value},"type":${type}}}}`;
-  assert.equal(v.depthOf(decodeState(bytesOf(text), "the state").outputs.get("o").value), levels);
+  assert.equal(v.depthOf(plainCodec.decode(bytesOf(text), "the state").outputs.get("o").value), levels);
 });
 
 Deno.test("a plan shows a stored value past the limit, and a string that holds deep JSON", async () => {
@@ -125,7 +125,7 @@ Deno.test("a plan shows a stored value past the limit, and a string that holds d
   const state = stateWith({});
   applyChange(state, put("a", objectWith("1", { attributesJson: `{"id":"1","input":${input}}` })));
   await using folder = await temporaryFolder({
-    "terraform.tfstate": encodeState(state),
+    "terraform.tfstate": plainCodec.encode(state),
     "main.tf": `resource "terraform_data" "a" { input = "${nested(2000, "[", "", "]")}" }`,
   });
   await holdfast.run(folder, ["show", "-json"]);

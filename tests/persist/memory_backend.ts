@@ -1,5 +1,5 @@
 import type { Backend, Pacing, Stored } from "../../src/backends/mod.ts";
-import { decodeState } from "../../src/state/mod.ts";
+import { plainCodec } from "../../src/state/mod.ts";
 import { idsIn } from "../support/store.ts";
 
 /** A store whose content a test can read and set, and whose calls it can delay or fail. */
@@ -24,7 +24,7 @@ export class MemoryStore {
   }
 
   stored() {
-    const state = decodeState(this.state!, "state");
+    const state = plainCodec.decode(this.state!, "state");
     return { serial: state.serial, ids: idsIn(state) };
   }
 

@@ -3,10 +3,19 @@ import FakeTimers from "@sinonjs/fake-timers";
 import { createAbort, sleep } from "../../src/abort/mod.ts";
 import { diagnosticsOf } from "../../src/diagnostics/mod.ts";
 import { readState } from "../../src/persist/mod.ts";
-import { decodeState } from "../../src/state/mod.ts";
+import { plainCodec } from "../../src/state/mod.ts";
 import { temporaryFolder } from "../support/mod.ts";
-import { bytesOf, idsIn, intent, openFor, put, result, startRecording } from "../support/store.ts";
-import { stateBytes, stateWith } from "../support/store.ts";
+import {
+  bytesOf,
+  idsIn,
+  intent,
+  openFor,
+  put,
+  result,
+  startRecording,
+  stateBytes,
+  stateWith,
+} from "../support/store.ts";
 import { MemoryStore } from "./memory_backend.ts";
 
 function fakeTime() {
@@ -138,7 +147,10 @@ Deno.test("when nothing can be stored, the journal stays and the last message sa
     diagnostics.at(-1)!.detail!,
     /holdfast recover[^]*terraform_data\.b: id i-2[^]*errored\.1\.tfstate/,
   );
-  assert.deepEqual(idsIn(decodeState(bytesOf(folder.read("errored.1.tfstate")), "s")), { a: "1", b: "i-2" });
+  assert.deepEqual(idsIn(plainCodec.decode(bytesOf(folder.read("errored.1.tfstate")), "s")), {
+    a: "1",
+    b: "i-2",
+  });
   assert.equal(folder.read("errored.tfstate"), "of an earlier run");
   store.before = () => {};
   await assert.rejects(session.commit(result("c", "3")), /no space/);
@@ -212,4 +224,18 @@ Deno.test("a replacement raises the serial within a lineage, and keeps its own i
   assert.deepEqual(store.stored(), { serial: 6, ids: { a: "2" } });
   await session.replace(stateWith({ a: "2" }, 2, "second"));
   assert.deepEqual([store.stored().serial, session.state.lineage], [2, "second"]);
+});
+
+Deno.test("a session writes and reads the state through the codec that it is given", async () => {
+  const codec = {
+    encode: (state) => plainCodec.encode(state).toReversed(),
+    decode: (bytes, name) => plainCodec.decode(bytes.toReversed(), name),
+  };
+  const backend = new MemoryStore().backend();
+  for (const name of ["a", "b"]) {
+    await using session = await openFor(backend, { codec });
+    await session.commit(result(name, name));
+  }
+  assert.equal((await readState(backend, codec)).state.resources.size, 2);
+  await assert.rejects(readState(backend), (thrown) => /damaged/.test(diagnosticsOf(thrown)[0].summary));
 });

@@ -4,7 +4,7 @@ import { createAbort } from "../../src/abort/mod.ts";
 import { localBackend } from "../../src/backends/mod.ts";
 import { DiagnosticError } from "../../src/diagnostics/mod.ts";
 import { fold } from "../../src/persist/mod.ts";
-import { decodeState } from "../../src/state/mod.ts";
+import { plainCodec } from "../../src/state/mod.ts";
 import { idsIn, intent, openFor, result, startRecording, stateBytes } from "../support/store.ts";
 import { type Interceptor, seededLuck, SimulatedDisk, systemError } from "./simulated_disk.ts";
 
@@ -78,7 +78,11 @@ async function checkPromises(disk: SimulatedDisk, setting: Setting, witness: Wit
   assert.equal(ids.kept, setting.before?.kept, "promise 3: the state is whole");
   const raw = disk.read(STATE);
   if (setting.writer === "rename" && (raw || setting.before)) {
-    assert.equal(idsIn(decodeState(raw!, STATE)).kept, setting.before?.kept, "promise 3, for any reader");
+    assert.equal(
+      idsIn(plainCodec.decode(raw!, STATE)).kept,
+      setting.before?.kept,
+      "promise 3, for any reader",
+    );
   }
   for (const [name, , id] of WORK.flat()) {
     const stored = ids[name] === (id ?? undefined);
@@ -133,7 +137,7 @@ function freshStart(setting: Setting): [SimulatedDisk, Witness] {
 async function crashRecovery(disk: SimulatedDisk, setting: Setting, witness: Witness) {
   const expected = await checkPromises(disk, setting, witness);
   const moments = await atEveryCall(disk, witness, (intercept) => recover(disk, setting, intercept));
-  assert.deepEqual(disk.read(STATE) ? idsIn(decodeState(disk.read(STATE)!, STATE)) : {}, expected);
+  assert.deepEqual(disk.read(STATE) ? idsIn(plainCodec.decode(disk.read(STATE)!, STATE)) : {}, expected);
   for (const [step, [moment]] of moments.entries()) {
     for (const left of aftermaths(moment, step)) await checkPromises(left, setting, witness);
   }
@@ -143,7 +147,7 @@ async function crashEverywhere(setting: Setting) {
   const [disk, witness] = freshStart(setting);
   const moments = await atEveryCall(disk, witness, (intercept) => apply(disk, setting, witness, intercept));
   assert.equal(witness.reported.size, WORK.flat().length);
-  assert.ok(decodeState(disk.read(STATE)!, STATE).serial > 2, "the run stored several snapshots");
+  assert.ok(plainCodec.decode(disk.read(STATE)!, STATE).serial > 2, "the run stored several snapshots");
   for (const [step, [moment, seen]] of moments.entries()) {
     for (const left of aftermaths(moment, step)) await crashRecovery(left, setting, seen);
   }

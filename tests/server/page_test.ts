@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Overview, RunEvent } from "../../src/server/overview.ts";
 import { createPage } from "../../src/server/page/mod.ts";
-import { decodeState } from "../../src/state/mod.ts";
+import { plainCodec } from "../../src/state/mod.ts";
 import { stateText } from "./page_scene.ts";
 
 /** The page of a state named `a`, whose versions count from 1. */
@@ -13,7 +13,7 @@ function pageOf(versions: readonly string[], events: readonly RunEvent[] = []) {
     state: (name) => Promise.resolve(name === "a" ? detail : undefined),
     content(_, version) {
       const text = version === "current" ? versions.at(-1) : versions[version - 1];
-      return Promise.resolve(text ? decodeState(new TextEncoder().encode(text), "a") : undefined);
+      return Promise.resolve(text ? plainCodec.decode(new TextEncoder().encode(text), "a") : undefined);
     },
     run: (_, id) => Promise.resolve(id === "r" ? { ...run, events } : undefined),
     restore: () => Promise.resolve({ refused: "It is <locked>." }),

@@ -4,7 +4,7 @@ import { encodeRecord } from "../../src/persist/journal_format.ts";
 import { type ServerOptions, startServer } from "../../src/server/server.ts";
 import { States } from "../../src/server/states.ts";
 import { storedOverview } from "../../src/server/stored_overview.ts";
-import { decodeState, type Entry } from "../../src/state/mod.ts";
+import { type Entry, plainCodec } from "../../src/state/mod.ts";
 import type { ObjectStore, StoredObject } from "../../src/storage/mod.ts";
 import { bytesOf, idsIn } from "../support/store.ts";
 
@@ -54,7 +54,7 @@ export function serve(options: Partial<ServerOptions> = {}, memory = memoryStore
     log,
     send,
     status: async (...args: Parameters<typeof send>) => (await send(...args)).status,
-    ids: async () => idsIn(decodeState(bytesOf((await send("GET")).text), "state")),
+    ids: async () => idsIn(plainCodec.decode(bytesOf((await send("GET")).text), "state")),
     overview: storedOverview(new States(memory.store, { keep: options.keep ?? 100, log() {} })),
   };
 }

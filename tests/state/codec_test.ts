@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { applyChange, cloneState, decodeEntry, decodeState, diffStates } from "../../src/state/mod.ts";
-import { encodeEntry, encodeState, getObject, objectId, objectsEqual } from "../../src/state/mod.ts";
+import {
+  applyChange,
+  cloneState,
+  decodeEntry,
+  diffStates,
+  encodeEntry,
+  getObject,
+  objectId,
+  objectsEqual,
+  plainCodec,
+} from "../../src/state/mod.ts";
 import { stringValue } from "../../src/values/mod.ts";
 import {
   addressOf,
@@ -14,7 +23,7 @@ import {
   textOf,
 } from "../support/store.ts";
 
-const decode = (document: unknown) => decodeState(bytesOf(JSON.stringify(document)), "s.tfstate");
+const decode = (document: unknown) => plainCodec.decode(bytesOf(JSON.stringify(document)), "s.tfstate");
 const documentOf = (bytes: Uint8Array) => JSON.parse(textOf(bytes)!);
 const sample = () => documentOf(stateBytes({ a: "1" }));
 
@@ -37,17 +46,17 @@ function withUnknownFields() {
 }
 
 Deno.test("unknown fields survive a rewrite at every level", () => {
-  assert.deepEqual(documentOf(encodeState(decode(withUnknownFields()))), withUnknownFields());
+  assert.deepEqual(documentOf(plainCodec.encode(decode(withUnknownFields()))), withUnknownFields());
 });
 
 Deno.test("unknown fields survive an update, but do not pass to a replacement", () => {
   const state = decode(withUnknownFields());
   applyChange(state, put("a", objectWith("1", { schemaVersion: 2 })));
   applyChange(state, { kind: "output", name: "o", output: { value: stringValue("y"), sensitive: false } });
-  const updated = documentOf(encodeState(state));
+  const updated = documentOf(plainCodec.encode(state));
   assert.ok(updated.resources[0].instances[0].later && updated.outputs.o.later);
   applyChange(state, put("a", "2"));
-  assert.equal(documentOf(encodeState(state)).resources[0].instances[0].later, undefined);
+  assert.equal(documentOf(plainCodec.encode(state)).resources[0].instances[0].later, undefined);
 });
 
 Deno.test("numbers keep every digit and keys their order", () => {
@@ -55,7 +64,7 @@ Deno.test("numbers keep every digit and keys their order", () => {
   const state = stateWith({});
   applyChange(state, put("a", objectWith("", { attributesJson })));
   assert.equal(
-    getObject(decodeState(encodeState(state), "s"), addressOf("a"))?.attributesJson,
+    getObject(plainCodec.decode(plainCodec.encode(state), "s"), addressOf("a"))?.attributesJson,
     attributesJson,
   );
 });
@@ -70,12 +79,12 @@ Deno.test("any attributes and any key survive the state and the journal", async 
       const change = { ...put("a", object), address: { ...addressOf("a"), key } };
       const state = stateWith({});
       applyChange(state, change);
-      const bytes = encodeState(state);
+      const bytes = plainCodec.encode(state);
       assert.deepEqual(
         documentOf(bytes).resources[0].instances[0].attributes,
         JSON.parse(object.attributesJson),
       );
-      assert.deepEqual(diffStates(state, decodeState(bytes, "s")), []);
+      assert.deepEqual(diffStates(state, plainCodec.decode(bytes, "s")), []);
       const line = encodeEntry({ kind: "changes", changes: [change] });
       assert.ok(!line.includes("\n"));
       assert.equal(encodeEntry(decodeEntry(line)), line);
@@ -87,17 +96,17 @@ Deno.test("any attributes and any key survive the state and the journal", async 
 Deno.test("an object that was encoded before is written in its new place", () => {
   const [state, object] = [stateWith({}), objectWith("1")];
   applyChange(state, put("a[0]", object));
-  encodeState(state);
+  plainCodec.encode(state);
   applyChange(state, put("a[0]", null));
   applyChange(state, put("a[1]", object, "0000000a"));
-  assert.deepEqual(idsIn(decodeState(encodeState(state), "s")), { "a[1] 0000000a": "1" });
+  assert.deepEqual(idsIn(plainCodec.decode(plainCodec.encode(state), "s")), { "a[1] 0000000a": "1" });
 });
 
 Deno.test("a byte order mark, UTF-16 and CRLF are read", () => {
   const text = textOf(stateBytes({ a: "é" }))!.replaceAll("\n", "\r\n");
   const utf16 = () => Buffer.from(`\ufeff${text}`, "utf16le");
   for (const bytes of [bytesOf(`\ufeff${text}`), utf16(), utf16().swap16(), utf16().subarray(2)]) {
-    assert.deepEqual(idsIn(decodeState(bytes, "s")), { a: "é" });
+    assert.deepEqual(idsIn(plainCodec.decode(bytes, "s")), { a: "é" });
   }
 });
 
@@ -113,7 +122,7 @@ Deno.test("flat attributes and identities are kept; ephemeral and empty resource
   });
   const extra = [{ ...resource, mode: "ephemeral" }, { ...resource, name: "none", instances: [] }];
   assert.deepEqual(
-    documentOf(encodeState(decode({ ...document, resources: [resource, ...extra] }))),
+    documentOf(plainCodec.encode(decode({ ...document, resources: [resource, ...extra] }))),
     document,
   );
 });
@@ -142,10 +151,13 @@ Deno.test("a damaged state is refused with the place, and without its content", 
     [withResource({ instances: [{}, {}] }), /repeats an instance of terraform_data\.a/],
   ];
   for (const [document, expected] of cases) assert.throws(() => decode(document), expected);
-  assert.throws(() => decodeState(bytesOf('{"a": hunter2}'), "s"), (thrown) => !/hunter2/.test(`${thrown}`));
+  assert.throws(
+    () => plainCodec.decode(bytesOf('{"a": hunter2}'), "s"),
+    (thrown) => !/hunter2/.test(`${thrown}`),
+  );
   const whole = stateBytes({ a: "é" });
   for (let size = 0; size < whole.length - 1; size++) {
-    assert.throws(() => decodeState(whole.subarray(0, size), "s"), /The state is damaged/);
+    assert.throws(() => plainCodec.decode(whole.subarray(0, size), "s"), /The state is damaged/);
   }
 });
 
@@ -185,7 +197,7 @@ Deno.test("the difference of two states turns one into the other, and leaves the
     for (const change of second) applyChange(after, put(...change));
     assert.deepEqual(idsIn(before), original);
     for (const change of diffStates(before, after)) applyChange(before, change);
-    assert.equal(textOf(encodeState(before)), textOf(encodeState(after)));
+    assert.equal(textOf(plainCodec.encode(before)), textOf(plainCodec.encode(after)));
   });
   await fc.assert(property, { seed: 1 });
 });
@@ -199,7 +211,7 @@ Deno.test("strings are respelled as the peers spell them, and end rightly after 
   ];
   for (const [written, expected] of spellings) {
     const text = textOf(stateBytes({ a: "ID" }))!.replace('"ID"', `${written}, "next": [ 1, { } ]`);
-    const state = decodeState(encodeState(decodeState(bytesOf(text), "s")), "s");
+    const state = plainCodec.decode(plainCodec.encode(plainCodec.decode(bytesOf(text), "s")), "s");
     assert.ok(
       getObject(state, addressOf("a"))?.attributesJson.startsWith(`{"id":${expected},"next":[1,{}],`),
     );

@@ -1,6 +1,6 @@
 /** States of Terraform 0.12 and before. */
 import assert from "node:assert/strict";
-import { decodeState } from "../../src/state/mod.ts";
+import { plainCodec } from "../../src/state/mod.ts";
 import { holdfast, temporaryFolder, terraform, testWithTools, tofu } from "../support/mod.ts";
 import { bytesOf } from "../support/store.ts";
 
@@ -52,7 +52,7 @@ const SAMPLES = {
 
 /** What a state means, however its providers are spelled. */
 function meaning(text: string) {
-  const { resources, outputs, serial, lineage } = decodeState(bytesOf(text), "the state");
+  const { resources, outputs, serial, lineage } = plainCodec.decode(bytesOf(text), "the state");
   return { resources, outputs, serial, lineage };
 }
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { decodeState, encodeState } from "../../src/state/mod.ts";
+import { plainCodec } from "../../src/state/mod.ts";
 import {
   PROVIDER_MIRROR,
   startProcess,
@@ -38,7 +38,7 @@ const FILES = {
   "m/main.tf": `resource "terraform_data" "inner" { count = 11 }`,
 };
 
-const rewrite = (text: string) => textOf(encodeState(decodeState(bytesOf(text), "s")))!;
+const rewrite = (text: string) => textOf(plainCodec.encode(plainCodec.decode(bytesOf(text), "s")))!;
 const withoutWriter = (text: string) =>
   text.replace(/"terraform_version": ?"[^"]*"/, '"terraform_version": ""');
 

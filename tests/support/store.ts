@@ -3,8 +3,19 @@ import { type Abort, createAbort } from "../../src/abort/mod.ts";
 import { BUILTIN_PROVIDER, formatInstance, parseInstance } from "../../src/addresses/mod.ts";
 import { type Backend, newLockInfo, type OpenRequest } from "../../src/backends/mod.ts";
 import { openSession, type Session, type SessionOptions } from "../../src/persist/mod.ts";
-import { applyChange, emptyState, encodeState, objectId, storedObjects } from "../../src/state/mod.ts";
-import type { Entry, ObjectChange, Operation, State, StateEvent, StoredObject } from "../../src/state/mod.ts";
+import {
+  applyChange,
+  emptyState,
+  type Entry,
+  type ObjectChange,
+  objectId,
+  type Operation,
+  plainCodec,
+  type State,
+  type StateEvent,
+  type StoredObject,
+  storedObjects,
+} from "../../src/state/mod.ts";
 
 export const bytesOf = (text: string) => new TextEncoder().encode(text);
 export const textOf = (bytes: Uint8Array | undefined) => bytes && new TextDecoder().decode(bytes);
@@ -40,7 +51,7 @@ export function stateWith(ids: Record<string, string>, serial = 1, lineage = "fi
   return state;
 }
 
-export const stateBytes = (...args: Parameters<typeof stateWith>) => encodeState(stateWith(...args));
+export const stateBytes = (...args: Parameters<typeof stateWith>) => plainCodec.encode(stateWith(...args));
 
 /** The reverse of `stateWith`. A deposed object's key follows its name. */
 export function idsIn(state: State): Record<string, string | undefined> {

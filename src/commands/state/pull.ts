@@ -1,6 +1,6 @@
 import { openStateFolder } from "../../operations/mod.ts";
 import { readState } from "../../persist/mod.ts";
-import { encodeState } from "../../state/mod.ts";
+import { plainCodec } from "../../state/mod.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
@@ -13,7 +13,7 @@ export const command: Command = defineCommand({
   async run(args, context): Promise<number> {
     const { backend } = await openStateFolder(folderOptions(args, context));
     const { state, exists } = await readState(backend);
-    if (exists) context.terminal.out(printable(new TextDecoder().decode(encodeState(state))));
+    if (exists) context.terminal.out(printable(new TextDecoder().decode(plainCodec.encode(state))));
     return 0;
   },
 });

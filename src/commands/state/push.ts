@@ -1,7 +1,7 @@
 import { fail, messageOf } from "../../diagnostics/mod.ts";
 import { openStateFolder, pushState } from "../../operations/mod.ts";
-import { decodeState } from "../../state/mod.ts";
 import { pathFrom, readAnyFile, readStream } from "../../platform/mod.ts";
+import { plainCodec } from "../../state/mod.ts";
 import { type Command, type Context, defineCommand } from "../cli/command.ts";
 import { WRITE_FLAGS } from "../flags/edit_flags.ts";
 import { switchFlag } from "../flags/flags.ts";
@@ -32,7 +32,7 @@ export const command: Command = defineCommand({
     const { flags } = args;
     const path = args.operands[0]!;
     const name = path === "-" ? "the standard input" : path;
-    const pushed = decodeState(await readSource(path, name, context), name, "Push a whole state.");
+    const pushed = plainCodec.decode(await readSource(path, name, context), name, "Push a whole state.");
     const folder = await openStateFolder(folderOptions(args, context));
     await pushState(folder, pushed, { ...lockOptions(flags, context), force: flags.force });
     return 0;

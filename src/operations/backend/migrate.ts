@@ -6,16 +6,15 @@ import { systemFiles } from "../../platform/mod.ts";
 import {
   diffStates,
   emptyState,
-  encodeState,
   isEmptyState,
   type StateWithDoubts,
   storedObjects,
 } from "../../state/mod.ts";
 import { counted } from "../../wording/mod.ts";
-import { type BackendSettings, openWorkspaces } from "./backend.ts";
-import { storeEdit } from "../state/edit.ts";
 import type { Site } from "../folder/folder.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
+import { storeEdit } from "../state/edit.ts";
+import { type BackendSettings, openWorkspaces } from "./backend.ts";
 
 // The old backend is left as it is, and stays the folder's, until every copy is whole. So a migration that is
 // killed has lost nothing, and the same command finishes it.
@@ -118,7 +117,7 @@ async function overwrite(
   options: MigrationOptions,
 ): Promise<void> {
   if (!isEmptyState(destination.state) && !sameState(source, destination)) {
-    const copy = await keepReplaced(systemFiles, dir, encodeState(destination.state));
+    const copy = await keepReplaced(systemFiles, dir, destination.codec.encode(destination.state));
     const detail = `What ${pair.destination.location} held is kept as ${copy}.`;
     options.onNotice({ kind: "warning", diagnostic: warning("A state was overwritten", detail) });
   }
