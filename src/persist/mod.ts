@@ -6,7 +6,8 @@ export type { StoreNotice } from "./notice.ts";
 export { foreignChanges } from "./plan_progress.ts";
 export { fold, type Folded, readState } from "./recovery.ts";
 export type { Conflict } from "./replay.ts";
-export { openSession, type Recovery, type Session, type SessionOptions } from "./session.ts";
+export { openSession } from "./open_session.ts";
+export type { Recovery, Session, SessionOptions } from "./session.ts";
 export { slotOf, trackOperations } from "./slots.ts";
 
 export const keepReplaced = deferred(() => import("./state_copy.ts"), "keepReplaced");

@@ -1,0 +1,58 @@
+/** Takes the lock on a state, and reads the state with whatever an earlier run left in its journal. */
+import { type Backend, newLockInfo, type StateWriter } from "../backends/mod.ts";
+import { type Diagnostic, logged } from "../diagnostics/mod.ts";
+import { systemFiles } from "../platform/mod.ts";
+import { plainCodec } from "../state/mod.ts";
+import { BackendSession, type InitialRead } from "./backend_session.ts";
+import { isLiveRunWriting } from "./liveness.ts";
+import { loggedWriter } from "./logged_writer.ts";
+import { fold, type Folded } from "./recovery.ts";
+import type { Session, SessionOptions } from "./session.ts";
+import { foreignSpoolWarning, readSpools } from "./spool.ts";
+
+async function readInitial(
+  backend: Backend,
+  writer: StateWriter,
+  options: SessionOptions,
+): Promise<InitialRead> {
+  const { replacement, codec = plainCodec, dir = ".", files = systemFiles } = options;
+  const { location } = backend;
+  const onWarning = (diagnostic: Diagnostic): void => options.onNotice({ kind: "warning", diagnostic });
+  const spools = await readSpools(backend, files);
+  const found = async (folded: Folded, repaired: boolean): Promise<InitialRead> => {
+    for (const path of folded.foreignSpools) onWarning(foreignSpoolWarning(backend, path));
+    return { folded, repaired, isLive: folded.journals.length > 0 && await isLiveRunWriting(backend, files) };
+  };
+  try {
+    return await found(fold(await writer.read(), location, spools, codec), false);
+  } catch (thrown) {
+    if (!replacement || options.abort.graceful.aborted) throw thrown;
+    const { repair } = await import("./repair.ts");
+    const folded = await repair(replacement, { writer, codec, location, spools, dir, files, onWarning });
+    return await found(folded, true);
+  }
+}
+
+/** Takes the lock, and stores the result of a journal that an earlier run left. */
+export async function openSession(backend: Backend, options: SessionOptions): Promise<Session> {
+  const { abort, lockTimeoutMs, onNotice } = options;
+  await using stack = new AsyncDisposableStack();
+  const step = (): string => `${options.lock ? "locking" : "opening"} the state at ${backend.location}`;
+  const opened = await logged("info", step, () =>
+    backend.open({
+      lock: options.lock ? newLockInfo(options.operation) : undefined,
+      lockTimeoutMs,
+      graceful: abort.graceful,
+      urgent: abort.urgent,
+      onWait: (holder): void => onNotice({ kind: "waiting-for-lock", holder, timeoutMs: lockTimeoutMs }),
+      onWarning: (diagnostic): void => onNotice({ kind: "warning", diagnostic }),
+    }));
+  const writer = stack.use(loggedWriter(opened, opened.locked ?? options.lock));
+  writer.lost.addEventListener("abort", () => abort.stop(String(writer.lost.reason)));
+  const found = await readInitial(backend, writer, options);
+  const session = new BackendSession(backend, writer, options, found);
+  // Unless a lock is really held, the journal may be that of a live run, which a mere plan must not take away.
+  if ((writer.locked && !found.isLive) || found.repaired) await session.recover();
+  stack.move();
+  return session;
+}
