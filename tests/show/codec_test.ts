@@ -31,6 +31,7 @@ function savedWith(value: v.Value) {
     builtOn: ["terraform_data.c"],
     importing: { id: "i", identity: v.boolValue(true) },
     mayExist: true,
+    finishes: undefined,
   };
   const checks = [{ objectKind: "check", configAddress: "check.c", status: "unknown", objects: [] }];
   const baseState = { ...emptyState(), lineage: "l", serial: 3 };
@@ -69,7 +70,8 @@ const throughFile = (value) =>
 
 Deno.test("a plan that version 1 wrote opens whole", () => {
   const bytes = Deno.readFileSync(new URL("../fixtures/formats/plan-1/every_field.plan", import.meta.url));
-  assert.deepEqual(decodeSavedPlan(bytes, "plan"), savedWith(v.stringValue("kept")));
+  const id = "c4beb142876848ee677684487b95985a8f73fd906b5a4b445a07c904b0ce1f18";
+  assert.deepEqual(decodeSavedPlan(bytes, "plan"), { ...savedWith(v.stringValue("kept")), id });
 });
 
 Deno.test("every value comes back from a saved plan with its type and marks", async () => {
