@@ -1,3 +1,4 @@
+/** Makes sure that what is sent to a provider is what the user approved. */
 import type { Plan, ResourceChange } from "../plan/mod.ts";
 import { applyProblems, type RemoteObject } from "../providers/mod.ts";
 import {
@@ -65,9 +66,9 @@ export async function finalPlan(
 }
 
 /**
- * Plans an update again after it failed, from the refreshed `prior`. Undefined if it would now change something
- * that was not approved: each attribute must either stay as it is now, or go where the approved plan took it
- * from a value that this run expected to change.
+ * Plans an update again after it failed, from the refreshed `prior`. Undefined if it would now change
+ * something that was not approved. Each attribute must either keep its present value, or be one that the
+ * approved plan changes and get the approved value.
  */
 export async function replanUpdate(
   walk: Walk,

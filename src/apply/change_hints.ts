@@ -1,3 +1,4 @@
+/** Describes planned changes to the gateway, as plain values, so that it can batch them. */
 import { formatObject } from "../addresses/mod.ts";
 import type { Attributes, ChangeHint, PlainValue } from "../gateway/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
@@ -36,7 +37,7 @@ export function writeHint(change: ResourceChange, after: Value = change.after): 
   };
 }
 
-/** One for each provider call that carries out the change. */
+/** Returns one hint for each provider call that carries out the change. */
 export function hintsOf(change: ResourceChange): ChangeHint[] {
   const { action } = change;
   return [

@@ -12,7 +12,7 @@ import {
 } from "../runtime/mod.ts";
 import { hintsOf } from "./change_hints.ts";
 
-/** The slot for one provider call of a change that the graph has released. */
+/** Returns the limiter for one provider call of a change whose dependencies are done. */
 export type ChangeLimiters = (
   change: ResourceChange,
   connect: () => Promise<ProviderConnection>,
@@ -20,8 +20,9 @@ export type ChangeLimiters = (
 ) => Limiter;
 
 /**
- * Changes that wait for each other in the gateway take no slot of `-parallelism`, where one could keep its partner
- * out. They share the wide pool instead, which the changes of one group enter together.
+ * Most changes take a `-parallelism` permit. Changes that wait for each other in the gateway do not, because
+ * one could hold the permit that its partner needs. They use the wide limiter instead, which admits the
+ * changes of one group together.
  */
 export function createChangeLimiters(walk: Walk, plan: Plan): ChangeLimiters {
   const inGroup = createGroupLimiter(walk.wideLimiter);

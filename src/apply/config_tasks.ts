@@ -1,3 +1,4 @@
+/** Expands the graph of blocks into tasks, one set for each module instance of the plan. */
 import { formatModule, type ModuleAddress } from "../addresses/mod.ts";
 import type { Config } from "../config/mod.ts";
 import { addEdge, addNode, type Graph } from "../graph/mod.ts";
@@ -13,7 +14,9 @@ interface PlannedModule {
   readonly parent?: PlannedModule;
   readonly children: Map<Config, PlannedModule[]>;
   readonly stages: Map<Node, Stages>;
-  /** For blocks of the modules inside it: the task that follows all of their instances. */
+  /**
+   * For each block of a nested module, the task that waits for all instances of that block below this module.
+   */
   readonly barriers: Map<Node, Task>;
 }
 
@@ -49,7 +52,10 @@ function plannedModules(root: Config, plan: Plan): PlannedModule[] {
   return modules;
 }
 
-/** The instances of `config` at or below `planned`. Undefined if that module is not inside the site's. */
+/**
+ * The instances of `config` at or below `planned`. Undefined if `config` is neither that module nor nested in
+ * it.
+ */
 function modulesBelow(planned: PlannedModule, config: Config): readonly PlannedModule[] | undefined {
   if (planned.config === config) return [planned];
   return config.parent &&
@@ -57,8 +63,9 @@ function modulesBelow(planned: PlannedModule, config: Config): readonly PlannedM
 }
 
 /**
- * The task after which `dependency` is done in all instances that `planned` can refer to: those inside the
- * nearest module around both. They share one barrier, or two repeated modules would need an edge for each pair.
+ * Returns the task after which `dependency` is done in all module instances that `planned` can refer to.
+ * Those are the instances inside the nearest module that encloses both. They share one barrier, since two
+ * repeated modules would otherwise need an edge for each pair of instances.
  */
 function completion(
   graph: Graph<Task>,
@@ -75,7 +82,7 @@ function completion(
     const last = stages.get(dependency)?.last;
     if (last !== undefined) addEdge(graph, barrier, last);
   }
-  // A module without instances still passes on the order of what it is given.
+  // A module with no instances has no tasks, but its dependents still wait for what its inputs depend on.
   for (const inner of below.length === 0 ? blocks.get(dependency) ?? [] : []) {
     const done = completion(graph, blocks, planned, inner);
     if (done !== undefined) addEdge(graph, barrier, done);
@@ -100,7 +107,7 @@ export function configTasks(walk: Walk, plan: Plan, nodes: ReadonlySet<Node>): C
   }
   for (const planned of modules) {
     for (const [node, { first }] of planned.stages) {
-      // An input is written in the caller, from where it can name any instance of its own module.
+      // A variable's value is written in the calling module, so its references are resolved from there.
       const from = node.kind === "variable" ? planned.parent ?? planned : planned;
       for (const dependency of walk.structure.graph.get(node) ?? []) {
         const done = completion(graph, walk.structure.graph, from, dependency);

@@ -22,14 +22,18 @@ export interface ApplyContext {
   readonly inDoubt: readonly Operation[];
   /** The ids of the creates in doubt that this run tries again, by `formatInstance`. A new object settles them. */
   readonly repeatedCreates: ReadonlyMap<string, readonly string[]>;
-  /** Under which key each create-before-destroy replacement has put the old object aside. */
+  /** The key under which each create-before-destroy replacement has deposed its old object. */
   readonly deposedKeys: Map<ResourceChange, string>;
-  /** For each replacement whose create runs beside its delete: whether that delete succeeded, once it is stored. */
+  /**
+   * For each swap, a promise that resolves once its delete is stored, and says whether the delete succeeded.
+   */
   readonly swaps: Map<ResourceChange, PromiseWithResolvers<boolean>>;
   readonly counts: ChangeCounts;
   readonly limiterFor: ChangeLimiters;
   /** Resolves once the entry is durable. */
   store(entry: Entry): Promise<void>;
-  /** For changes that nothing has to wait for. The journal keeps their order, and reports its own failure. */
+  /**
+   * Stores changes that nothing has to wait for. The journal keeps their order, and reports its own failure.
+   */
   note(changes: readonly StateChange[]): void;
 }

@@ -52,7 +52,10 @@ function provisionerContext(config: Config, { address: { key }, before }: Resour
   return { module: createModuleInstance(config), iteration: { key, index, eachKey }, self: before };
 }
 
-/** After a failure the object stays in the state, as the provider last saw it. */
+/**
+ * Turns a provider's response to a delete into changes of the state. After a failure the object stays, as the
+ * provider last saw it.
+ */
 function interpret(
   handle: ResourceHandle,
   stored: StoredObject,
@@ -91,14 +94,17 @@ function sendOnce(
   });
 }
 
-/** A destroy that timed out may have gone through, and not every provider takes "not found" for success. */
+/**
+ * Reads the object before it repeats a delete. A delete that timed out may have gone through, and not every
+ * provider treats "not found" as success.
+ */
 async function deleteAgain(
   context: ApplyContext,
   handle: ResourceHandle,
   stored: StoredObject,
   known: RemoteObject,
 ): Promise<StepOutcome> {
-  // The read is only a short cut. If it fails, the destroy itself will tell.
+  // The read only saves a needless delete. If it fails, the delete is sent and reports its own errors.
   const now = await readObject(context.walk, handle, known, stored.sensitivePaths).catch(() => known);
   if (now.value.kind !== "null") return await sendOnce(context, handle, stored, known, () => {});
   const { changes } = interpret(handle, stored, { object: now, legacy: false, errors: [] });
@@ -124,7 +130,8 @@ export async function deleteObject(
     const handle = await storedHandle(context.walk, { address, deposed }, provider, change.provider.key);
     const step = stepOf(handle, "delete", before);
     const { config, provisioners } = declaredProvisioners(context, change);
-    // A tainted object was never fully provisioned, and a deposed one has handed its work to its successor.
+    // Destroy provisioners do not run for a tainted object, which was never fully provisioned, or for a
+    // deposed one, whose replacement has taken over.
     const due = stored.tainted || deposed !== undefined
       ? []
       : provisioners.filter(({ when }) => when === "destroy");

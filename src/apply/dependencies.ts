@@ -7,7 +7,7 @@ import type { ApplyContext } from "./context.ts";
 /** A rank for the id of each resource. The lowest rank wins. */
 export type Dependencies = ReadonlyMap<string, number>;
 
-/** The rank of an order that Terraform and OpenTofu do not keep. It gives way to all that they do. */
+/** The rank of a dependency that Terraform and OpenTofu ignore. It gives way to all that they follow. */
 export const WEAKEST = 100;
 
 function configuredFor({ walk: { structure } }: ApplyContext, change: ResourceChange): readonly string[] {
@@ -16,9 +16,10 @@ function configuredFor({ walk: { structure } }: ApplyContext, change: ResourceCh
 }
 
 /**
- * A refresh stores the configured dependencies beside those that an object was built on, so a reference that has
- * been turned round gives a cycle. An apply then follows what was built. A destroy follows the configuration, as
- * Terraform and OpenTofu do, so that an edit of `depends_on` corrects its order.
+ * Ranks the dependencies of a change. A refresh stores the configured dependencies beside those that an
+ * object was built on, so a reference that has been reversed gives a cycle. An apply then prefers the
+ * dependencies that the object was built on. A destroy prefers the configured ones, as Terraform and OpenTofu
+ * do, so that an edit of `depends_on` corrects its order.
  */
 export function dependenciesOf(context: ApplyContext, change: ResourceChange): Dependencies {
   const configured = new Set(configuredFor(context, change));
@@ -41,7 +42,7 @@ export function dependenciesOf(context: ApplyContext, change: ResourceChange): D
   ]);
 }
 
-/** `dependencies` without those that only the successor of the object has. */
+/** Returns `dependencies` without those that only the object's replacement has. */
 export function asBuilt(dependencies: Dependencies, { builtOn }: ResourceChange): Dependencies {
   return new Map([...dependencies].filter(([id]) => builtOn?.includes(id)));
 }

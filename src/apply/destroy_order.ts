@@ -1,3 +1,4 @@
+/** Orders each destroy against the other destroys and against the creates and updates. */
 import { formatConfigResource, formatModule, providerIdentity } from "../addresses/mod.ts";
 import { addEdge, addEdgesWithoutCycles, type Edge, type Graph } from "../graph/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
@@ -17,7 +18,7 @@ export interface ChangeTask {
   readonly readyEverywhere?: Task;
 }
 
-/** Tasks between two barriers. */
+/** A set of tasks between two barriers, so that one edge can order all of them. */
 interface TaskSpan {
   readonly id: string;
   readonly provider: string;
@@ -26,24 +27,27 @@ interface TaskSpan {
   readonly readyEverywhere?: Task;
 }
 
-/** The members of one role, of one resource, in one module instance. */
+/** The tasks of one role and one resource in one module instance. */
 interface InstanceGroup extends TaskSpan {
   readonly role: Role;
   readonly module: string;
-  /** Those of all its members, each with its best rank. */
+  /** The dependencies of all of its tasks, each with its lowest rank. */
   readonly dependencies: Map<string, number>;
 }
 
-/** The groups of one role and resource, within a span of their own. */
+/** The tasks of one role and one resource in all module instances. */
 interface ResourceGroup extends TaskSpan {
   readonly modulePath: string;
   readonly groups: Map<string, InstanceGroup>;
 }
 
-/** When orders contradict each other, the lowest rank wins. */
+/**
+ * An edge that is added unless it would close a cycle. Where constraints contradict each other, the lowest
+ * rank wins.
+ */
 type OrderingConstraint = Edge<Task> & { readonly rank: number };
 
-/** Added to the rank of a dependency, by the kind of order that follows from it. */
+/** A constraint's rank is that of its dependency, plus one of these for its kind. */
 const RANKS = { destroys: 0, acrossProviders: 10, aroundWrite: 20, succession: 30, siblingModules: 40 };
 
 const ROLES: readonly Role[] = ["write", "destroy", "retire"];
@@ -104,7 +108,8 @@ function* constraintsFor(
     ? role === "destroy"
     : dependent.role === "retire" && role === "write";
   const [first, then] = dependencyFirst ? [dependency, dependent] : [dependent, dependency];
-  // A provider's own configuration may need the successor of an object that its resources were built on.
+  // A constraint across providers is weaker, since a provider's own configuration may need the replacement of
+  // an object that its resources were built on.
   const kind = dependent.role === "write" || role === "write"
     ? RANKS.aroundWrite
     : dependent.provider === dependency.provider
@@ -136,7 +141,10 @@ function* dependencyConstraints(resources: ReadonlyMap<string, ResourceGroup>): 
   }
 }
 
-/** An instance that is given up under create-before-destroy outlasts the creation of its resource's new ones. */
+/**
+ * Under create-before-destroy, an instance that is removed is destroyed only after its resource's new
+ * instances have been created.
+ */
 function* successorConstraints(
   resources: ReadonlyMap<string, ResourceGroup>,
   members: readonly ChangeTask[],

@@ -1,3 +1,4 @@
+/** Makes one provider call that changes something, between its intent and its result in the journal. */
 import { formatInstance } from "../addresses/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, StepCancelled } from "../diagnostics/mod.ts";
 import type { Limiter } from "../graph/mod.ts";
@@ -16,7 +17,7 @@ import {
 import type { CreateRequest, Operation, StateChange } from "../state/mod.ts";
 import type { ApplyContext } from "./context.ts";
 
-/** What a provider said to a change. */
+/** A provider's response to a create, an update or a delete. */
 export interface ProviderResponse {
   readonly object: RemoteObject;
   readonly legacy: boolean;
@@ -25,18 +26,21 @@ export interface ProviderResponse {
   readonly failure?: unknown;
 }
 
-/** What an answer means for the state and for the user. */
+/** What a response means for the state and for the user. */
 export interface ResponseEffect {
   readonly changes: readonly StateChange[];
   readonly object?: RemoteObject;
   readonly errors: readonly Diagnostic[];
 }
 
-/** How a step ended. It counts only once `stored` resolves. */
+/** How a step ended. It may be reported only once `stored` has resolved. */
 export interface StepOutcome {
   readonly stored: Promise<void>;
   readonly errors: readonly Diagnostic[];
-  /** The step as it is reported at its end, where that differs. */
+  /**
+   * The step to report at the end, if it differs from the one at the start, as when a new object has got its
+   * id.
+   */
   readonly step?: Step;
   /** The object that a create or an update left. */
   readonly object?: RemoteObject;
@@ -48,7 +52,7 @@ export interface StepOutcome {
   readonly isFinal?: boolean;
 }
 
-/** Reports the start of a step, the first time that it is called. */
+/** Reports the start of a step. Only the first call has an effect. */
 export type ReportStart = (step: Step) => void;
 
 /** Whether the provider's answer leaves open what happened to the object. */
@@ -72,7 +76,10 @@ export interface ApplyCall {
   readonly action: Operation["action"];
   readonly request: ApplyRequest;
   readonly onStart: () => void;
-  /** The end of a delete at the same address, whose result must not overwrite this one. */
+  /**
+   * For a swap, resolves when the delete at the same address is stored. This call's result waits for it, or
+   * the delete's result would overwrite it.
+   */
   readonly after?: Promise<unknown>;
   /** Says what the provider's answer means for the state. */
   interpret(response: ProviderResponse): ResponseEffect;
@@ -86,7 +93,7 @@ export async function storeIntent(
   recorded?: CreateRequest,
 ): Promise<Operation> {
   const { address, deposed, connection } = handle;
-  // Before the intent, so that a provider that is known to be dead puts nothing in doubt.
+  // This comes before the intent, so that a provider that is known to be dead puts nothing in doubt.
   await connection.provider();
   throwIfAborted(context.walk);
   const operation: Operation = {
@@ -110,7 +117,7 @@ export async function storeIntent(
   return operation;
 }
 
-/** Calls the provider. If it gives no answer, that is an answer without an object, and `failure` says why. */
+/** Calls the provider. If the call throws, the response has no object, and its `failure` says why. */
 export async function callProvider(
   context: ApplyContext,
   handle: ResourceHandle,
@@ -129,7 +136,10 @@ export async function callProvider(
   }
 }
 
-/** Sends what `response` means to the journal: as the operation's result, or without one if that stays in doubt. */
+/**
+ * Sends the effect of `response` to the journal. That is the operation's result, or plain changes if the
+ * operation stays in doubt.
+ */
 export async function storeResponse(
   context: ApplyContext,
   id: string,
@@ -174,7 +184,9 @@ export function unrefreshedDoubts({ inDoubt, plan }: ApplyContext, handle: Resou
     .filter((id) => !plan.settles.some((settled) => settled.id === id));
 }
 
-/** `outcome`, which also ends the doubt about the earlier operations with these ids. */
+/**
+ * Settles the earlier operations with these ids, and returns an `outcome` whose `stored` waits for that too.
+ */
 export function settling(context: ApplyContext, outcome: StepOutcome, ids: readonly string[]): StepOutcome {
   if (ids.length === 0) return outcome;
   const settled = context.store({ kind: "settled", ids, changes: [] });
@@ -182,8 +194,8 @@ export function settling(context: ApplyContext, outcome: StepOutcome, ids: reado
 }
 
 /**
- * Runs `work` in `limiter`, and reports it as finished only when its result is durable. The slot is
- * free before that, so the next intent shares a journal write with this result.
+ * Runs `work` under `limiter`, and reports it as finished only when its result is durable. The permit is
+ * released before that, so that the next intent shares a journal write with this result.
  */
 export async function runStep(
   context: ApplyContext,

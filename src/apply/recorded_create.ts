@@ -38,7 +38,7 @@ import {
 } from "./operation.ts";
 import type { ApplyContext } from "./context.ts";
 
-/** How a planned create goes on from an earlier run's. */
+/** How a planned create continues the create of an earlier run. */
 export interface Resumption {
   /** Absent if that create has left nothing after all, so that this one starts afresh. */
   readonly operation?: RecordedCreate;
@@ -67,14 +67,18 @@ export async function resumptionOf(
     return { providerPlan };
   }
   if (isSameRequest(handle, operation.request, providerPlan)) return { operation, providerPlan };
-  // An argument such as `timestamp()` has another value now. The plan left it unknown, so it approved the first too.
+  // An argument such as `timestamp()` has another value now. The plan left it unknown, so the approval covers
+  // the earlier value too.
   const { planned, config } = decodeRequest(handle, operation.request);
   const problems = applyProblems(handle.block, unmarkDeep(change.after), unmarkDeep(planned.value));
   if (problems.length > 0) refuse("that one asked for another object.");
   return { operation, providerPlan: { ...providerPlan, planned, config } };
 }
 
-/** A provider that is cut short may return no object although it has one. The log lets it say which. */
+/**
+ * A provider that is interrupted may return no object although it has made one. This replays the log to find
+ * that object.
+ */
 async function withIdentifiedObject(
   context: ApplyContext,
   handle: ResourceHandle,
@@ -88,7 +92,10 @@ async function withIdentifiedObject(
   return { ...response, legacy: true, object: { ...replay.object, value: unmarkDeep(replay.object.value) } };
 }
 
-/** Begins a create with `request` as its intent, or goes on with one that an earlier run began. */
+/**
+ * Begins a new create if `from` is a request, or continues the create of an earlier run if it is an
+ * operation.
+ */
 export async function recordedCreate(
   context: ApplyContext,
   handle: ResourceHandle,

@@ -19,7 +19,7 @@ export async function repeat(
   const again = createRetrier(context.walk, handle, action);
   const inDoubt: string[] = [];
   let outcome = first;
-  // What preparing an attempt throws uses that attempt up. It is shown after the change's own last error.
+  // An error while preparing an attempt uses that attempt up. It is shown after the change's own last error.
   let preparationError: unknown;
   // A create that left an object is never repeated: the object is tainted, and replacing it takes a new plan.
   while (outcome.errors.length > 0 && !(action === "create" && (outcome.object || outcome.isFinal))) {

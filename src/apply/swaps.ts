@@ -1,3 +1,7 @@
+/**
+ * A swap is a replacement whose delete and create start together, so that the gateway can send them as one
+ * call.
+ */
 import { StepCancelled } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, type Edge, type Graph } from "../graph/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
@@ -17,7 +21,7 @@ export function isSwap({ walk }: ApplyContext, task: Task | undefined): boolean 
     walk.engine.gateway!.canSwap(change.address.type, before, after);
 }
 
-/** Lets both halves of each swap be released at once, so that the gateway can send them as one change. */
+/** Rewires the graph so that the delete and the create of each swap start together. */
 export function joinSwaps(context: ApplyContext, graph: Graph<Task>): void {
   const delays: Edge<Task>[] = [];
   for (const [write, needs] of graph) {
@@ -29,11 +33,14 @@ export function joinSwaps(context: ApplyContext, graph: Graph<Task>): void {
     for (const dependency of graph.get(deletion) ?? []) addEdge(graph, write, dependency);
     context.swaps.set(write.change, Promise.withResolvers());
   }
-  // The old object stays until the new one can be made, unless something on the way needs it gone.
+  // The delete waits for all that the create needs, unless one of those needs the old object gone.
   if (delays.length > 0) addEdgesWithoutCycles(graph, delays);
 }
 
-/** Without the gateway, a swap is a replacement like any other: its create follows a delete that succeeded. */
+/**
+ * Makes the create of a swap wait for a successful delete if the gateway turns out not to batch them, as in
+ * any other replacement.
+ */
 export async function awaitTurn(
   context: ApplyContext,
   change: ResourceChange,

@@ -4,7 +4,10 @@ import type { Node, ProviderNode, ResourceNode } from "../runtime/mod.ts";
 
 /** A node of the apply's graph. */
 export type Task =
-  /** A block in one module instance. For a resource it stands for the end: all of its instances have values. */
+  /**
+   * Evaluates a block in one module instance. For a resource it only marks the point at which all instances
+   * have values.
+   */
   | { readonly kind: "node"; readonly node: Node; readonly module: ModuleAddress }
   /** Evaluates a resource's repetition, and deals with the instances that have no change. */
   | { readonly kind: "expand"; readonly node: ResourceNode; readonly module: ModuleAddress }
@@ -12,5 +15,5 @@ export type Task =
   | { readonly kind: "write"; readonly node: ResourceNode; readonly change: ResourceChange }
   | { readonly kind: "delete"; readonly change: ResourceChange; readonly provider: ProviderNode }
   | { readonly kind: "forget"; readonly change: ResourceChange }
-  /** Does nothing. Many tasks wait for many others through it, with edges that add instead of multiplying. */
+  /** Does nothing. It lets m tasks wait for n others with m + n edges instead of m × n. */
   | { readonly kind: "barrier" };

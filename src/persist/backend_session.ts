@@ -27,7 +27,10 @@ export interface InitialRead {
   readonly isLive: boolean;
 }
 
-/** After an urgent abort: how long to wait for the last snapshot, and then for the lock's release. */
+/**
+ * How long a session waits after an urgent abort for the last snapshot, and then again for the lock's
+ * release.
+ */
 const URGENT_WAIT_MS = 450;
 
 /** Waits for `work`, but only briefly once `urgent` has fired. */
@@ -53,11 +56,14 @@ export class BackendSession implements Session {
   readonly #options: SessionOptions;
   readonly #workingCopy: WorkingCopy;
   readonly #closing: AbortController = new AbortController();
-  /** What was found at the start, until it has been stored. */
+  /** What the session read when it opened. It is cleared once the recovered work is stored. */
   #found: InitialRead | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #liveness: Disposable | undefined;
-  /** The journal may hold what the state lacks, so no later call may start a new one. */
+  /**
+   * Set once a write has failed. The journal may then hold what the state lacks, so no later call may start a
+   * new journal.
+   */
   #failure: { readonly reason: unknown } | undefined;
 
   constructor(
@@ -104,7 +110,10 @@ export class BackendSession implements Session {
     this.#options.onNotice({ kind: "saved", serial });
   }
 
-  /** Each step can be repeated, so a crash in here leaves the same work for the next run. */
+  /**
+   * Stores what earlier runs left. Each step can be repeated, so after a crash in here the next run does the
+   * same work.
+   */
   async #storeRecovered(): Promise<void> {
     if (!this.#found) return;
     const { folded, repaired, isLive } = this.#found;
@@ -173,7 +182,7 @@ export class BackendSession implements Session {
   }
 
   commit(entry: Entry): Promise<void> {
-    // A refusal also rejects `record`.
+    // `refuse` can do nothing here, since a refusal also makes `record` reject.
     return this.record(ReadableStream.from([{ entry, acknowledge(): void {}, refuse(): void {} }]));
   }
 

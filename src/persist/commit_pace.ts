@@ -1,9 +1,17 @@
-/** So many writes may follow each other without a pause, if as many intervals have passed without one. */
+/**
+ * How many writes may follow each other without a pause, if that many intervals have passed without a write.
+ */
 const BURST = 4;
-/** The part of an interval that an idle journal waits, since operations that began together end together. */
+/**
+ * The share of an interval that an idle journal waits before it writes. Operations that began together tend
+ * to end together, and can then share a write.
+ */
 const GATHERING_SHARE = 0.1;
 
-/** Keeps journal writes to one every `intervalMs` over any `BURST` of them, without making each one wait. */
+/**
+ * Limits the journal to one write every `intervalMs`, averaged over `BURST` writes, so that not every write
+ * has to wait.
+ */
 export class CommitPace {
   readonly #intervalMs: number;
   readonly #startsMs: number[] = [];

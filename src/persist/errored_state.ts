@@ -5,7 +5,10 @@ import { type Entry, objectId } from "../state/mod.ts";
 import { writeCopy } from "./state_copy.ts";
 import type { WorkingCopy } from "./working_copy.ts";
 
-/** The caller tries the next folder, and in the end says that there is no copy. */
+/**
+ * Returns undefined if the write fails. The caller then tries the next folder, and in the end reports that
+ * there is no copy.
+ */
 function writeErrored(files: FileSystem, folder: string, bytes: Uint8Array): Promise<string | undefined> {
   return writeCopy(files, folder, "errored", bytes).catch(() => undefined);
 }

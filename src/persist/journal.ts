@@ -20,18 +20,21 @@ export interface JournalOptions {
   readonly urgent: AbortSignal;
   readonly spool?: Spool;
   onFailure(reason: unknown): void;
-  /** One entry has no encoding, and was refused. The journal goes on. */
+  /** Is called when one entry cannot be encoded and is refused. The journal goes on. */
   onUnencodable(entry: Entry, reason: unknown): void;
 }
 
 interface Waiting {
   readonly event: StateEvent;
   readonly sequence: number;
-  /** Undefined for an intent: one that is not acknowledged starts nothing, so it need not be kept. */
+  /**
+   * Undefined for an intent. An intent that is not acknowledged starts nothing, so the spool need not keep
+   * it.
+   */
   readonly spoolEntry?: SpoolEntry;
 }
 
-/** A healthy store answers sooner. */
+/** When a write takes longer than this, the waiting results go to the spool. A healthy store answers sooner. */
 const SLOW_WRITE_MS = 250;
 
 /**
@@ -40,7 +43,7 @@ const SLOW_WRITE_MS = 250;
  */
 export class Journal {
   readonly stream: TransformStream<StateEvent, Journaled>;
-  /** Entries with outcomes that were passed on although they could not be made durable. */
+  /** The entries, other than intents, that were passed on although they could not be made durable. */
   readonly unrecorded: Entry[] = [];
   readonly #options: JournalOptions;
   readonly #pace: CommitPace;
@@ -73,7 +76,10 @@ export class Journal {
     return this.#nextSequence > 0;
   }
 
-  /** Tells recovery that whatever differs from these records in a later state is a peer's doing. */
+  /**
+   * Records that a snapshot holds all records up to `through`. Recovery then knows that if a later state
+   * differs from those records, another writer has changed it.
+   */
   noteSnapshot(serial: number, through: number): void {
     if (!this.started || this.#ended || this.#failure) return;
     this.#queue({ kind: "snapshot", serial, through });
@@ -86,7 +92,10 @@ export class Journal {
     this.#nextSequence++;
   }
 
-  /** Where no earlier record changes a slot, the state still has what it had when the journal began. */
+  /**
+   * Adds to an entry what each of its slots held before. If no earlier record changes a slot, the state still
+   * has what it had when the journal began.
+   */
   #withHistory(entry: Entry): SpoolEntry {
     const before: Record<string, SlotFingerprint> = {};
     const earlier = new Map<string, StateChange>();
@@ -111,11 +120,13 @@ export class Journal {
     try {
       if (entry.kind !== "intent") spoolEntry = this.#withHistory(entry);
       const record: JournalRecord = { kind: "entry", entry, before: spoolEntry?.before ?? {} };
-      // Also after a failure, when the entry goes only to the last snapshot, which must be encoded too.
+      // After a failure the entry goes only to the last snapshot. It is still encoded here, to check that it
+      // will not break that snapshot.
       if (this.#failure) encodeRecord(record, 0, 0);
       else this.#queue(record);
     } catch (reason) {
-      // It is not passed on: in the state it would fail every snapshot. A result's operation stays in doubt.
+      // The entry is not passed on, since in the state it would make every snapshot fail. If it is a result,
+      // its operation stays in doubt.
       this.#options.onUnencodable(entry, reason);
       event.refuse(reason);
       this.#committing ??= this.#lines.length > 0 ? this.#commitAll() : undefined;

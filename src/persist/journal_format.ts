@@ -81,7 +81,7 @@ export function encodeJournal(records: readonly (JournalHeader | JournalRecord)[
   return joinRecords(records.map((record, sequence) => encodeRecord(record, sequence, 0, version)));
 }
 
-/** The bytes of one write. Its records together may be longer than a string can be. */
+/** Joins the lines of one write as bytes, since together they may be longer than a string can be. */
 export function joinRecords(lines: readonly string[]): Uint8Array {
   const bytes = new Uint8Array(lines.reduce((sum, line) => sum + Buffer.byteLength(line), 0));
   const encoder = new TextEncoder();
@@ -114,7 +114,7 @@ function splitLines(bytes: Uint8Array): string[] {
   return lines;
 }
 
-/** The last record in a line, also if damage has swallowed the line end before it. */
+/** Finds the last record in a line. A line has several if damage has removed a line end. */
 function recordWithin(text: string): CheckedLine | undefined {
   const start = [...text.matchAll(/[0-9a-f]{16} \d{1,15} \d{1,15} \{"/g)].at(-1);
   return start && checkedLine(text.slice(start.index));
@@ -171,7 +171,7 @@ function damaged(
   );
 }
 
-/** Drops a torn end, and refuses any other damage. */
+/** Parses a journal. It drops a last write that never finished, and throws for any other damage. */
 export function parseJournal(journal: StoredJournal): ParsedJournal {
   const lines = splitLines(journal.bytes);
   const first = checkedLine(lines[0] ?? "");
@@ -193,8 +193,8 @@ export function parseJournal(journal: StoredJournal): ParsedJournal {
 }
 
 /**
- * The records of one write, for following a run. A line that cannot be read gives undefined; only
- * `parseJournal` can tell what that means.
+ * Decodes the records of one write, for a reader that follows a live run. A line that cannot be read gives
+ * undefined, since only `parseJournal` can tell a torn end from damage.
  */
 export function recordsOfWrite(bytes: Uint8Array): (JournalRecord | undefined)[] {
   return splitLines(bytes).map(checkedLine).filter((line) => line?.sequence !== 0).map((line) => {

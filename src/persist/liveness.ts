@@ -1,7 +1,10 @@
 /**
- * A state lock proves that a journal's writer has ended. A run that writes without one keeps a file in its data
- * folder locked instead, so that other runs in that folder do not take its journal for that of a killed run.
- * The system releases the file lock when the process ends. A folder that cannot hold the file goes without.
+ * Tells the journal of a live run from that of a killed one when there is no state lock.
+ *
+ * A run that holds the state lock knows that the journal's writer has ended. A run that writes without that
+ * lock keeps a file in its data folder locked instead, so that other runs in the folder do not recover its
+ * journal. The system releases the file lock when the process ends. If the folder cannot hold the file, the
+ * run goes on without it.
  */
 import { dirname } from "node:path";
 import type { Backend } from "../backends/mod.ts";
@@ -20,7 +23,10 @@ export async function isLiveRunWriting({ livenessPath }: Backend, files: FileSys
   return file !== undefined && !await file.tryLock();
 }
 
-/** Shows this run as alive until the result is disposed. The file stays, since removing it would race with others. */
+/**
+ * Marks this run as alive until the result is disposed. The file is never removed, since that would race with
+ * other runs.
+ */
 export async function showLiveRun(backend: Backend, files: FileSystem): Promise<Disposable | undefined> {
   const path = backend.livenessPath;
   if (path === undefined) return undefined;

@@ -1,7 +1,7 @@
 import type { StateWriter } from "../backends/mod.ts";
 import { logged } from "../diagnostics/mod.ts";
 
-/** `writer`, with each call and its duration in the log. */
+/** Wraps `writer` so that each call and its duration are logged. */
 export function loggedWriter(writer: StateWriter, locked: boolean): StateWriter {
   const sized = (what: string, bytes: Uint8Array) => (): string => `${what} (${bytes.length} bytes)`;
   return {

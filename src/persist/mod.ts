@@ -1,3 +1,4 @@
+/** Stores a run's work durably, through the journal and snapshots, and recovers what a killed run left. */
 import { deferred } from "../platform/mod.ts";
 
 export { encodeJournal, recordsOfWrite } from "./journal_format.ts";

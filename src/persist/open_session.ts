@@ -33,7 +33,7 @@ async function readInitial(
   }
 }
 
-/** Takes the lock, and stores the result of a journal that an earlier run left. */
+/** Takes the lock, and stores the work that an earlier run left in its journal. */
 export async function openSession(backend: Backend, options: SessionOptions): Promise<Session> {
   const { abort, lockTimeoutMs, onNotice } = options;
   await using stack = new AsyncDisposableStack();

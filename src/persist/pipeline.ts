@@ -25,7 +25,7 @@ export interface PipelineOptions {
   onNotice(notice: StoreNotice): void;
 }
 
-/** Reads what is left of `events`, so that nobody waits for an answer that would never come. */
+/** Refuses all remaining `events`, so that no step waits for an acknowledgement that would never come. */
 export async function refuseAll(events: ReadableStream<StateEvent>, reason: unknown): Promise<void> {
   try {
     for await (const event of events) event.refuse(reason);
@@ -34,7 +34,7 @@ export async function refuseAll(events: ReadableStream<StateEvent>, reason: unkn
   }
 }
 
-/** The events until they end, fail or `closing` fires. The result always ends normally. */
+/** Passes `events` on until they end or fail, or `closing` fires. The returned stream never errors. */
 export function untilClosed(
   events: ReadableStream<StateEvent>,
   closing: AbortSignal,
@@ -64,7 +64,10 @@ function unencodable(entry: Entry, reason: unknown): Diagnostic {
   return error("Cannot store a change", `${cause}\n\nAll else is stored. This was left out:${slots}`);
 }
 
-/** Journal, throttle, backend. Resolves when the last snapshot is stored and the journal is retired. */
+/**
+ * Pipes `events` through the journal and the throttle to the backend. Resolves when the last snapshot is
+ * stored and the journal is retired.
+ */
 export async function runPipeline(
   events: ReadableStream<StateEvent>,
   options: PipelineOptions,

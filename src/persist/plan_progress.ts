@@ -40,13 +40,16 @@ export class PlanTracker {
     }
   }
 
-  /** What follows is not the plan's work, until an entry says so again. */
+  /** Stops counting entries as the plan's work, until a `plan` entry says that it is running again. */
   pause(): void {
     this.#running = false;
   }
 }
 
-/** The slots in which `state` differs from `base` with the work of `progress` done. Someone else changed those. */
+/**
+ * The slots that someone other than the plan's own runs has changed. In those, `state` differs from `base`
+ * with the work of `progress` applied.
+ */
 export function foreignChanges(base: State, progress: Pick<PlanProgress, "slots">, state: State): string[] {
   const own = new Map(Object.entries(progress.slots));
   const digests = new Map<string, string | null>();

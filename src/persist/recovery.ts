@@ -1,3 +1,4 @@
+/** Folds journals and spools into a stored state, in memory. It writes nothing. */
 import type { Backend, Stored, StoredJournal } from "../backends/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { systemFiles } from "../platform/mod.ts";
@@ -12,7 +13,7 @@ import { readSpools, type SpoolFile } from "./spool.ts";
 export interface FoldedJournal extends ParsedJournal {
   readonly bytes: Uint8Array;
   readonly conflicts: readonly Conflict[];
-  /** It continues another state than the stored one. */
+  /** Set if the journal belongs to a state of another lineage than the stored one. */
   readonly otherLineage: boolean;
 }
 
@@ -22,9 +23,9 @@ export interface Folded {
   readonly state: State;
   /** Whether the backend holds a state. */
   readonly stored: boolean;
-  /** The backend's journal, if it has one, then a former one, then the spools. */
+  /** In order: the backend's journal, its `formerJournal`, and the spools. Each may be absent. */
   readonly journals: readonly FoldedJournal[];
-  /** The paths of those that are not the backend's journal, and have to go once the state is stored. */
+  /** The paths of all `journals` but the backend's own. They must be removed once the state is stored. */
   readonly leftovers: readonly string[];
   /** The paths of spools that were not folded in, since they may belong to another store. */
   readonly foreignSpools: readonly string[];

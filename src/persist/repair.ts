@@ -17,7 +17,10 @@ export interface RepairOptions {
   onWarning(diagnostic: Diagnostic): void;
 }
 
-/** A state that only fails its digest still has a serial, which must not fall. */
+/**
+ * The lowest serial that the replacement may have. A state that only fails its digest still has a serial, and
+ * serials must not fall.
+ */
 function leastSerial(codec: StateCodec, bytes: Uint8Array | undefined, lineage: string): number {
   try {
     const old = bytes && codec.decode(bytes, "the state");
@@ -28,8 +31,8 @@ function leastSerial(codec: StateCodec, bytes: Uint8Array | undefined, lineage: 
 }
 
 /**
- * Takes `replacement` for a stored state that is unusable. The journal is folded into it, since it holds
- * finished work that a backup lacks. The caller has to store the result.
+ * Uses `replacement` in place of a stored state that is unusable. The journal is folded into it, since it
+ * holds finished work that a backup lacks. The caller has to store the result.
  */
 export async function repair(replacement: State, options: RepairOptions): Promise<Folded> {
   const { writer, codec, location, files, dir } = options;

@@ -1,3 +1,4 @@
+/** Decides, slot by slot, which changes of a journal a state still lacks, and applies them. */
 import type { InstanceAddress } from "../addresses/mod.ts";
 import { applyChange, cloneState, diffStates, type State, type StateChange } from "../state/mod.ts";
 import type { JournalRecord } from "./journal_format.ts";
@@ -14,7 +15,7 @@ export interface Conflict {
 
 /** What one slot went through after the last snapshot that is known to be in the state. */
 interface SlotHistory {
-  /** All that it held before its last change. */
+  /** Everything that the slot held before its last change. */
   readonly earlier: SlotFingerprint[];
   last: SlotFingerprint;
   change: StateChange;
@@ -31,7 +32,10 @@ function objectKey({ change }: SlotHistory, fingerprint: SlotFingerprint | undef
   return `${change.address.type} ${fingerprint.id ?? fingerprint.digest}`;
 }
 
-/** Replaying one half of a move, or of setting an object aside, would lose the object or list it twice. */
+/**
+ * Links the two slots of each move, and of each deposed object, so that both are replayed or neither is.
+ * Replaying one half would lose the object or list it twice.
+ */
 function linkMoves(changed: readonly SlotHistory[]): void {
   const leaving = new Map<string | undefined, SlotHistory>();
   const keyBefore = (history: SlotHistory): string | undefined => objectKey(history, history.earlier.at(-1));
@@ -88,7 +92,7 @@ function conflictsOf(state: State, histories: Iterable<SlotHistory>): Conflict[]
   });
 }
 
-/** For a journal of another lineage: every object on which it and the state disagree. */
+/** Lists every object on which the state and a journal of another lineage disagree. */
 export function disagreements(state: State, records: readonly JournalRecord[]): Conflict[] {
   return conflictsOf(state, historiesAfter(records, 0));
 }
@@ -98,7 +102,7 @@ export function replay(
   state: State,
   records: readonly JournalRecord[],
 ): { replayed: number; conflicts: Conflict[] } {
-  // A snapshot later than the state does not count: the state is then a restored backup.
+  // A snapshot with a higher serial than the state's is ignored, since the state is then a restored backup.
   const snapshot = records.findLast((record) => record.kind === "snapshot" && record.serial <= state.serial);
   const histories = historiesAfter(records, snapshot?.kind === "snapshot" ? snapshot.through : 0);
   const decisions = Map.groupBy(

@@ -15,7 +15,7 @@ export interface SessionOptions {
   onRecovered?(recovery: Recovery): void;
   /** Where errored.tfstate goes. By default the current folder. */
   readonly dir?: string;
-  /** What errored.tfstate and spools are written with. */
+  /** The file system for errored.tfstate and for spools. */
   readonly files?: FileSystem;
   /** Takes the place of a stored state that is damaged, lost or fails its digest. */
   readonly replacement?: State;
@@ -30,9 +30,9 @@ export interface Recovery {
   readonly conflicts: readonly Conflict[];
 }
 
-/** One run's hold on a state. Calls take effect one after the other. Disposing releases the lock. */
+/** One run's access to a state. Its calls take effect one after the other. Disposing it releases the lock. */
 export interface Session extends AsyncDisposable {
-  /** Kept current. Do not change it. */
+  /** The session keeps this up to date. Callers must not change it. */
   readonly state: State;
   readonly codec: StateCodec;
   readonly recovery: Recovery;

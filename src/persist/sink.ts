@@ -9,7 +9,7 @@ export interface SinkOptions {
   onFailure(reason: unknown): void;
 }
 
-/** A second try lets a backend renew its credentials. */
+/** The last snapshot is tried twice, which lets a backend renew its credentials. */
 const LAST_SNAPSHOT_TRIES = 2;
 
 /** Stores each snapshot that differs from the one before. It never errors, so the stream keeps flowing. */

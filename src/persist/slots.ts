@@ -33,7 +33,10 @@ function digestOf(text: string): string {
   return sha256(text).slice(0, DIGEST_LENGTH);
 }
 
-/** Of what `change` puts in its slot. It ignores what a peer may respell when it only copies a slot. */
+/**
+ * The fingerprint of what `change` puts in its slot. It ignores the differences of spelling that Terraform or
+ * OpenTofu may introduce when they rewrite the state without changing that slot.
+ */
 export function fingerprintOf(change: StateChange): SlotFingerprint {
   switch (change.kind) {
     case "object": {
@@ -53,7 +56,7 @@ export function fingerprintOf(change: StateChange): SlotFingerprint {
   }
 }
 
-/** Of what `state` has in the slot of `change`. */
+/** The fingerprint of what `state` has in the slot of `change`. */
 export function fingerprintIn(state: State, change: StateChange): SlotFingerprint {
   switch (change.kind) {
     case "object":
@@ -69,7 +72,7 @@ export function changesOf(entry: Entry): readonly StateChange[] {
   return "changes" in entry ? entry.changes : [];
 }
 
-/** Keeps `open`, the operations without an outcome by their ids, up to date. */
+/** Updates `open`, which holds the operations in doubt by their ids, for one entry. */
 export function trackOperations(open: Map<string, Operation>, entry: Entry): void {
   if (entry.kind === "intent") open.set(entry.operation.id, entry.operation);
   else if (entry.kind === "log") {

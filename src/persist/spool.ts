@@ -7,10 +7,14 @@ import { encodeJournal, type JournalRecord } from "./journal_format.ts";
 import type { WorkingCopy } from "./working_copy.ts";
 import { changesOf, fingerprintOf, type SlotFingerprint, slotOf } from "./slots.ts";
 
-// A spool is a small journal of its own, on the local disk, with the outcomes that a remote journal has not
-// taken yet. It must stand alone, since another machine may recover and remove the remote one.
+// A spool is a small journal on the local disk. It holds the entries, other than intents, that a remote
+// journal has not accepted yet. It must be replayable by itself, since another machine may recover and remove
+// the remote journal.
 
-/** An outcome, with the last earlier change of the run to each of its slots that has one. */
+/**
+ * An entry that waits for the store. `earlier` has the run's previous change to each of its slots, and
+ * `before` has the fingerprints of the slots that had none.
+ */
 export interface SpoolEntry {
   readonly entry: Entry;
   readonly earlier: ReadonlyMap<string, StateChange>;
@@ -20,7 +24,10 @@ export interface SpoolEntry {
 export interface SpoolFile {
   readonly bytes: Uint8Array;
   readonly location: string;
-  /** Its name does not say which store it belongs to, so its content has to. */
+  /**
+   * Set for a spool with the older kind of name, which does not say which store it belongs to. Its content
+   * has to show that.
+   */
   readonly isLegacy?: boolean;
 }
 
@@ -109,15 +116,18 @@ export class Spool {
     if (this.#keeping) this.#update();
   }
 
-  /** The store is slow or has failed: what is waiting, and what comes, goes to the disk. */
+  /**
+   * Is called when the store is slow or has failed. The waiting entries, and those that follow, are written
+   * to the disk.
+   */
   keep(): void {
     this.#keeping = true;
     this.#update();
   }
 
   /**
-   * The store has these. They must leave the disk before they are acknowledged, or a crash could replay them
-   * over what the run did next.
+   * Is called when the store has these entries. They must leave the disk before they are acknowledged, or
+   * recovery after a crash could replay them over what the run did next.
    */
   release(entries: Iterable<SpoolEntry> = this.#waiting): Promise<void> | undefined {
     for (const spoolEntry of entries) this.#waiting.delete(spoolEntry);

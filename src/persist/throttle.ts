@@ -8,15 +8,21 @@ import { changesOf } from "./slots.ts";
  * wait is always the newest, and one that is overtaken is never encoded.
  */
 export interface DueSnapshot {
-  /** No other follows. */
+  /** Set for the last snapshot of the run. */
   readonly last: boolean;
-  /** The sink is reading the state now. Returns the number of the last journal record that is in it. */
+  /**
+   * The sink calls this when it reads the state. Returns the number of the last journal record that the state
+   * holds.
+   */
   take(): number;
-  /** The sink has finished with it. */
+  /** The sink calls this when it has finished with the snapshot. */
   done(): void;
 }
 
-/** Folds entries into `state`, and emits a snapshot when one is due. After `hurry` that is at once. */
+/**
+ * Folds entries into `state`, and emits a snapshot when one is due. Once `hurry` has fired, every change is
+ * due at once.
+ */
 export function throttle(
   state: State,
   pacing: Pacing,

@@ -8,19 +8,22 @@ import {
 } from "./journal_format.ts";
 import type { PlanTracker } from "./plan_progress.ts";
 
-/** What a session knows, and how much of it the backend has. */
+/** A session's state in memory, with its operations in doubt, and what the backend holds of it. */
 export interface WorkingCopy {
   readonly codec: StateCodec;
   state: State;
   /** Whether the backend holds a state. */
   stored: boolean;
-  /** A copy of what the backend holds. Undefined where that is not known, or nothing. */
+  /** A copy of what the backend holds. Undefined if it holds nothing, or if that is not known. */
   saved: State | undefined;
   readonly inDoubt: Map<string, Operation>;
   readonly savedPlan: PlanTracker;
 }
 
-/** How every journal begins: its header, the intents that earlier runs left in doubt, and a saved plan that can resume. */
+/**
+ * The records that every journal begins with: its header, the intents that earlier runs left in doubt, and
+ * the progress of a saved plan that can resume.
+ */
 export function openingRecords(
   workingCopy: Omit<WorkingCopy, "codec" | "saved">,
   version?: JournalVersion,
@@ -40,7 +43,10 @@ export function openingRecords(
   ];
 }
 
-/** Once the backend has the whole state, all that a journal still has to hold is what `openingRecords` gives. */
+/**
+ * Removes the journal, or cuts it down to `openingRecords` if something is in doubt or a saved plan can
+ * resume. The backend must already have the whole state.
+ */
 export function retireJournal(workingCopy: WorkingCopy, writer: StateWriter): Promise<void> {
   workingCopy.savedPlan.pause();
   if (workingCopy.inDoubt.size === 0 && !workingCopy.savedPlan.progress) return writer.removeJournal();

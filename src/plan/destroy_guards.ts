@@ -9,7 +9,7 @@ import { cloneState } from "../state/mod.ts";
 import { walkPlan } from "./plan_walk.ts";
 import { type Planning, startPlanning } from "./planning.ts";
 
-/** Every validation, and the values that cost no call to a provider. */
+/** A guard is any variable validation, or a value that can be computed without calling a provider. */
 function isGuard({ dependencies }: Structure, node: Node): boolean {
   if (node.kind === "validation") return true;
   const isValue = node.kind === "variable" || node.kind === "local" || node.kind === "output";

@@ -4,9 +4,9 @@ import { type State, storedObjects } from "../state/mod.ts";
 import { objectGraph, objectKey } from "./object_graph.ts";
 
 /**
- * Which objects a destroy takes. It works the other way round from an apply: targets take in what depends on
- * them, and exclusions keep what they depend on. Only the stored dependencies count: a reference that has not
- * been applied yet is no reason to destroy anything.
+ * Selects the objects of a destroy. It works the other way round from an apply: a target also selects what
+ * depends on it, and an exclusion also keeps what it depends on. Only the stored dependencies count, because
+ * a reference that has not been applied yet is no reason to destroy anything.
  */
 export function selectForDestroy(
   state: State,

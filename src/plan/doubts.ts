@@ -22,7 +22,7 @@ import type { Planning } from "./planning.ts";
 
 /** What a plan does about the operations in doubt. */
 export interface DoubtReview {
-  /** Those that applying it settles, with their addresses after its moves. */
+  /** The operations that applying the plan settles, with their addresses after its moves. */
   readonly settles: Operation[];
   /** The creates whose objects may exist outside the state, whether or not the plan settles them. */
   readonly openCreates: OpenCreate[];
@@ -53,7 +53,8 @@ function reviewCreate(
   }
   if (learnt?.kind === "adopted" || (learnt?.kind === "unfinished" && learnt.isStored)) {
     warnOfLearnt(planning, operation);
-    // An object that the plan leaves as it is stays tainted, and a later apply can still finish it.
+    // If the plan leaves the object alone, it stays tainted and in doubt, so that a later apply can still
+    // finish it.
     if (learnt.kind === "adopted" || change !== undefined) review.settles.push(operation);
     return;
   }
@@ -72,7 +73,7 @@ function reviewCreate(
   }
 }
 
-/** `destinationOf` says where the configuration moves an address. */
+/** Applies the table above to each operation. `destinationOf` says where the configuration moves an address. */
 export function reviewDoubts(
   planning: Planning,
   inDoubt: readonly Operation[],

@@ -6,7 +6,7 @@ import { addEdge, cycles, type Graph } from "../graph/mod.ts";
 /** A `moved` block. It holds in every instance of the module that declares it. */
 export interface MoveRule extends MovedBlock {
   readonly config: Config;
-  /** Neither end has a key, so all instances move and keep theirs. */
+  /** Set if neither address has a key. All instances then move, and each keeps its key. */
   readonly whole: boolean;
 }
 
@@ -51,7 +51,7 @@ function contradictions(rules: readonly MoveRule[]): Diagnostic[] {
   return problems;
 }
 
-/** All `moved` blocks, those that say most about an address first. Throws if they contradict each other. */
+/** Returns all `moved` blocks, the most specific first. Throws if they contradict each other. */
 export function moveRules(root: Config): MoveRule[] {
   const rules = [...walkConfig(root)].flatMap((config) =>
     config.module.moved.map((moved) => {

@@ -1,3 +1,4 @@
+/** Moves the objects of a state before planning, as `moved` blocks say or as a change of `count` implies. */
 import {
   formatConfigResource,
   formatInstance,
@@ -27,7 +28,10 @@ interface InstanceMove {
   readonly instance: InstanceState;
 }
 
-/** The resource blocks whose instances some `moved` block deals with one by one, and the module calls that one moves. */
+/**
+ * The ids of the blocks that get no implied move: resources whose instances a `moved` block names by key, and
+ * module calls that one names.
+ */
 function explicitlyMoved(rules: readonly MoveRule[]): Set<string> {
   return new Set(
     rules.flatMap(({ config, from, to, whole }) =>
@@ -39,7 +43,10 @@ function explicitlyMoved(rules: readonly MoveRule[]): Set<string> {
   );
 }
 
-/** OpenTofu does for a module call what `impliedDestination` does for a resource. Terraform would destroy. */
+/**
+ * Does for module calls what `impliedDestination` does for a resource. This follows OpenTofu; Terraform would
+ * destroy the objects.
+ */
 function impliedModule(root: Config, module: ModuleAddress, explicit: ReadonlySet<string>): ModuleAddress {
   let config: Config | undefined = root;
   return module.map((step) => {
@@ -90,7 +97,8 @@ function moveOf(
   const implied = hops === 0 ? impliedDestination(walk, to, explicit) : undefined;
   const module = impliedModule(walk.engine.config, to.module, explicit);
   if (module.some(({ key }, index) => key !== to.module[index]?.key)) {
-    // With more hops than any written route, so that it takes no destination from one.
+    // This move gets more hops than any explicit one, so it is applied later and cannot take an explicit
+    // move's destination.
     return { to: { ...implied ?? to, module }, hops: hops + rules.length + 1 };
   }
   return implied || hops > 0 ? { to: implied ?? to, hops } : undefined;
@@ -157,7 +165,7 @@ function stillDeclared({ from, whole }: MoveRule, module: ModuleInstance): boole
   return holder?.resources.get(name)?.expansion.iterations?.has(from.key) ?? false;
 }
 
-/** `moved` blocks whose source the configuration still asks for. The walk must have ended. */
+/** Reports the `moved` blocks whose source the configuration still declares. The walk must have ended. */
 export function movedButDeclared(walk: Walk, rules: readonly MoveRule[]): Diagnostic[] {
   return rules
     .filter((rule) => walk.modules.get(rule.config)?.some((module) => stillDeclared(rule, module)))

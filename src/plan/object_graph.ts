@@ -7,8 +7,9 @@ export function objectKey(address: InstanceAddress): string {
 }
 
 /**
- * What stored objects depend on. Within one module, an object depends only on its own instance of it. Across
- * modules it depends on all instances, through a node that has the resource's id.
+ * The dependency graph of stored objects. An object depends on a resource of its own module only in its own
+ * instance of that module. It depends on a resource of another module in all instances, through a node that
+ * has the resource's id.
  */
 export function objectGraph(
   objects: Iterable<{ readonly address: InstanceAddress; readonly dependencies: readonly string[] }>,

@@ -39,7 +39,7 @@ export function knownOutputs({ walk, mode }: Planning): Map<string, Value> {
   return known;
 }
 
-/** What becomes of the root module's outputs. `isRemoved` picks the stored ones that go. */
+/** The changes of the root module's outputs. `isRemoved` says which stored outputs are deleted. */
 export function outputChanges(
   { walk, state, mode }: Planning,
   isRemoved: (name: string) => boolean,

@@ -1,3 +1,4 @@
+/** Limits how many objects are planned at once, and tells the gateway which objects will be refreshed. */
 import { formatInstance, formatProviderConfig } from "../addresses/mod.ts";
 import type { ObjectHint, Route } from "../gateway/mod.ts";
 import {
@@ -16,7 +17,10 @@ export interface ObjectWithProvider extends Orphan {
   readonly provider: ProviderNode;
 }
 
-/** Runs the planning of one object: within `-parallelism`, or among the many whose reads the gateway merges. */
+/**
+ * Runs the planning of one object. It takes a `-parallelism` permit, or a permit of the wide limiter if the
+ * gateway merges the object's reads.
+ */
 export type ReadLimiter = (
   object: ObjectWithProvider,
   connect: () => Promise<ProviderConnection>,
@@ -40,7 +44,10 @@ function hintsFor({ state }: Planning, route: Route, objects: readonly ObjectWit
   });
 }
 
-/** `stored` is in about the order of the walk. Each route hears of its share before its first read. */
+/**
+ * `stored` lists the objects roughly in the order of the walk. Before a route's first read, the limiter tells
+ * it which of them it will refresh.
+ */
 export function createReadLimiter(planning: Planning, stored: readonly ObjectWithProvider[]): ReadLimiter {
   const { walk, state } = planning;
   const untold = Map.groupBy(

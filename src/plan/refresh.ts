@@ -20,7 +20,10 @@ export interface PriorObject extends ObjectMetadata {
   readonly object: RemoteObject;
 }
 
-/** Brings a stored object to the provider's schema, from an older version or from the type that it moved from. */
+/**
+ * Converts a stored object to the provider's current schema, from an older version or from the type that it
+ * moved from.
+ */
 async function upgrade(
   planning: Planning,
   handle: ResourceHandle,
@@ -87,7 +90,7 @@ export async function loadPrior(
   const gone = object.value.kind === "null";
   const same = unchanged(before.value, object.value);
   const previousAddress = planning.origins.get(formatInstance(address))?.address;
-  // A refresh-only plan has no changes that would show the move which it stores.
+  // A refresh-only plan lists no changes, so it shows the moves that it stores as drift.
   if (!same || (previousAddress && planning.mode === "refresh-only")) {
     planning.drift.set(formatObject(handle), {
       address,

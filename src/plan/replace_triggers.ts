@@ -1,3 +1,4 @@
+/** Implements `lifecycle.replace_triggered_by`. */
 import { formatInstance, formatLocalResource } from "../addresses/mod.ts";
 import { collect, fail, textOf, warning } from "../diagnostics/mod.ts";
 import { asNative, type Expression, type Traversal, type TraversalStep } from "../hcl/mod.ts";
@@ -45,7 +46,10 @@ async function traversalOf(
   return { root, steps: [...steps, step], range };
 }
 
-/** Why `step` can find nothing in a value of this type, if it cannot. An expression would be more lenient. */
+/**
+ * Explains why `step` finds nothing in a value of this type. Undefined if the step fits. These rules are
+ * stricter than those of an ordinary expression.
+ */
 function misfit(type: Type, step: TraversalStep): string | undefined {
   if (step.kind === "attribute") {
     if (type.kind === "map") return `A map's key counts only in brackets: write ["${step.name}"].`;
@@ -60,7 +64,10 @@ function misfit(type: Type, step: TraversalStep): string | undefined {
   return isSequence && step.key.kind !== "number" ? "A list's index must be a number." : undefined;
 }
 
-/** What `steps` lead to in an object, as Terraform and OpenTofu follow them; or a hint if they are written wrongly. */
+/**
+ * Follows `steps` into an object as Terraform and OpenTofu do. If they are written wrongly, it returns a hint
+ * instead of a value.
+ */
 function lookUp(object: Value, steps: readonly TraversalStep[]): { value?: Value; hint?: string } {
   let value = unmarkDeep(object);
   for (const step of steps) {
@@ -73,7 +80,7 @@ function lookUp(object: Value, steps: readonly TraversalStep[]): { value?: Value
   return { value };
 }
 
-/** Whether the plan has an entry for some instance of a block, or `-target` is why it has none. */
+/** Whether the plan has a change for some instance of a block, or lacks one only because of `-target`. */
 function hasPlannedInstance(planning: Planning, source: ResourceNode, module: ModuleInstance): boolean {
   if (planning.changedBlocks.get(source.id)?.has(module.name)) return true;
   const { iterations } = module.resources.get(formatLocalResource(source.resource))?.expansion ?? {};

@@ -1,4 +1,6 @@
-/** What follows the first line of a saved plan. docs/formats.md describes it. */
+/**
+ * Encodes and decodes all that follows the first line of a saved plan. docs/formats.md describes the format.
+ */
 import {
   formatInstance,
   formatTarget,
@@ -60,7 +62,7 @@ function stateChangesOf(line: string): readonly StateChange[] {
   return entry.kind === "changes" ? entry.changes : [];
 }
 
-/** In pieces, with a line for each object, since a large plan would not fit in one string. */
+/** Returns the body in pieces, with a line for each object, since a large plan would not fit in one string. */
 export function encodePlanBody(saved: SavedPlan, codec: StateCodec): Uint8Array[] {
   const { plan } = saved;
   const writer = createValueWriter();
@@ -107,7 +109,7 @@ export function encodePlanBody(saved: SavedPlan, codec: StateCodec): Uint8Array[
   ];
 }
 
-/** Throws for a body of another shape. */
+/** Throws if the body is malformed. */
 export function decodePlanBody(bytes: Uint8Array, codec: StateCodec): SavedPlan {
   const decoder = new TextDecoder();
   let at = 0;

@@ -16,7 +16,7 @@ export interface SavedChange {
   readonly action: Action;
   readonly reason?: ActionReason;
   readonly before: SavedValue;
-  /** Left out where it is the very value of `before`. */
+  /** Left out if it is the same value as `before`. */
   readonly after?: SavedValue;
   readonly before_identity?: SavedValue;
   readonly after_identity?: SavedValue;

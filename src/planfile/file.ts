@@ -1,3 +1,4 @@
+/** The file of a saved plan: one line with the format version and a checksum, and then the body. */
 import { fail } from "../diagnostics/mod.ts";
 import { sha256 } from "../platform/mod.ts";
 import { plainCodec, type StateCodec } from "../state/mod.ts";
@@ -7,14 +8,14 @@ import type { SavedPlan } from "./model.ts";
 const MAGIC = "holdfast-plan ";
 const VERSION = 1;
 const MAX_HEADER_BYTES = 128;
-/** The peers' plans are ZIP archives. */
+/** The plan files of Terraform and OpenTofu are ZIP archives. */
 const ZIP_MAGIC = "PK\x03\x04";
 
 function beginning(bytes: Uint8Array): string {
   return String.fromCharCode(...bytes.subarray(0, MAX_HEADER_BYTES));
 }
 
-/** Whether the file sets out to be a plan, ours or a peer's. */
+/** Whether the file begins like a plan of holdfast, Terraform or OpenTofu. */
 export function looksLikePlan(bytes: Uint8Array): boolean {
   return [MAGIC, ZIP_MAGIC].some((magic) => beginning(bytes).startsWith(magic));
 }

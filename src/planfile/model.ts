@@ -2,7 +2,7 @@ import type { Plan } from "../plan/mod.ts";
 import type { State } from "../state/mod.ts";
 import type { Json } from "../values/mod.ts";
 
-/** What a run was made of, so that a later one can be made of the same. */
+/** The configuration and provider versions that a plan was made from, so that a later run can use the same. */
 export interface PlanInputs {
   /** The text of each configuration file, by its path from the working folder. */
   readonly files: ReadonlyMap<string, string>;
@@ -16,7 +16,7 @@ export interface PlanInputs {
 export interface SavedPlan extends PlanInputs {
   /** The checksum of its file, once it has been read from one. */
   readonly id?: string;
-  /** Its variables lack the ephemeral ones. */
+  /** The plan's `variables` lack the ephemeral ones. */
   readonly plan: Plan;
   /** The names of the ephemeral variables that had been set. */
   readonly ephemeralVariables: readonly string[];
@@ -26,6 +26,6 @@ export interface SavedPlan extends PlanInputs {
   readonly workspace: string;
   /** The stored state, with its journal folded in, that the plan was made from. */
   readonly baseState: State;
-  /** The ids of the operations that were in doubt then. */
+  /** The ids of the operations that were in doubt when the plan was made. */
   readonly inDoubt: readonly string[];
 }

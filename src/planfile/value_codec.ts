@@ -1,4 +1,4 @@
-/** Values as a saved plan holds them. Unlike the plugin protocol's forms, this one loses nothing. */
+/** Encodes values for a saved plan. Unlike the encodings of the plugin protocol, this one loses nothing. */
 import {
   boolValue,
   EPHEMERAL,

@@ -1,3 +1,4 @@
+/** Asks a provider to plan one object, and checks its answer. */
 import { DiagnosticError } from "../diagnostics/mod.ts";
 import {
   keepUnknownBlocks,
@@ -29,13 +30,13 @@ import { providerFault } from "./walk/replies.ts";
 import { ask } from "./walk/retrying.ts";
 import type { Walk } from "./walk/walk.ts";
 
-/** What a provider would make of an object under a configuration. */
+/** A provider's plan for one object under one configuration. */
 export interface ProviderPlan {
   /** Its value is marked where it is sensitive. */
   readonly planned: RemoteObject;
   /** The attributes that change and cannot be updated. */
   readonly replacePaths: readonly Path[];
-  /** Who was asked, and the marked configuration that it was asked about. */
+  /** The provider process that made this plan, and the marked configuration that it was given. */
   readonly provider: Provider;
   readonly config: Value;
 }
@@ -55,7 +56,10 @@ export function sameSensitivity(before: Value, after: Value): boolean {
   return spell(before) === spell(after);
 }
 
-/** Providers list every attribute that forces a replacement, changed or not. */
+/**
+ * Keeps the paths whose values really change. Providers list every attribute that forces a replacement,
+ * changed or not.
+ */
 function changedPaths(
   paths: readonly Path[],
   prior: Value,
@@ -73,7 +77,10 @@ function changedPaths(
   return [...changed.values()];
 }
 
-/** Asks the provider what becomes of `prior`, which is null for a new object, and holds it to the protocol's rules. */
+/**
+ * Asks the provider to plan the change of `prior`, which is null for a new object. Throws if the plan breaks
+ * the protocol's rules.
+ */
 export async function planWithProvider(
   walk: Walk,
   instance: Instance,

@@ -1,3 +1,4 @@
+/** Implements `lifecycle.ignore_changes`. */
 import type { Resource } from "../config/mod.ts";
 import type { TraversalStep } from "../hcl/mod.ts";
 import {
@@ -36,7 +37,7 @@ function withItems(like: Value, items: readonly Value[]): Value {
   return like.kind === "set" ? setValue(element, items) : listValue(element, items);
 }
 
-/** An ignored key of a map is there exactly if it was there before. */
+/** Gives an ignored map key its prior value, or removes the key if the prior map lacked it. */
 function keepMapKey(value: Value, prior: Value, key: string): Value {
   if (value.type.kind !== "map" || value.kind === "unknown") return value;
   const entries = new Map(isMapping(value) ? value.entries : []);
@@ -46,11 +47,14 @@ function keepMapKey(value: Value, prior: Value, key: string): Value {
   return entries.size === 0 && value.kind === "null" ? value : mapValue(value.type.element, entries);
 }
 
-/** `value`, with what `prior` has at the end of `steps`. A path that either of them lacks changes nothing. */
+/**
+ * Returns `value` with the part at the given path taken from `prior`. A path that either of them lacks
+ * changes nothing.
+ */
 function keep(value: Value, prior: Value, [step, ...rest]: readonly TraversalStep[]): Value {
   if (step === undefined) return prior;
   const key = keyOf(step);
-  // In both peers `tags.name` ignores nothing: a map's key must be in brackets.
+  // As in Terraform and OpenTofu, `tags.name` ignores nothing: a map's key must be in brackets.
   if (key === undefined || (step.kind === "attribute" && value.type.kind === "map")) return value;
   if (value.type.kind === "map" && rest.length === 0) return keepMapKey(value, prior, key);
   if (isMapping(value) && isMapping(prior)) {
@@ -81,13 +85,13 @@ function configurablePart(block: BlockSchema, object: Value): Value {
   }));
 }
 
-/** An unmarked planned object with the ignored parts as they were. */
+/** Resets the ignored parts of an unmarked planned object to their prior values. */
 export function keepIgnored(ignored: Resource["ignoreChanges"], prior: Value, value: Value): Value {
   if (prior.kind === "null") return value;
   return ignored === "all" ? prior : ignored.reduce((result, steps) => keep(result, prior, steps), value);
 }
 
-/** An unmarked configuration that asks for no change to the ignored parts. */
+/** Rewrites an unmarked configuration so that it asks for no change to the ignored parts. */
 export function ignoreInConfig(
   ignored: Resource["ignoreChanges"],
   block: BlockSchema,

@@ -13,7 +13,7 @@ export interface Step {
   readonly label?: { readonly key: string; readonly value: string };
 }
 
-/** What planning and applying tell whoever watches. A change is `finished` only once it is stored. */
+/** The progress events of a plan or an apply. A change is `finished` only once it is stored. */
 export type Progress =
   | { readonly kind: "started"; readonly step: Step }
   | { readonly kind: "finished"; readonly step: Step; readonly elapsedMs: number }
@@ -22,5 +22,5 @@ export type Progress =
   | ({ readonly kind: "retrying"; readonly step: Step } & ScheduledRetry)
   | { readonly kind: "provisioning"; readonly step: Step; readonly phase: "started" | "finished" | "failed" }
   | { readonly kind: "provisioner-output"; readonly step: Step; readonly line: string }
-  /** Warnings as they arise. Errors are thrown at the end, together. */
+  /** Warnings are reported as they arise. Errors are thrown together at the end. */
   | { readonly kind: "warning"; readonly diagnostic: Diagnostic };

@@ -19,7 +19,10 @@ export interface ConfigureResult extends Reply {
   readonly route?: Route;
 }
 
-/** The provider processes of one run. Each serves from validation to the end of the apply where it can. */
+/**
+ * The provider processes of one run. Where it can, one process serves from validation to the end of the
+ * apply.
+ */
 export interface ProviderPool extends AsyncDisposable {
   schema(provider: ProviderAddress): Promise<ProviderSchema>;
   /** A running provider, configured or not, for validation and functions. */
@@ -32,7 +35,10 @@ export interface ProviderPool extends AsyncDisposable {
 
 interface Plugin {
   readonly factory: ProviderFactory;
-  /** What the first process is started with: what its route will most likely need. */
+  /**
+   * The environment of the first process. It starts before its route is known, so it gets what a route most
+   * likely needs.
+   */
   readonly environment: ProviderEnvironment;
   schema?: Promise<ProviderSchema>;
   /** The first process. It lives to the end, since calls through `any` may be running on it. */
@@ -42,7 +48,10 @@ interface Plugin {
 
 const validations = new WeakMap<Provider, { readonly config: Value; readonly reply: Promise<Reply> }[]>();
 
-/** Asks one process only once about one configuration, since a large provider takes a tenth of a second. */
+/**
+ * Validates a provider's configuration. The reply is cached for each process, since a large provider takes a
+ * tenth of a second to give it.
+ */
 export function validateProviderConfig(provider: Provider, config: Value): Promise<Reply> {
   if (!isWhollyKnown(config)) return provider.validateConfig(config);
   const asked = validations.get(provider) ?? [];

@@ -20,7 +20,7 @@ export async function fetchSchemas(
   );
 }
 
-/** Looks up resource schemas without waiting, for rendering. */
+/** Loads the schemas of `providers`, and returns a synchronous lookup for rendering. */
 export async function loadSchemas(
   source: ProviderSource,
   providers: Iterable<ProviderAddress>,

@@ -1,3 +1,4 @@
+/** Converts between the objects that providers return and the objects that a state stores. */
 import type { RemoteObject, ResourceSchema } from "../providers/mod.ts";
 import { type InstanceState, type StoredObject, valueFromFlatmap } from "../state/mod.ts";
 import {
@@ -16,7 +17,7 @@ import {
   withoutWriteOnly,
 } from "../values/mod.ts";
 
-/** What a state knows of an object beside what its provider says. */
+/** The fields of a stored object that do not come from its provider. */
 export type ObjectMetadata = Pick<
   StoredObject,
   "tainted" | "dependencies" | "createBeforeDestroy" | "unknownFields"
@@ -40,7 +41,10 @@ function toJsonText(value: Value, block: BlockSchema): string {
   return stringifyJson(valueToJson(value, impliedType(block)));
 }
 
-/** `object.value` must be wholly known, and as `visibleValue` gives it. */
+/**
+ * Converts an object for the state. `object.value` must be wholly known, and must have come from
+ * `visibleValue`.
+ */
 export function encodeObject(
   schema: ResourceSchema,
   object: RemoteObject,
@@ -66,7 +70,7 @@ export function privateOf(stored: StoredObject): Uint8Array | undefined {
   return stored.privateBase64 === undefined ? undefined : Uint8Array.fromBase64(stored.privateBase64);
 }
 
-/** The marked value of an object that is stored in the schema's own version. */
+/** The marked value of a stored object, which must have the same schema version as `schema`. */
 export function decodeObject(schema: ResourceSchema, stored: StoredObject): Value {
   const type = impliedType(schema.block);
   const value = stored.attributesFlat
@@ -75,7 +79,7 @@ export function decodeObject(schema: ResourceSchema, stored: StoredObject): Valu
   return visibleValue(schema.block, value, stored.sensitivePaths);
 }
 
-/** A key under which `instance` can put its current object aside. */
+/** An unused key under which `instance` can depose its current object. */
 export function newDeposedKey(instance: InstanceState): string {
   const key = crypto.randomUUID().slice(0, 8);
   return instance.deposed.has(key) ? newDeposedKey(instance) : key;

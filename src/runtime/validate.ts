@@ -64,7 +64,7 @@ async function validateResource(walk: Walk, node: ResourceNode, module: ModuleIn
 
 async function validateProvider(walk: Walk, node: ProviderNode, module: ModuleInstance): Promise<void> {
   const { block, address } = node;
-  // An empty block leaves everything to the environment, which is only looked at when planning.
+  // An empty block takes its settings from the environment, which the provider reads only when planning.
   if (block === undefined || collect([], () => block.body.content({})) !== undefined) return;
   const { kind } = await expand(
     walk,
@@ -91,7 +91,7 @@ export async function validate(engine: Engine): Promise<void> {
     if (node.kind === "resource") await withPermit(walk, () => validateResource(walk, node, module));
     else if (node.kind === "provider" && inUse.has(node)) await validateProvider(walk, node, module);
     else if (node.kind === "import") await validateImport(walk, node.block);
-    // A check may look at what only an apply makes, such as a file.
+    // `check` blocks are skipped, since they may read something that only an apply makes, such as a file.
     else if (node.kind !== "check") await evaluateNode(walk, node, module);
   };
   await schedule(

@@ -7,14 +7,20 @@ interface Extensible {
   readonly unknownFields?: UnknownFields;
 }
 
-/** Whoever made `next` could not know these fields, so their absence does not mean that they are gone. */
+/**
+ * Carries the unknown fields of `previous` over to `next`. The code that made `next` could not know them, so
+ * their absence does not mean that they are gone.
+ */
 function inherit<T extends Extensible>(next: T, previous: Extensible | undefined): T {
   return next.unknownFields || !previous?.unknownFields
     ? next
     : { ...next, unknownFields: previous.unknownFields };
 }
 
-/** A replacement is another remote object, of which the old fields say nothing. */
+/**
+ * Carries unknown fields over only if the id is the same. A replacement is another remote object, to which
+ * the old fields do not apply.
+ */
 function successor(next: StoredObject, previous: StoredObject | undefined): StoredObject {
   return previous?.unknownFields && objectId(previous) === objectId(next) ? inherit(next, previous) : next;
 }

@@ -6,7 +6,8 @@ const STATUSES: readonly CheckStatus[] = ["pass", "fail", "error", "unknown"];
 
 export function decodeCheck(fields: Fields): CheckResult {
   return {
-    // Later releases of the peers add kinds. Such a result is only ever written back.
+    // Later releases of Terraform and OpenTofu add kinds. holdfast accepts any, since it only writes such a
+    // result back.
     objectKind: fields.requiredString("object_kind") as CheckResult["objectKind"],
     configAddress: fields.requiredString("config_addr"),
     status: fields.oneOf("status", STATUSES),

@@ -51,7 +51,7 @@ function outputsEqual(a: StoredOutput, b: StoredOutput): boolean {
   return a === b || (a.sensitive === b.sensitive && identical(a.value, b.value));
 }
 
-/** The peers write results in no fixed order. */
+/** Lists check results for comparison as a set, since Terraform and OpenTofu write them in no fixed order. */
 function checkFacts(results: readonly CheckResult[]): string[] {
   return results.flatMap(({ configAddress, status, objects }) => [
     JSON.stringify([configAddress, status]),

@@ -9,7 +9,10 @@ import { decodeObjectJson } from "./object_codec.ts";
 import { decodeOldState } from "./old_formats.ts";
 import { decodeOutput } from "./output_codec.ts";
 
-/** The state, its resources, a resource, its instances and an instance. Attributes stay text. */
+/**
+ * How many levels of the file are parsed: the state, its resources, a resource, its instances and an
+ * instance. Attributes stay text.
+ */
 const OUTLINED_LEVELS = 5;
 
 function formatVersion(fields: Fields, name: string): number {

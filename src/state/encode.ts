@@ -6,7 +6,10 @@ import type { ResourceState, State, StoredObject, StoredOutput } from "./model.t
 import { encodeObjectJson, type Placement } from "./object_codec.ts";
 import { encodeOutput } from "./output_codec.ts";
 
-/** A release number that both peers have. Neither refuses a state because of this field. */
+/**
+ * The `terraform_version` that holdfast writes. Both Terraform and OpenTofu have this release, and neither
+ * refuses a state because of this field.
+ */
 const WRITER_VERSION = "1.11.0";
 
 const objectCache = new WeakMap<StoredObject, Placement & { readonly bytes: Uint8Array }>();
@@ -64,7 +67,10 @@ function addResource(pieces: Pieces, resource: ResourceState, module: string): v
   closeList(pieces, "      ", "]\n    }");
 }
 
-/** Every element is followed by a comma; the last one gives way to the bracket's own line. */
+/**
+ * Closes a list or an object. Every element is followed by a comma, so the last comma is replaced by the line
+ * break before the bracket.
+ */
 function closeList(pieces: Pieces, padding: string, bracket: string): void {
   if (pieces.at(-1) === ",") pieces[pieces.length - 1] = `\n${padding}`;
   pieces.push(bracket);

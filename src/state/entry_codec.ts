@@ -1,3 +1,4 @@
+/** Encodes and decodes journal entries as JSON. docs/formats.md describes the format. */
 import {
   formatInstance,
   formatProviderConfig,

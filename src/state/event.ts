@@ -20,11 +20,14 @@ export type StateChange =
 export interface CreateRequest {
   /** Empty for a provider without a locked version. */
   readonly providerVersion: string;
-  /** The configuration as if it were the object, with the private data and the dependencies that the object gets. */
+  /**
+   * The configuration, encoded as a stored object, with the private data and the dependencies that the new
+   * object gets.
+   */
   readonly config: StoredObject;
-  /** The planned object as MessagePack, since it has unknown values, in Base64. */
+  /** The planned object as MessagePack in Base64. JSON could not hold its unknown values. */
   readonly planned: string;
-  /** The id of the object that a create-before-destroy replacement is to put aside. */
+  /** The id of the object that a create-before-destroy replacement is going to depose. */
   readonly replaces?: string;
 }
 
@@ -50,7 +53,10 @@ export interface Operation {
 export interface PlanProgress {
   /** The checksum of the plan's file. */
   readonly id: string;
-  /** For each object that they have changed, by its slot: a digest of what they left there, or null for nothing. */
+  /**
+   * For the slot of each object that those runs have changed, a digest of what they left there, or null if
+   * they left it empty.
+   */
   readonly slots: Readonly<Record<string, string | null>>;
   /** The creates that have stored an object, and the updates that have succeeded, as `ACTION ADDRESS`. */
   readonly done: readonly string[];

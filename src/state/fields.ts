@@ -86,7 +86,7 @@ export class Fields {
     return [...this.#members.keys()];
   }
 
-  /** To be spread into the decoded value, last. */
+  /** The members that were never read. Call this last, and spread its result into the decoded value. */
   unknown(): { unknownFields?: UnknownFields } {
     if (this.#members.size === 0) return {};
     return { unknownFields: new Map([...this.#members].map(([name, { text }]) => [name, text])) };

@@ -7,7 +7,10 @@ const [QUOTE, COMMA, COLON, BACKSLASH, SPACE] = [0x22, 0x2c, 0x3a, 0x5c, 0x20];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const NOT_JSON = "it is not complete, valid JSON";
 
-/** The parser's own message may quote the text, which holds secrets. Its line is right only for a whole file. */
+/**
+ * Throws unless `text` is JSON. The parser's own message is dropped, since it may quote the text, which holds
+ * secrets. Its line number is kept for a whole file, where it is right.
+ */
 function requireJson(text: string, isWholeFile: boolean): void {
   if (isWholeFile && text.trim() === "") throw new Error("it is empty");
   try {
@@ -74,7 +77,7 @@ function outlinePart(
   return {
     items: isArray ? parts.map((part) => outlinePart(part, levels - 1, maxBytes)) : undefined,
     members: isObject ? new Map(parts.map(member)) : undefined,
-    /** Only made for a reader that needs it, since it may be too long to make. */
+    /** The text is made only on demand, since it may be too long for a string. */
     get text(): string {
       return outlineAsText(value, 0, false).text;
     },

@@ -1,4 +1,7 @@
-/** The flat attributes of Terraform 0.11 and before: `tags.%` and `list.#` count, `tags.k` and `list.0` hold. */
+/**
+ * Decodes the flat attributes of Terraform 0.11 and before. The keys `tags.%` and `list.#` hold sizes, and
+ * keys such as `tags.k` and `list.0` hold elements.
+ */
 import {
   ConversionError,
   convert,
@@ -12,13 +15,13 @@ import {
   type Value,
 } from "../values/mod.ts";
 
-/** By the rest of the key, below one value. The value's own text has the empty key. */
+/** The entries below one value, each with the rest of its key. The value's own text has the empty key. */
 type FlatEntries = readonly (readonly [string, string])[];
 
 /** A block without attributes has no keys, so a list may be longer than its keys show, but not by much. */
 const MAX_KEYLESS_ELEMENTS = 1000;
 
-/** Every key begins with a dot. */
+/** Groups entries by the first step of their keys, each of which begins with a dot. */
 function byFirstStep(entries: FlatEntries): Map<string, FlatEntries> {
   const members = new Map<string, [string, string][]>();
   for (const [key, text] of entries) {
@@ -66,8 +69,9 @@ function decode(entries: FlatEntries, type: Type): Value {
 }
 
 /**
- * For showing an object and for referring to one that a run leaves alone. An object that is planned goes to its
- * provider's upgrade call as it is. Throws a `ConversionError` if the attributes do not fit `type`.
+ * Decodes flat attributes, to show an object or to refer to one that a run leaves alone. An object that is
+ * planned goes to its provider's upgrade call undecoded. Throws a `ConversionError` if the attributes do not
+ * fit `type`.
  */
 export function valueFromFlatmap(flat: Readonly<Record<string, string>>, type: Type): Value {
   return decode(Object.entries(flat).map(([key, text]) => [`.${key}`, text]), type);

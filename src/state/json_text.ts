@@ -16,7 +16,10 @@ function closes(code: number): boolean {
   return code === 0x7d || code === 0x5d;
 }
 
-/** Bounded, since the matcher keeps a place to go back to for each escape. */
+/**
+ * Matches part of a string's content. The repetition is bounded, since the matcher keeps a backtracking point
+ * for each escape.
+ */
 const STRING_CONTENT = /[^"\\]*(?:\\[^][^"\\]*){0,1024}/y;
 /** The only escapes that have another spelling. A match inside `\\u` costs time and changes nothing. */
 const RESPELLED_ESCAPE = /\\[u/]/g;
@@ -53,7 +56,7 @@ function valueEnd(text: string, start: number): number {
   return text.length;
 }
 
-/** Drops white space, and spells every string as the peers do. */
+/** Drops white space, and escapes every string as Terraform and OpenTofu do. */
 export function compact(text: string): string {
   const parts: string[] = [];
   let copied = 0;

@@ -1,3 +1,4 @@
+/** The state in memory, the changes and journal entries that describe a run's work, and their encodings. */
 export type * from "./event.ts";
 export type * from "./model.ts";
 export { canonicalAttributes, diffStates, objectId, objectsEqual } from "./compare.ts";

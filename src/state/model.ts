@@ -28,7 +28,7 @@ export interface InstanceState {
   provider: ProviderConfigAddress;
 }
 
-/** It has at least one instance, and each instance at least one object. */
+/** A resource in the state. It has at least one instance, and each instance has at least one object. */
 export interface ResourceState {
   readonly address: ResourceAddress;
   readonly instances: Map<InstanceKey, InstanceState>;

@@ -1,3 +1,4 @@
+/** Works out the changes of `state mv`. */
 import {
   compareModules,
   formatConfigResource,
@@ -20,7 +21,7 @@ export interface Move {
   /** The old and new address of each thing that moves: one resource or instance, or each module. */
   readonly steps: readonly { readonly from: string; readonly to: string }[];
   readonly leaving: Required<Pick<StateEdit, "changes" | "settled">>;
-  /** Within one state, its changes come after those of `leaving`. */
+  /** The edit of the destination. In a move within one state, its changes come after those of `leaving`. */
   readonly arriving: Required<Pick<StateEdit, "changes" | "opened">>;
 }
 
@@ -90,8 +91,9 @@ function arrival(put: ObjectChange, address: InstanceAddress, destination: State
 }
 
 /**
- * As with the peers, what depended on something that moved loses its whole list, until an apply records it
- * anew. Dependencies have no keys, so the move of one instance of a module affects none.
+ * As in Terraform and OpenTofu, an object that depended on something that moved loses all of its
+ * dependencies, until an apply records them again. Dependencies have no keys, so the move of one instance of
+ * a module affects none.
  */
 function withoutStaleDependencies(puts: readonly ObjectChange[], from: Target): ObjectChange[] {
   const name = from.kind === "module" ? formatModule(from.module) : formatConfigResource(from);

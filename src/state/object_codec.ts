@@ -35,7 +35,10 @@ function decodeFlat(flat: Fields): Record<string, string> {
   return Object.fromEntries(flat.names().map((name) => [name, flat.string(name) ?? ""]));
 }
 
-/** The caller has taken the members that say where the object belongs. */
+/**
+ * Decodes an object. The caller must already have read the members that say where it belongs, or they would
+ * be kept as unknown.
+ */
 export function decodeObjectJson(fields: Fields): StoredObject {
   const status = fields.string("status") ?? "";
   if (status !== "" && status !== "tainted") fields.reject("status", 'is not "tainted"');
@@ -68,7 +71,10 @@ export interface Placement {
   readonly provider?: string;
 }
 
-/** An element of a resource's `instances`, with its members in the peers' order. */
+/**
+ * Encodes an element of a resource's `instances`, with its members in the order that Terraform and OpenTofu
+ * write.
+ */
 export function encodeObjectJson(object: StoredObject, placement: Placement = {}): string {
   const attributes = decoded.has(object) ? object.attributesJson : compact(object.attributesJson);
   const members: JsonMember[] = [

@@ -109,7 +109,10 @@ function addResources(
   }
 }
 
-/** Format 1 has only strings. The later ones name a type, which says less than the value does. */
+/**
+ * Format 1 has only string outputs. Formats 2 and 3 name a type, which is ignored since the value implies a
+ * more exact one.
+ */
 function decodeOutput(outputs: Fields, name: string, version: number): StoredOutput {
   if (version === 1) return { value: impliedValue(outputs.string(name) ?? ""), sensitive: false };
   const fields = outputs.object(name) ?? outputs.reject(name, "is null");

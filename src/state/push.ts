@@ -1,3 +1,4 @@
+/** The safety checks of `state push`. */
 import { formatInstance } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { diffStates, objectId } from "./compare.ts";
@@ -7,8 +8,9 @@ import type { State } from "./model.ts";
 import { getObject, isEmptyState } from "./state.ts";
 
 /**
- * An errored.tfstate has the serial that recovery then gives the stored state. It differs from that state
- * only in the results that missed the journal, whose operations are therefore in doubt.
+ * Whether `pushed` differs from the state only at addresses that are in doubt. An errored.tfstate is like
+ * that: it has the serial that recovery gives the stored state, and differs only in the results that missed
+ * the journal.
  */
 function onlyAnswersDoubts({ state, inDoubt }: StateWithDoubts, pushed: State): boolean {
   const open = new Set(inDoubt.map(({ address }) => formatInstance(address)));

@@ -1,4 +1,7 @@
-/** Before a plan: puts the objects that cut-off creates have made into the state that the plan starts from. */
+/**
+ * Runs before a plan. It finds the objects that cut-off creates have made, and puts them into the state that
+ * the plan starts from.
+ */
 import {
   formatConfigResource,
   formatInstance,
@@ -54,19 +57,25 @@ export type CreateStatus =
   | { readonly kind: "adopted" }
   /** The create can be finished. With `isStored`, its object is now in the state, as tainted. */
   | { readonly kind: "unfinished"; readonly operation: RecordedCreate; readonly isStored: boolean }
-  /** It stays in doubt. `reason` ends a sentence, and `found` names an object that may be the one that it made. */
+  /**
+   * The create stays in doubt. `reason` says why, as the end of a sentence. `found` names an object that it
+   * may have made.
+   */
   | { readonly kind: "unknown"; readonly reason?: string; readonly found?: ImportKey };
 
 export interface LearnOptions {
-  /** It is changed. */
+  /** The objects that are found are put into this state. */
   readonly state: State;
   readonly inDoubt: readonly Operation[];
   readonly variables: ReadonlyMap<string, Value>;
-  /** Whether to take an object that is found by its name for the one that the create made. */
+  /** Whether to treat an object that is found by its name as the one that the create made. */
   readonly adopt?: boolean;
   /** Whether to wait for each object, and to store one that turns out to be complete as not tainted. */
   readonly complete?: boolean;
-  /** By the ids of the operations. It is filled as the answers come, so it has some even after a failure. */
+  /**
+   * Receives the status of each operation by its id. It is filled as the answers come, so the caller has some
+   * of them even after a failure.
+   */
   readonly learnt?: Map<string, CreateStatus>;
 }
 
@@ -86,7 +95,7 @@ function storeFoundObject(
 ): CreateStatus {
   const change = { kind: "object", address, provider: connection.address } as const;
   const current = getObject(state, address);
-  // An interrupted run has stored it already.
+  // An interrupted run may have stored this very object already, as tainted.
   const isPartial = current !== undefined && current.tainted && isSameObject(current, object);
   const [provider, id] = [formatProviderConfig(connection.address), objectId(object)];
   const isTracked = !isPartial &&
@@ -110,7 +119,7 @@ function storeFoundObject(
   return { kind: "adopted" };
 }
 
-/** For a create whose log does not say what it made. */
+/** Looks an object up by name, for a create whose log does not say what it made. */
 async function learnByName(
   walk: Walk,
   handle: ResourceHandle,
@@ -123,7 +132,8 @@ async function learnByName(
     !(name in identifiers)
   );
   const found = await lookUp(walk, handle, { ...Object.fromEntries(generated), ...identifiers });
-  // Nobody else has a name that the provider made up for this create. Its later steps have not run, though.
+  // A name that the provider generated for this create proves that the object is ours. The create's later
+  // steps have not run, though, so the object is tainted.
   const isProved = generated.length > 0;
   if (!found || !(adopt || isProved)) return { kind: "unknown", reason, found: found?.key };
   const provisioners = resourceNode(walk.structure, formatConfigResource(operation.address))?.resource
@@ -176,7 +186,10 @@ export function wasNeverSent({ request, log }: Operation): boolean {
   return request !== undefined && !log?.length;
 }
 
-/** A create that only a lookup could help must not fail the plan when its provider is no longer there. */
+/**
+ * Finds the provider of a create in doubt. A missing provider is an error only for a recorded create. For any
+ * other create holdfast could only try a lookup, which must not fail the plan.
+ */
 function providerNodeOf({ engine, structure }: Walk, operation: Operation): ProviderNode | undefined {
   const { provider, address } = operation;
   const isInUse = structure.schemas.has(providerIdentity(provider!.provider));
@@ -189,7 +202,10 @@ function providerNodeOf({ engine, structure }: Walk, operation: Operation): Prov
   }
 }
 
-/** It evaluates only what the operations' providers need, and changes nothing in the cloud. */
+/**
+ * Finds out what each create in doubt has left. It evaluates only what their providers need, and changes
+ * nothing in the cloud.
+ */
 export async function learnCreates(
   engine: Engine,
   options: LearnOptions,

@@ -28,14 +28,17 @@ function keysToTry({ schema }: ResourceHandle, identifiers: Identifiers): Import
   const ids = ID_ATTRIBUTES.flatMap((pattern) =>
     Object.keys(identifiers).filter((name) => pattern.test(name))
   );
-  // An id works in every release of Terraform and OpenTofu that has import blocks.
+  // Ids come first, since they work in every release of Terraform and OpenTofu that has import blocks.
   return [
     ...[...new Set(ids.map((name) => identifiers[name]!))].slice(0, MAX_TRIES).map((id) => ({ id })),
     ...isComplete ? [{ identity }] : [],
   ];
 }
 
-/** Some providers import any id without looking. So the object must bear the name that it was found by, and no other. */
+/**
+ * Whether an imported object has the name that it was looked up by, and contradicts none of the other
+ * identifiers. This is checked because some providers import any id without looking for the object.
+ */
 function isMatch(value: Value, identifiers: Identifiers, key: ImportKey): boolean {
   const compared = Object.entries(identifiers).flatMap(([name, expected]) => {
     const actual = isMapping(value) && name !== "name_prefix" ? value.entries.get(name) : undefined;
@@ -46,7 +49,7 @@ function isMatch(value: Value, identifiers: Identifiers, key: ImportKey): boolea
     compared.some(({ actual }) => asked.includes(actual));
 }
 
-/** Undefined if nothing is found, which does not prove that nothing exists. */
+/** Tries each likely import key. Undefined if nothing is found, which does not prove that nothing exists. */
 export async function lookUp(
   walk: Walk,
   handle: ResourceHandle,

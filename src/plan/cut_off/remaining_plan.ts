@@ -51,7 +51,7 @@ export interface ResumeOptions {
 interface ResumeContext {
   readonly plan: Plan;
   readonly structure: Structure;
-  /** With the objects that the cut-off creates have made. */
+  /** The current state, with the objects that the cut-off creates have made. */
   readonly state: State;
   readonly done: ReadonlySet<string>;
   /** The creates in doubt that the plan's own runs began or went on with, by their addresses. */
@@ -78,7 +78,10 @@ function asDone(context: ResumeContext, change: ResourceChange): ResourceChange 
   return { address, provider, action: "no-op", before, after: before, replacePaths: [] };
 }
 
-/** The create that `change` can finish, if any. It notes what becomes of the others at its address. */
+/**
+ * Picks the cut-off create that `change` can finish, if any. It adds the other creates at that address to
+ * `settles`, and to `openCreates` if nobody knows what they made.
+ */
 function unfinishedCreate(
   context: ResumeContext,
   change: ResourceChange,
@@ -122,7 +125,7 @@ function restOfCreate(context: ResumeContext, approved: ResourceChange): Resourc
   };
 }
 
-/** The deletes of the objects that the plan's creates have put aside at this address. */
+/** The deletes of the objects that the plan's own creates have deposed at this address. */
 function leftDeposed(
   { plan, state, structure }: ResumeContext,
   { address, provider }: ResourceChange,
@@ -159,11 +162,15 @@ function restOf(context: ResumeContext, change: ResourceChange): ResourceChange[
   return isGone ? [] : [change];
 }
 
-/** The caller has checked that nothing but the plan's own runs has changed the state. */
+/**
+ * Returns what is left of `plan`. The caller must have checked that only the plan's own runs have changed the
+ * state.
+ */
 export async function remainingPlan(engine: Engine, plan: Plan, options: ResumeOptions): Promise<Plan> {
   const { inDoubt, progress, adopt } = options;
   const state = cloneState(options.state);
-  // They are stored in one entry, so the runs have stored either all of them or none.
+  // The changes of `refreshed` are stored in one entry, so the earlier runs have stored either all of them or
+  // none.
   const isOpened = plan.refreshed.some(options.isStored);
   if (!isOpened) { for (const change of plan.refreshed) applyChange(state, change); }
   const approved = new Set(plan.settles.map(({ id }) => id));

@@ -40,7 +40,8 @@ function* referenced(
   problems: Diagnostic[],
 ): Iterable<Node> {
   const { config, traversals, part } = blockReferences;
-  // These only order blocks. A trigger is checked when an instance is planned, and the other is never read.
+  // These two parts only order blocks, so their mistakes are dropped here. A trigger is checked when an
+  // instance is planned, and an unused `connection` is never read.
   const mistakes = part === "replace_triggered_by" || part === "unused connection" ? [] : problems;
   for (const traversal of traversals) {
     const reference = collect(mistakes, () => parseReference(traversal));
@@ -54,13 +55,17 @@ function* referenced(
         yield nodes.get(idIn(config, `var.${target.variable.name}`))!;
         continue;
       }
-      // What a resource's instances say about each other is judged once they are known: `self_references.ts`.
+      // References among one resource's instances get no edge. `self_references.ts` checks them once the
+      // instances are known.
       if (target !== node || part === "value") yield target;
     }
   }
 }
 
-/** The edges that follow from where a block stands, whatever its expressions say. */
+/**
+ * Adds the edges that do not come from expressions, such as those to a block's module call and to its
+ * provider.
+ */
 function addImplicitEdges(graph: Graph<Node>, nodes: ReadonlyMap<string, Node>, node: Node): void {
   const { config } = node;
   if (config.parent !== undefined && config.call !== undefined) {
@@ -96,7 +101,7 @@ function cycleError(cycle: readonly Node[]): Diagnostic {
   return error("Cycle", detail, cycle.find((node) => node.range !== undefined)?.range);
 }
 
-/** The graph of what waits for what. Bad references and cycles go to `problems`. */
+/** Builds the dependency graph of the blocks. It adds invalid references and cycles to `problems`. */
 export function connectNodes(
   nodes: ReadonlyMap<string, Node>,
   schemas: ReadonlyMap<string, ProviderSchema>,

@@ -60,7 +60,7 @@ function* namedValues(config: Config): Iterable<Node> {
   }
 }
 
-/** A node for each block of the configuration, by id. Mistakes go to `problems`. */
+/** Makes a node for each block of the configuration, by id. It adds mistakes to `problems`. */
 export function declareNodes(
   root: Config,
   schemas: ReadonlyMap<string, ProviderSchema>,

@@ -15,9 +15,9 @@ import type { Expression } from "../../hcl/mod.ts";
 import type { ResourceSchema } from "../../providers/mod.ts";
 
 interface Declared {
-  /** Unique, and for a resource its `formatConfigResource`. */
+  /** Unique among all nodes. A resource's id is its `formatConfigResource`. */
   readonly id: string;
-  /** The module in whose every instance the node is visited. */
+  /** The module that declares the node. A walk visits the node once in each instance of that module. */
   readonly config: Config;
   readonly range?: SourceRange;
 }
@@ -25,14 +25,20 @@ interface Declared {
 export interface ProviderNode extends Declared {
   readonly kind: "provider";
   readonly address: ProviderConfigAddress;
-  /** Absent for the empty configuration that stands in for a missing default block or, in validation, for an alias that a caller must pass. */
+  /**
+   * Absent for an empty configuration. One stands in for a missing default block or, in validation, for an
+   * alias that a caller must pass.
+   */
   readonly block?: ProviderBlock;
 }
 
-/** The configuration that a resource uses. */
+/** The provider configuration that a resource uses. */
 export interface ProviderBinding {
   readonly node: ProviderNode;
-  /** Picks an instance of a block with `for_each`. It is written in the resource, or in the call of `passedTo`. */
+  /**
+   * Picks an instance of a provider block that has `for_each`. The expression is written in the resource, or
+   * in the `module` block that calls `passedTo`.
+   */
   readonly key?: { readonly expression: Expression; readonly passedTo?: Config };
 }
 
@@ -43,7 +49,7 @@ export interface ResourceNode extends Declared {
   readonly binding: ProviderBinding;
 }
 
-/** Makes the instances of `child`. */
+/** A `module` block. Visiting it makes the instances of `child`. */
 export interface CallNode extends Declared {
   readonly kind: "call";
   readonly call: ModuleCall;
@@ -56,16 +62,19 @@ export type Node =
   | ResourceNode
   | CallNode
   | Declared & { readonly kind: "variable"; readonly variable: Variable }
-  /** Apart from the variable, so that the rules of two variables can each look at the other. */
+  /**
+   * A variable's validation rules. They have a node of their own, so that the rules of two variables can each
+   * refer to the other variable.
+   */
   | Declared & { readonly kind: "validation"; readonly variable: Variable }
   | Declared & { readonly kind: "local"; readonly local: Local }
   | Declared & { readonly kind: "output"; readonly output: Output }
   | Declared & { readonly kind: "check"; readonly check: Check }
   | Declared & { readonly kind: "import"; readonly block: Import }
-  /** Waits for everything in the module. */
+  /** The end of a module, which waits for everything in it. */
   | Declared & { readonly kind: "module" };
 
-/** The id of what `config` calls `name`. */
+/** The id of the node that has the local name `name` in `config`. */
 export function idIn(config: Pick<Config, "path">, name: string): string {
   return config.path.map((call) => `module.${call}.`).join("") + name;
 }

@@ -1,3 +1,4 @@
+/** Lists the references that each kind of block makes. */
 import { providerIdentity } from "../../addresses/mod.ts";
 import type { Condition, Config, Repetition } from "../../config/mod.ts";
 import { collect } from "../../diagnostics/mod.ts";
@@ -15,13 +16,13 @@ export type BlockPart =
   | "arguments"
   | "precondition"
   | "postcondition"
-  /** With the `connection` blocks that provisioners use. */
+  /** A provisioner, and the `connection` blocks that provisioners use. */
   | "provisioner"
   /** A `connection` block that no provisioner uses. */
   | "unused connection"
   | "replace_triggered_by";
 
-/** Traversals, with the module whose names they use. */
+/** The references in one part of a block. `config` is the module in which their names are resolved. */
 export interface BlockReferences {
   readonly config: Config;
   readonly part: BlockPart;
@@ -38,7 +39,10 @@ function inConditions(conditions: readonly Condition[]): Traversal[] {
   return conditions.flatMap((each) => inExpressions(each.condition, each.errorMessage));
 }
 
-/** Mistakes in the block are left to validation, which knows whether a provisioner uses it. */
+/**
+ * The references in a `connection` block. Its mistakes are left to validation, which knows whether a
+ * provisioner uses it.
+ */
 function inConnection(body: Body | undefined): Traversal[] {
   const schema = { attributes: [...CONNECTION_SCHEMA.attributes.keys()] };
   const attributes = body && collect([], () => body.partialContent(schema).attributes);

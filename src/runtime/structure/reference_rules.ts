@@ -1,6 +1,6 @@
 /**
- * The mistakes in a reference that no value could put right. As in Terraform and OpenTofu, they are errors even
- * where the expression is never evaluated, and `try` does not catch them.
+ * Finds the mistakes in a reference that do not depend on any value. As in Terraform and OpenTofu, they are
+ * errors even where the expression is never evaluated, and `try` does not catch them.
  */
 import { formatLocalResource } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";

@@ -63,14 +63,17 @@ async function build(engine: Engine): Promise<Structure> {
 
 const structures = new WeakMap<Engine, Promise<Structure>>();
 
-/** Built once in a run. Throws for references that cannot be right, and for cycles. */
+/** Returns the structure, which is built once in a run. Throws for invalid references and for cycles. */
 export function structureOf(engine: Engine): Promise<Structure> {
   let structure = structures.get(engine);
   if (structure === undefined) structures.set(engine, structure = build(engine));
   return structure;
 }
 
-/** Only validation can do without the configurations that the root module lists in `configuration_aliases`. */
+/**
+ * Throws if nothing configures an alias that the root module lists in `configuration_aliases`. Only
+ * validation can do without those.
+ */
 export function requireProviderBlocks({ providers }: Structure): void {
   const missing = [...providers.values()].filter(({ block, address }) =>
     !block && address.alias !== undefined
@@ -90,7 +93,10 @@ export function resourceNode(structure: Structure, id: string): ResourceNode | u
   return node?.kind === "resource" ? node : undefined;
 }
 
-/** The configuration that a state or plan names for `subject`. Without it the object cannot be reached. */
+/**
+ * Finds the provider configuration that a state or plan names for `subject`. Throws if it is gone, since
+ * holdfast cannot reach the object without it. A default configuration of the root module needs no block.
+ */
 export function storedProviderNode(
   engine: Engine,
   structure: Structure,

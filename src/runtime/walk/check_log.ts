@@ -1,9 +1,10 @@
+/** Collects the results of conditions during a walk, for the `check_results` of the state. */
 import type { CheckResult, CheckStatus } from "../../state/mod.ts";
 import { idIn, type Node } from "../structure/node.ts";
 import type { Structure } from "../structure/structure.ts";
 
 interface ConditionResults {
-  /** One for each condition that has been evaluated. */
+  /** One status for each condition that has been evaluated. */
   readonly statuses: CheckStatus[];
   readonly failureMessages: string[];
 }
@@ -26,7 +27,7 @@ export function conditionCount(node: Node): number {
   }
 }
 
-/** Notes that a block was reached. With no instances, it passes. */
+/** Notes that the walk has reached a block. A block with no instances passes. */
 export function logBlock(log: CheckLog, node: Node): Map<string, ConditionResults> {
   let byInstance = log.get(node);
   if (byInstance === undefined) log.set(node, byInstance = new Map());

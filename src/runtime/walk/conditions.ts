@@ -1,3 +1,4 @@
+/** Evaluates preconditions, postconditions, variable validations and the assertions of `check` blocks. */
 import type { Condition } from "../../config/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, error, fail } from "../../diagnostics/mod.ts";
 import { BOOL, storageProblem, STRING, type Value } from "../../values/mod.ts";
@@ -12,11 +13,11 @@ export interface ConditionSet {
   readonly node: Node;
   readonly address: string;
   readonly conditions: readonly Condition[];
-  /** The summary of a failure. */
+  /** The summary of the diagnostic for a condition that fails. */
   readonly summary: string;
 }
 
-/** The messages of all failed conditions go into the state together. */
+/** Limits one message, since the messages of all failed conditions go into the state together. */
 const MAX_MESSAGE_BYTES = 2 ** 20;
 
 function messageText(message: Value): string {
@@ -26,7 +27,7 @@ function messageText(message: Value): string {
   return message.kind === "string" ? message.value.trim() : "The error message has no known value.";
 }
 
-/** The message if the condition fails, else whether it is known to hold. */
+/** Returns the error message if the condition fails, true if it holds, and false if that is not known yet. */
 async function evaluateCondition(
   walk: Walk,
   context: EvalContext,
@@ -49,7 +50,10 @@ async function evaluateCondition(
   return problem ? `The error message is not shown, since ${problem}.` : messageText(text);
 }
 
-/** Evaluates and logs conditions. Failures are thrown together, or are warnings where they must stop nothing. */
+/**
+ * Evaluates conditions and logs their results. It throws all failures together. In a `check` block they are
+ * only warnings, and so are all but a variable's in a walk that is `observing`.
+ */
 export async function enforce(
   walk: Walk,
   context: EvalContext,
@@ -60,7 +64,7 @@ export async function enforce(
   for (const condition of conditions) {
     try {
       const result = await evaluateCondition(walk, context, condition);
-      // A resource may have no instances, so what its conditions say counts only in a plan.
+      // A resource may turn out to have no instances, so validation ignores the results of its conditions.
       if (walk.phase === "validate" && node.kind === "resource") continue;
       if (typeof result === "boolean") {
         logCondition(walk.checks, node, address, result ? "pass" : "unknown");

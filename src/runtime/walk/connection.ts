@@ -1,3 +1,4 @@
+/** Configures each provider when a resource first needs it, and starts it again if it crashes. */
 import { formatProviderConfig, type InstanceKey, type ProviderConfigAddress } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
 import type { Route } from "../../gateway/mod.ts";
@@ -17,13 +18,16 @@ import type { Walk } from "./walk.ts";
 export interface ProviderConnection {
   readonly address: ProviderConfigAddress;
   readonly schema: ProviderSchema;
-  /** Set if its calls go through the gateway. */
+  /** Set if the provider's API calls go through the gateway. */
   readonly route?: Route;
   /** The running provider. One that has died is started again first, unless retries are off or it keeps dying. */
   provider(): Promise<Provider>;
 }
 
-/** For one configuration in one walk. A step that kills its provider every time uses four. */
+/**
+ * How often one provider configuration is restarted in one walk. A step that crashes its provider on every
+ * attempt uses four restarts.
+ */
 const MAX_RESTARTS = 12;
 
 export function providerSubject(node: ProviderNode, schema: ProviderSchema): DiagnosticSubject {
@@ -76,7 +80,8 @@ async function open(
   const module = walk.modules.get(node.config)?.[0] ?? walk.root;
   const iteration = await iterationOf(walk, node, module, address.key);
   const config = await providerConfig(walk, node, { module, iteration }, schema.provider);
-  // A resource can change what an unchanged argument means, as when it writes the file that a path names.
+  // A provider that depends on a resource is never reused. The resource can change what an unchanged argument
+  // means, for example by writing the file that a path names.
   const reuse = isWhollyKnown(config) && !walk.structure.dependencies.get(node)?.length;
   const accepted = (reply: ConfigureResult): ConfigureResult =>
     accept(walk, providerSubject(node, schema), reply, config);
@@ -101,7 +106,7 @@ async function open(
   };
 }
 
-/** Configures a provider when it is first needed. The graph must have passed `node`. */
+/** Configures a provider when it is first needed. The walk must already have visited `node`. */
 export function connect(walk: Walk, node: ProviderNode, key: InstanceKey): Promise<ProviderConnection> {
   const keyed = node.block?.forEach !== undefined;
   const address = keyed ? { ...node.address, key } : node.address;
@@ -111,7 +116,7 @@ export function connect(walk: Walk, node: ProviderNode, key: InstanceKey): Promi
   return connection;
 }
 
-/** The provider of the resource instance at `context`. */
+/** Connects to the provider of the resource instance in `context`. */
 export async function connectBinding(
   walk: Walk,
   { node, key }: ProviderBinding,

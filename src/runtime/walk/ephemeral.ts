@@ -24,10 +24,12 @@ import { accept } from "./replies.ts";
 import { validateConfig } from "./validation.ts";
 import { attempt, type Walk } from "./walk.ts";
 
-/** The longest delay that a timer takes. */
+/** The longest delay that `setTimeout` accepts. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
-/** Renews the lease whenever the provider asks, and closes it at the end of the walk. */
+/**
+ * Renews an ephemeral resource at the times that its provider asks for, and closes it at the end of the walk.
+ */
 function keepOpen(walk: Walk, handle: ResourceHandle, provider: Provider, first: EphemeralLease): void {
   const { type } = handle.address;
   let lease = first;

@@ -24,9 +24,15 @@ import { type Expansion, type Iteration, type ModuleInstance, ONLY_ITERATION } f
 import { evaluateAt } from "./scope.ts";
 import type { Walk } from "./walk.ts";
 
-/** Far above real use, and low enough that a slip such as `count = 1e12` fails before memory does. */
+/**
+ * The largest `count`. It is far above real use, and low enough that a slip such as `count = 1e12` fails
+ * before memory runs out.
+ */
 const MAX_COUNT = 1_000_000;
-/** A rough figure. Repeated blocks in repeated modules multiply, so `MAX_COUNT` alone bounds nothing. */
+/**
+ * A rough estimate for the memory limit. Repeated blocks in repeated modules multiply, so `MAX_COUNT` alone
+ * does not bound memory.
+ */
 const BYTES_PER_INSTANCE = 1000;
 
 const SINGLE: Expansion = { kind: "single", iterations: new Map([[undefined, ONLY_ITERATION]]) };
@@ -105,7 +111,7 @@ export async function expand(
   };
 }
 
-/** Stands for any instance, so that a block can be validated without knowing its instances. */
+/** An iteration with unknown keys, which lets a block be validated without knowing its instances. */
 export function anyIteration(kind: Expansion["kind"]): Iteration {
   if (kind === "count") return { key: undefined, index: unknownValue(NUMBER) };
   if (kind === "for_each") {

@@ -1,3 +1,4 @@
+/** What every walk does with one instance of a resource: expand it, evaluate it, check it and report on it. */
 import {
   formatConfigResource,
   formatInstance,
@@ -32,7 +33,7 @@ import type { DiagnosticSubject } from "./replies.ts";
 import { type EvalContext, inScope } from "./scope.ts";
 import type { Walk } from "./walk.ts";
 
-/** One object with the provider that manages it, whether it is still configured or not. */
+/** All that a provider call about one object needs. The object may or may not still be in the configuration. */
 export interface ResourceHandle extends DiagnosticSubject {
   readonly address: InstanceAddress;
   readonly deposed?: string;
@@ -40,18 +41,23 @@ export interface ResourceHandle extends DiagnosticSubject {
   readonly connection: ProviderConnection;
   /** The module's `provider_meta` for this provider. */
   readonly meta?: Value;
-  /** Its calls prepare the retry of a change, whose attempts they share, so they are not retried themselves. */
+  /**
+   * Turns off the retries of `ask`. It is set for the reads that prepare another attempt at a change, since
+   * they count against that change's attempts.
+   */
   readonly inRetry?: boolean;
 }
 
-/** One instance of a resource block. It is also the place where the block's expressions are evaluated. */
+/** One instance of a resource block. It is also the context in which the block's expressions are evaluated. */
 export interface Instance extends DiagnosticSubject, EvalContext {
   readonly node: ResourceNode;
   readonly address: InstanceAddress;
   readonly iteration: Iteration;
 }
 
-/** Evaluates a resource's repetition, and makes room for the values of its instances. */
+/**
+ * Evaluates a resource's `count`, `for_each` or `enabled`, and registers its instances, still without values.
+ */
 export async function expandResource(
   walk: Walk,
   node: ResourceNode,
@@ -111,7 +117,7 @@ export async function handleOf(walk: Walk, instance: Instance): Promise<Resource
   };
 }
 
-/** The handle of an object that is known from the state, through instance `key` of `provider`. */
+/** The handle of an object in the state. `key` picks the instance of a `provider` that has `for_each`. */
 export async function storedHandle(
   walk: Walk,
   { address, deposed }: Pick<ResourceHandle, "address" | "deposed">,
@@ -129,10 +135,16 @@ export async function storedHandle(
   return { address, deposed, name, block: schema.block, schema, connection, meta };
 }
 
-/** An address is part of every record about its instance, and is parsed when they are read. */
+/**
+ * An address is limited because every journal record about its instance holds it, and recovery has to parse
+ * it.
+ */
 const MAX_ADDRESS_LENGTH = 1_000_000;
 
-/** Fails before the provider is called, since afterwards there would be an object that no state can hold. */
+/**
+ * Refuses a configuration that the state could not hold. It does so before the provider is called, since
+ * afterwards there would be an object that cannot be stored.
+ */
 function requireStorable({ node, name }: Instance, config: Value): void {
   const { resource, schema: { block } } = node;
   if (name.length > MAX_ADDRESS_LENGTH) {
@@ -153,7 +165,7 @@ function requireStorable({ node, name }: Instance, config: Value): void {
   );
 }
 
-/** The marked value of the block's body. Only what is never stored may be ephemeral. */
+/** Evaluates the block's body, with its marks. Only arguments that are never stored may be ephemeral. */
 export async function instanceConfig(walk: Walk, instance: Instance): Promise<Value> {
   const { resource, schema: { block } } = instance.node;
   const config = await inScope(walk, instance, (scope) => decodeBody(resource.body, block, scope));

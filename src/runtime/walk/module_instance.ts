@@ -1,3 +1,4 @@
+/** Holds the values that a walk computes for each instance of a module. */
 import { formatModule, type InstanceKey, type ModuleAddress } from "../../addresses/mod.ts";
 import type { Config, Repetition } from "../../config/mod.ts";
 import {
@@ -32,7 +33,7 @@ export interface Expansion {
 export interface Instances<T> {
   readonly expansion: Expansion;
   readonly members: Map<InstanceKey, T>;
-  /** The value of the whole block. It is built once, so that `a[count.index]` costs nothing more. */
+  /** The value of the whole block. It is built once and cached, so that `a[count.index]` is only a lookup. */
   whole?: Value;
 }
 
@@ -43,10 +44,10 @@ export interface ModuleInstance {
   readonly name: string;
   readonly config: Config;
   readonly parent?: ModuleInstance;
-  /** The iteration of the call that made it. */
+  /** The iteration of the `module` block that made this instance. */
   readonly iteration: Iteration;
   readonly variables: Map<string, Value>;
-  /** Only while validating, when `variables` are unknown: what the caller gave them. */
+  /** The values that the caller passed. Only validation fills this, since it keeps `variables` unknown. */
   readonly inputs: Map<string, Value>;
   readonly locals: Map<string, Value>;
   readonly outputs: Map<string, Value>;
@@ -87,14 +88,15 @@ export function findModule(from: ModuleInstance, address: ModuleAddress): Module
   return module;
 }
 
-/** The address of what `module` calls `name`. */
+/** The full address of `name` within `module`. */
 export function addressIn(module: Pick<ModuleInstance, "name">, name: string): string {
   return module.name === "" ? name : `${module.name}.${name}`;
 }
 
 /**
- * A tuple for `count`, an object for `for_each`, else the one instance. Instances without a value are unknown.
- * Where all are of the type `element`, the first two are a list and a map.
+ * The value of a whole block: a tuple for `count`, an object for `for_each`, and otherwise the one instance.
+ * An instance that has no value yet is unknown. If the caller gives the `element` type that all instances
+ * share, the tuple becomes a list and the object a map.
  */
 export function wholeValue<T>(instances: Instances<T>, valueOf: (member: T) => Value, element?: Type): Value {
   if (instances.whole !== undefined) return instances.whole;

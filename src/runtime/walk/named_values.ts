@@ -1,3 +1,4 @@
+/** Evaluates the nodes that need no provider: variables, locals, outputs, checks and module calls. */
 import type { Output, Variable } from "../../config/mod.ts";
 import { fail, type SourceRange } from "../../diagnostics/mod.ts";
 import {
@@ -102,7 +103,7 @@ async function expandCall(walk: Walk, module: ModuleInstance, { call, child }: C
   }
 }
 
-/** Visits a node that is only evaluated, and so is the same in every walk. Other nodes are left alone. */
+/** Evaluates a node that needs no provider, which works the same way in every walk. It ignores other nodes. */
 export async function evaluateNode(walk: Walk, node: Node, module: ModuleInstance): Promise<void> {
   switch (node.kind) {
     case "variable": {

@@ -13,7 +13,7 @@ import { providerFault } from "./replies.ts";
 import { ask } from "./retrying.ts";
 import type { Walk } from "./walk.ts";
 
-/** An existing object that a provider has returned, as the configuration may see it. */
+/** Checks an existing object that a provider has returned, and gives it the form that expressions may see. */
 export function visibleObject(
   handle: ResourceHandle,
   object: RemoteObject,

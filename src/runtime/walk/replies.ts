@@ -1,3 +1,4 @@
+/** Turns the diagnostics of providers into holdfast's own, with source ranges and without secrets. */
 import { type Diagnostic, DiagnosticError, error, isError, type SourceRange } from "../../diagnostics/mod.ts";
 import type { Body } from "../../hcl/mod.ts";
 import { rangeOfPath } from "../../lang/mod.ts";
@@ -7,7 +8,7 @@ import { withSensitive } from "../stored_object.ts";
 import { secretBlanker } from "./secrets.ts";
 import { type Walk, warn } from "./walk.ts";
 
-/** What a provider was asked about. */
+/** The resource or provider block that a provider's diagnostics are about. */
 export interface DiagnosticSubject {
   readonly name: string;
   readonly block: BlockSchema;
@@ -22,7 +23,10 @@ function blankerOf({ block }: DiagnosticSubject, sent: readonly Value[]): (text:
   );
 }
 
-/** What a call threw, without the secrets in `sent`. It stays the same error where it has none. */
+/**
+ * Returns what a call threw, with the secrets of the `sent` values blanked. An error that quotes none is
+ * returned as it is.
+ */
 export function blankedFailure(subject: DiagnosticSubject, thrown: unknown, ...sent: Value[]): unknown {
   if (!(thrown instanceof ProviderFailure)) return thrown;
   const blank = blankerOf(subject, sent);

@@ -7,7 +7,10 @@ import type { ResourceHandle } from "./instance.ts";
 import { accept, blankedFailure } from "./replies.ts";
 import type { Walk } from "./walk.ts";
 
-/** Takes what an attempt threw. If the step is to be tried again, it waits and gives true. */
+/**
+ * Is called with what an attempt threw. If the step should be tried again, it waits for the backoff and
+ * returns true.
+ */
 export type Retrier = (thrown: unknown) => Promise<boolean>;
 
 function failuresOf(thrown: unknown): Failure[] {
@@ -16,7 +19,7 @@ function failuresOf(thrown: unknown): Failure[] {
     .map(({ summary, detail = "" }) => ({ text: `${summary}: ${detail}`, grpcStatus, crashed }));
 }
 
-/** Counts the attempts of one step. An abort ends the wait, and the retries. */
+/** Makes the `Retrier` for one step, which counts its attempts. An abort ends the wait and the retries. */
 export function createRetrier(
   walk: Walk,
   { address, deposed }: ResourceHandle,
@@ -40,7 +43,10 @@ export function createRetrier(
   };
 }
 
-/** Makes a call that changes nothing, and so is safe to repeat. Throws the errors of its last attempt. */
+/**
+ * Makes a provider call that changes nothing, and retries it as the policy allows. Throws the errors of the
+ * last attempt, with the secrets of the `sent` values blanked.
+ */
 export async function ask<T extends Reply>(
   walk: Walk,
   handle: ResourceHandle,

@@ -9,8 +9,9 @@ export function mayBeRouted({ engine }: Walk, provider: ProviderAddress): boolea
 }
 
 /**
- * A step's connection, if it goes through the gateway. That decides which slot the step takes, so it is asked
- * outside of any. A provider that cannot be configured is left for the step itself to report.
+ * Returns a step's connection if it goes through the gateway. The answer decides which limiter the step uses,
+ * so the caller asks before it takes a permit. If the provider cannot be configured, the step itself reports
+ * that later.
  */
 export async function routed(connecting: Promise<ProviderConnection>): Promise<RoutedConnection | undefined> {
   const connection = await connecting.catch(() => undefined);

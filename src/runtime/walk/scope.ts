@@ -1,3 +1,4 @@
+/** Builds the scope in which an expression is evaluated, which resolves its references and functions. */
 import { formatLocalResource } from "../../addresses/mod.ts";
 import type { Module } from "../../config/mod.ts";
 import type { Expression, Traversal } from "../../hcl/mod.ts";
@@ -31,7 +32,7 @@ import { type Iteration, type ModuleInstance, wholeValue } from "./module_instan
 import { providerFunction } from "./provider_functions.ts";
 import type { Walk } from "./walk.ts";
 
-/** Where an expression stands. */
+/** What an expression can see: its module instance, `count` or `each`, and `self`. */
 export interface EvalContext {
   readonly module: ModuleInstance;
   readonly iteration?: Iteration;
@@ -53,7 +54,10 @@ function outputsOf(module: ModuleInstance): Value {
   );
 }
 
-/** As in Terraform, instances share a type if every output declares one in full, and so also if there is none. */
+/**
+ * The type that all instances of a module share. As in Terraform, they have one if every output declares its
+ * type in full, which includes a module with no outputs.
+ */
 function instanceType({ outputs }: Module): Type | undefined {
   const types: [string, Type][] = [];
   for (const [name, { constraint }] of outputs) {
@@ -63,7 +67,10 @@ function instanceType({ outputs }: Module): Type | undefined {
   return objectType(types);
 }
 
-/** One output can be ready long before the rest of its module, so it is not read through the whole. */
+/**
+ * Resolves a reference to a module. One output can be ready long before the rest of its module, so a
+ * reference to one output reads it directly, not from the value of the whole module.
+ */
 function resolveModule(module: ModuleInstance, reference: Reference & { name: string }): Resolved {
   const child = module.config.children.get(reference.name);
   const instances = module.calls.get(reference.name);
@@ -145,7 +152,10 @@ function scopeAt(walk: Walk, context: EvalContext, pending: Promise<void>[]): Sc
   };
 }
 
-/** Runs `compute` in the scope of `context`, again and again while it meets provider functions without an answer. */
+/**
+ * Runs `compute` in the scope of `context`. If it calls provider functions whose results are not there yet,
+ * this waits for them and runs it again.
+ */
 export async function inScope<T>(walk: Walk, context: EvalContext, compute: (scope: Scope) => T): Promise<T> {
   while (true) {
     const pending: Promise<void>[] = [];

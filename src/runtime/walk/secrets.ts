@@ -1,3 +1,4 @@
+/** Removes sensitive and ephemeral values from the text of providers' messages. */
 import {
   type BlockSchema,
   formatNum,
@@ -9,9 +10,11 @@ import {
 } from "../../values/mod.ts";
 
 const BLANK = "(sensitive value)";
-/** A shorter secret could be part of an ordinary word, so it is blanked only where it stands alone. */
+/**
+ * A secret shorter than this could be part of an ordinary word, so it is blanked only where it stands alone.
+ */
 const MIN_EMBEDDED_LENGTH = 6;
-/** A shorter one could be an ordinary word, so it is blanked only in quotes. */
+/** A secret shorter than this could be an ordinary word, so it is blanked only between quotes. */
 const MIN_UNQUOTED_LENGTH = 3;
 
 function* secretsIn(value: Value, covered: boolean): Iterable<string> {
@@ -23,7 +26,10 @@ function* secretsIn(value: Value, covered: boolean): Iterable<string> {
   for (const item of inner) yield* secretsIn(item, secret);
 }
 
-/** As it is, line by line, in a URL, and as Go's `%q`, JSON and time packages quote it. */
+/**
+ * The forms in which a provider may print a secret: unchanged, line by line, URL-encoded, and quoted as Go's
+ * `%q`, JSON and time packages quote it.
+ */
 function spellings(secret: string): string[] {
   const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, "0");
   const bytewise = (text: string): string =>
@@ -49,13 +55,17 @@ function blankOne(text: string, secret: string): string {
 
 /** Gives a function that takes the sensitive and ephemeral parts of `value` out of a provider's message. */
 export function secretBlanker(value: Value): (text: string) => string {
-  // The longest first, or a secret that is part of another would leave the rest of that one to be read.
+  // The longest secrets go first. Otherwise a secret that is part of another would leave the rest of that one
+  // readable.
   const secrets = [...new Set([...secretsIn(value, false)].flatMap(spellings))]
     .filter(Boolean).sort((a, b) => b.length - a.length);
   return (text) => secrets.filter((secret) => text.includes(secret)).reduce(blankOne, text);
 }
 
-/** The texts of a configuration's write-only arguments. Ephemeral values can stand nowhere else in it. */
+/**
+ * The texts of a configuration's write-only arguments. These cover its ephemeral values, which no other
+ * argument accepts.
+ */
 export function writeOnlyTexts(block: BlockSchema, config: Value): string[] {
   return writeOnlyPaths(block, config).flatMap((path) => {
     const value = valueAtPath(config, path);

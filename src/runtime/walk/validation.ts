@@ -4,10 +4,13 @@ import type { ResourceHandle } from "./instance.ts";
 import { ask } from "./retrying.ts";
 import type { Walk } from "./walk.ts";
 
-/** For each connection, and so for one walk: the last configuration of each type that drew no diagnostic. */
+/**
+ * The last configuration of each resource type that the provider accepted with no diagnostic. It is kept for
+ * each connection, and so lasts for one walk.
+ */
 const passed = new WeakMap<ProviderConnection, Map<string, Value>>();
 
-/** Has the provider check an instance's configuration, unless it has just passed the very same one. */
+/** Asks the provider to validate an instance's configuration, unless it has just accepted an identical one. */
 export async function validateConfig(walk: Walk, handle: ResourceHandle, config: Value): Promise<void> {
   const { connection, address: { mode, type } } = handle;
   const byType = passed.get(connection) ?? new Map<string, Value>();

@@ -21,7 +21,10 @@ export interface WalkOptions {
   readonly phase: FunctionEnvironment["phase"];
   readonly variables: ReadonlyMap<string, Value>;
   readonly planTimestamp?: string;
-  /** Nothing will be created, so instances may stay unknown and failed conditions are only warnings. */
+  /**
+   * Set when the walk will create nothing, as in a destroy or a refresh. Instances may then stay unknown, and
+   * failed conditions are only warnings.
+   */
   readonly observing?: boolean;
   /** Sends an entry to the journal, where there is one, without waiting for it. */
   readonly journal?: (entry: Entry) => void;
@@ -38,16 +41,22 @@ export interface Walk extends WalkOptions {
   /** By `formatProviderConfig`. */
   readonly connections: Map<string, Promise<ProviderConnection>>;
   readonly checks: CheckLog;
-  /** A set, since one failure of a provider reaches all of its resources. */
+  /** This is a set because one failure of a provider is thrown at each of its resources. */
   readonly errors: Set<Diagnostic>;
   /** Closes the ephemeral resources, last opened first. */
   readonly cleanup: AsyncDisposableStack;
   readonly limiter: Limiter;
-  /** For steps whose calls the gateway merges. It applies `-parallelism` to the calls that leave it. */
+  /**
+   * Limits the steps whose calls the gateway merges. It admits many more than `limiter`, since the gateway
+   * itself applies `-parallelism` to the calls that it sends.
+   */
   readonly wideLimiter: Limiter;
 }
 
-/** Enough to fill the largest batch, which has 200 ids. Each running step costs memory in its provider. */
+/**
+ * How many steps `wideLimiter` admits. It is enough to fill the largest batch, which has 200 ids, and no
+ * more, since each running step costs memory in its provider.
+ */
 const WIDE_LIMIT = 256;
 
 export async function startWalk(engine: Engine, options: WalkOptions): Promise<Walk> {
@@ -75,12 +84,15 @@ export async function startWalk(engine: Engine, options: WalkOptions): Promise<W
   };
 }
 
-/** Ends a step that an abort came before. */
+/** Cancels the calling step if the run has been aborted. */
 export function throwIfAborted(walk: Walk): void {
   if (walk.engine.abort.graceful.aborted) throw new StepCancelled();
 }
 
-/** Runs `task` within `-parallelism` or another limit, unless the run is aborted first. */
+/**
+ * Runs `task` once `limiter` gives it a permit, unless the run is aborted first. The default limit is
+ * `-parallelism`.
+ */
 export function withPermit<T>(
   walk: Walk,
   task: () => Promise<T>,
@@ -125,7 +137,7 @@ export function warn({ engine }: Walk, diagnostic: Diagnostic): void {
   engine.onProgress({ kind: "warning", diagnostic: { ...diagnostic, severity: "warning" } });
 }
 
-/** Closes what the walk opened. Throws its errors, or that it was cut short. */
+/** Closes what the walk opened. Throws if the walk collected errors or was interrupted. */
 export async function endWalk(walk: Walk): Promise<void> {
   await walk.cleanup.disposeAsync();
   if (walk.engine.abort.graceful.aborted) walk.errors.add(error("Interrupted", "Nothing was changed."));
