@@ -106,7 +106,7 @@ export function ownError(call: Call, status: number, message: string): HttpRespo
 /** Whether a fault came before the request could leave this machine. */
 export function wasNeverSent(thrown: unknown): boolean {
   const fault = messageOf(thrown);
-  return /ENOTFOUND|ECONNREFUSED|EAI_AGAIN|before the (call|change) was sent/.test(fault) ||
+  return /ENOTFOUND|ECONNREFUSED|EAI_AGAIN|ERR_PROXY_TUNNEL|before the (call|change) was sent/.test(fault) ||
     isTlsRefusal({ message: fault });
 }
 

@@ -3,13 +3,13 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { BlockList, connect, isIP } from "node:net";
-import { type Duplex, Readable } from "node:stream";
+import { type Duplex, pipeline, Readable } from "node:stream";
 import { unescape } from "node:querystring";
-import { gunzipSync } from "node:zlib";
+import { createGunzip } from "node:zlib";
 import { type TransportSettings, withoutSilentRetries } from "../transport.ts";
 import {
   addressOf,
-  endToEnd,
+  endToEndHeaders,
   hostOf,
   type HttpRequest,
   type HttpResponse,
@@ -31,10 +31,10 @@ const MAX_HELD_BYTES = 4 << 20;
 const AGENT_OPTIONS = { keepAlive: true, timeout: 4000, noDelay: true };
 
 function isInNetwork(address: string, network: string): boolean {
-  const [base = "", bits] = network.split("/");
+  const [, base = "", bits] = /^(.*)\/(\d+)$/.exec(network) ?? [];
   if (!isIP(address) || isIP(base) !== isIP(address)) return false;
   const [list, family] = [new BlockList(), isIP(base) === 4 ? "ipv4" : "ipv6"] as const;
-  list.addSubnet(base, Math.min(Number(bits) || 0, family === "ipv4" ? 32 : 128), family);
+  list.addSubnet(base, Math.min(Number(bits), family === "ipv4" ? 32 : 128), family);
   return list.check(address, family);
 }
 
@@ -62,6 +62,15 @@ export function proxyFor(
 function proxyHeaders({ username, password }: URL): Record<string, string> {
   const basic = Buffer.from(`${unescape(username)}:${unescape(password)}`).toString("base64");
   return username ? { "proxy-authorization": `Basic ${basic}` } : {};
+}
+
+async function readResponse(incoming: IncomingMessage, mayUnpack: boolean): Promise<HttpResponse> {
+  const [status, headers] = [incoming.statusCode!, endToEndHeaders(incoming)];
+  if (!mayUnpack || headers["content-encoding"] !== "gzip") {
+    return { status, headers, body: await readBody(incoming, MAX_HELD_BYTES) };
+  }
+  const unpacked = await readBody(pipeline(incoming, createGunzip(), () => {}), MAX_HELD_BYTES);
+  return withBody({ status, headers, body: incoming }, unpacked);
 }
 
 /** `authorities` are the certificates to trust, as PEM. */
@@ -105,14 +114,8 @@ export function createForwarder(settings: TransportSettings, authorities: string
       if (body instanceof Readable) body.on("error", (thrown) => outgoing.destroy(thrown)).pipe(outgoing);
       else outgoing.end(body);
       const [incoming] = await answered;
-      const held = await readBody(incoming, MAX_HELD_BYTES);
-      const response = { status: incoming.statusCode!, headers: endToEnd(incoming.headers), body: held };
       // Go asks for gzip by itself, and unpacks it unseen. A client that wants the stored bytes asks for "identity".
-      const isPacked = headers["accept-encoding"] === "gzip" &&
-        incoming.headers["content-encoding"] === "gzip";
-      return isPacked && !(held instanceof Readable) && held.length > 0
-        ? withBody(response, gunzipSync(held))
-        : response;
+      return await readResponse(incoming, headers["accept-encoding"] === "gzip" && method !== "HEAD");
     },
 
     async tunnel(origin: Origin): Promise<Duplex> {

@@ -1,5 +1,5 @@
 /** HTTP messages as the gateway passes them on. */
-import type { IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 
 /** Not a `URL`, which refuses the host `123456789012.127.0.0.1` that S3 Control makes of an emulator's. */
@@ -33,9 +33,17 @@ export interface HttpResponse {
 
 /** These concern one connection, so a proxy does not pass them on. No signature covers them. */
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
+const DESCRIBES_BODY = /^(content-(length|encoding)|x-amz-crc32)$/;
 
-export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+/** The headers to pass on. A repeated one stays a list: Node would join it with spaces, which breaks a signature. */
+export function endToEndHeaders({ rawHeaders }: IncomingMessage): IncomingHttpHeaders {
+  const headers = new Map<string, string | string[]>();
+  for (let index = 0; index < rawHeaders.length; index += 2) {
+    const [name, value] = [rawHeaders[index]!.toLowerCase(), rawHeaders[index + 1]!];
+    const earlier = headers.get(name);
+    if (!HOP_BY_HOP.test(name)) headers.set(name, earlier === undefined ? value : [earlier, value].flat());
+  }
+  return Object.fromEntries(headers);
 }
 
 /** Undefined if `authority` is not a host with an optional port. */
@@ -81,7 +89,8 @@ export function textOf({ body }: { readonly body: Body | string }): string {
 }
 
 /** `message` with another body, and without the headers that described the old one. */
-export function withBody<T extends HttpRequest | HttpResponse>(message: T, body: Buffer): T {
-  const { "content-encoding": _encoding, "x-amz-crc32": _checksum, ...headers } = message.headers;
-  return { ...message, headers: { ...headers, "content-length": `${body.length}` }, body };
+export function withBody<T extends HttpRequest | HttpResponse>(message: T, body: Body): T {
+  const kept = Object.entries(message.headers).filter(([name]) => !DESCRIBES_BODY.test(name));
+  const length = body instanceof Readable ? {} : { "content-length": `${body.length}` };
+  return { ...message, headers: { ...Object.fromEntries(kept), ...length }, body };
 }

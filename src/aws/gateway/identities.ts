@@ -1,4 +1,4 @@
-import type { Call } from "./call.ts";
+import { type Call, isForm } from "./call.ts";
 import { type HttpResponse, textOf } from "./http.ts";
 import { textOf as elementText } from "./route53/xml.ts";
 
@@ -12,7 +12,9 @@ export class Identities {
     const isIssued = action.startsWith("AssumeRole");
     const isOwn = action === "GetCallerIdentity" ||
       (action === "GetUser" && !textOf(call).includes("UserName="));
-    if (response.status !== 200 || !(isIssued || isOwn)) return;
+    // Other services have actions of these names, whose answers hold what users wrote.
+    const isIdentityService = isForm(call) && ["sts", "iam", undefined].includes(signature?.service);
+    if (response.status !== 200 || !isIdentityService || !(isIssued || isOwn)) return;
     const answer = textOf(response);
     const [key, arn] = [
       isIssued ? elementText(answer, "AccessKeyId") : signature?.accessKeyId,

@@ -13,8 +13,10 @@ import { type Identities, isSamePrincipal } from "./identities.ts";
 export interface Principal {
   /** Throws the reason if they cannot be had, or not without a prompt. */
   prepare(): Promise<void>;
-  /** Rejects with the reason unless they are proved to belong to whoever has the provider's access key. */
-  provedFor(accessKeyId: string): Promise<Credentials>;
+  /** The current keys. Rejects with the reason unless they are proved to be of the same principal as `accessKeyId`. */
+  provedFor(accessKeyId: string): Promise<Keys>;
+  /** Asks for new keys, since AWS has turned `rejected` down. */
+  renew(rejected: Keys): Promise<void>;
 }
 
 /** Asking these a second time could prompt the user again. */
@@ -44,9 +46,12 @@ export function principalOf(
   issuers: () => Promise<Issuers>,
   identities: Identities,
 ): Principal {
-  const proofs = new Map<string, Promise<Credentials>>();
+  /** Every access key that holdfast itself has had. */
+  const ownKeys = new Map<string, Keys>();
+  const ownArns = new Map<string, Promise<string>>();
+  /** The provider's access keys for which holdfast has asked its own source again. */
+  const renewals = new Map<string, Promise<Keys>>();
   let obtaining: Promise<Credentials> | undefined;
-  let ownArn: Promise<string> | undefined;
 
   async function obtain(): Promise<Credentials> {
     const credentials = awsCredentials(settings(), await issuers());
@@ -56,29 +61,46 @@ export function principalOf(
     return credentials;
   }
 
-  async function prove(accessKeyId: string): Promise<Credentials> {
+  function ownArn(keys: Keys): Promise<string> {
+    const asking = ownArns.get(keys.accessKeyId) ?? issuers().then((reach) => callerArn(reach, keys));
+    ownArns.set(keys.accessKeyId, asking);
+    return asking.catch((thrown) => {
+      ownArns.delete(keys.accessKeyId);
+      throw new Error(`holdfast could not ask STS whose its own credentials are: ${messageOf(thrown)}`);
+    });
+  }
+
+  /** Keys are proved at each use, since a source that is asked again may hand out someone else's. */
+  async function provedFor(accessKeyId: string): Promise<Keys> {
     const credentials = await (obtaining ??= obtain());
-    const keys = await credentials.current();
-    if (keys.accessKeyId === accessKeyId) return credentials;
-    const theirs = identities.arnOf(accessKeyId);
+    let keys = await credentials.current();
+    ownKeys.set(keys.accessKeyId, keys);
+    if (!ownKeys.has(accessKeyId) && identities.arnOf(accessKeyId) === undefined) {
+      // A machine's keys rotate, and the provider may have fetched the new ones first.
+      if (!renewals.has(accessKeyId)) renewals.set(accessKeyId, credentials.renew(keys));
+      keys = await renewals.get(accessKeyId)!;
+    }
+    if (keys.accessKeyId === accessKeyId) return keys;
+    const earlier = ownKeys.get(accessKeyId);
+    const theirs = identities.arnOf(accessKeyId) ?? (earlier && await ownArn(earlier));
     if (theirs === undefined) {
       throw new Error("holdfast found other credentials than the provider, and cannot tell whose those are.");
     }
-    const ours = await (ownArn ??= callerArn(await issuers(), keys));
-    if (isSamePrincipal(ours, theirs)) return credentials;
+    const ours = await ownArn(keys);
+    if (isSamePrincipal(ours, theirs)) return keys;
     throw new Error(
       `the provider is ${theirs}, and the credentials that holdfast found are those of ${ours}.`,
     );
   }
 
   return {
+    provedFor,
     async prepare(): Promise<void> {
       if (reachesProfile(settings())) refusePrompts(profile);
       await (obtaining ??= obtain());
     },
-    provedFor(accessKeyId: string): Promise<Credentials> {
-      if (!proofs.has(accessKeyId)) proofs.set(accessKeyId, prove(accessKeyId));
-      return proofs.get(accessKeyId)!;
+    async renew(rejected: Keys): Promise<void> {
+      await (await obtaining)?.renew(rejected);
     },
   };
 }

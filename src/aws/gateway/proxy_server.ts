@@ -11,7 +11,7 @@ import { type Duplex, pipeline, Readable } from "node:stream";
 import { conceal } from "../../diagnostics/mod.ts";
 import { createAuthority } from "../../platform/mod.ts";
 import {
-  endToEnd,
+  endToEndHeaders,
   hostOf,
   type HttpRequest,
   type HttpResponse,
@@ -37,6 +37,7 @@ export interface ProxyServer extends AsyncDisposable {
 }
 
 const SECRET_BYTES = 24;
+const CHALLENGE = 'Basic realm="holdfast"';
 /** Only bodies up to this size are looked into. The larger ones are uploads. */
 const MAX_HELD_BYTES = 1 << 20;
 /** An upload may take hours, and closing an idle connection just as the provider reuses it would repeat a call. */
@@ -53,7 +54,7 @@ async function relay(
   outgoing.on("close", () => outgoing.writableFinished || abandoned.abort());
   try {
     const body = await readBody(incoming, MAX_HELD_BYTES);
-    const request = { origin, target, method: incoming.method!, headers: endToEnd(incoming.headers), body };
+    const request = { origin, target, method: incoming.method!, headers: endToEndHeaders(incoming), body };
     const response = await handler.answer({ ...request, abandoned: abandoned.signal });
     // An upload that was answered without being sent must still be read, or its sender would wait.
     if (body instanceof Readable) body.unpipe().resume();
@@ -99,7 +100,12 @@ export async function listen(): Promise<ProxyServer> {
 
   async function connect(incoming: IncomingMessage, socket: Duplex): Promise<void> {
     const [handler, origin] = [handlerOf(incoming), parseOrigin("https:", incoming.url!)];
-    if (!handler || !origin) return void socket.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
+    if (!handler) {
+      return void socket.end(
+        `HTTP/1.1 407 Proxy Authentication Required\r\nproxy-authenticate: ${CHALLENGE}\r\n\r\n`,
+      );
+    }
+    if (!origin) return void socket.end("HTTP/1.1 400 Bad Request\r\n\r\n");
     const established = (): boolean => socket.write("HTTP/1.1 200 Connection Established\r\n\r\n");
     if (handler.intercepts(origin.hostname)) {
       const server = await tlsServerFor(handler, origin);
@@ -115,8 +121,9 @@ export async function listen(): Promise<ProxyServer> {
   const server = createServer(NO_TIMEOUTS, (incoming, outgoing) => {
     const [, host = "", target] = /^http:\/\/([^/?]*)(.*)$/.exec(incoming.url!) ?? [];
     const [handler, origin] = [handlerOf(incoming), parseOrigin("http:", host)];
-    if (handler && origin) void relay(handler, origin, target || "/", incoming, outgoing);
-    else outgoing.writeHead(407, { connection: "close" }).end();
+    if (!handler) outgoing.writeHead(407, { connection: "close", "proxy-authenticate": CHALLENGE }).end();
+    else if (!origin) outgoing.writeHead(400, { connection: "close" }).end();
+    else void relay(handler, origin, target || "/", incoming, outgoing);
   });
   server.on("connect", (incoming: IncomingMessage, socket: Duplex) => {
     connect(incoming, socket).catch(() => socket.end("HTTP/1.1 502 Bad Gateway\r\n\r\n"));

@@ -68,10 +68,10 @@ export function createRouter(options: GatewayOptions, tally: Tally): Router {
       shared,
       (reason) => warn(`Batching is off for ${name}: ${reason}`),
     );
-    if (!options.batch) batcher.disable();
-    else {await unlessAborted(block.principal.prepare(), graceful).catch((thrown) =>
-        batcher.disable(messageOf(thrown))
-      );}
+    if (options.batch) {
+      const preparing = block.principal.prepare().catch((thrown) => batcher.disable(messageOf(thrown)));
+      await unlessAborted(preparing, graceful);
+    } else batcher.disable();
     if (graceful.aborted) return undefined;
 
     // A change goes on when its provider stops listening, so that its answer can still be recorded.

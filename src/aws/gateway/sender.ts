@@ -25,7 +25,9 @@ function withoutAlias(call: Call, real: string, response: HttpResponse): HttpRes
   const [alias, { body }] = [formatOrigin(call.origin), response];
   const isObject = call.signature?.service === "s3" && call.method === "GET";
   if (alias === real || isObject || body instanceof Readable || !body.includes(alias)) return response;
-  return withBody(response, Buffer.from(body.toString("latin1").replaceAll(alias, real), "latin1"));
+  // A longer port makes it another origin, which is the user's own text.
+  const whole = new RegExp(`${RegExp.escape(alias)}(?!:?\\d)`, "g");
+  return withBody(response, Buffer.from(body.toString("latin1").replace(whole, real), "latin1"));
 }
 
 /** `ended` ends every request that is on its way. */
@@ -45,7 +47,9 @@ export function createSender(
     } catch (thrown) {
       const { code = "" } = thrown as { code?: string };
       const fault = messageOf(thrown).includes(code) ? messageOf(thrown) : `${messageOf(thrown)} (${code})`;
-      throw new Error(`holdfast got no answer from ${formatOrigin(request.origin)}: ${fault}`);
+      // The error of a refused tunnel has the URL of the user's proxy, password included.
+      const shown = fault.replace(/\/\/[^\s/]*@/g, "//");
+      throw new Error(`holdfast got no answer from ${formatOrigin(request.origin)}: ${shown}`);
     }
   }
 
@@ -63,8 +67,10 @@ export function createSender(
         throw new Error("holdfast cannot sign this call");
       }
       const { service, region, accessKeyId } = signature;
-      const credentials = await block.principal.provedFor(accessKeyId);
-      const [keys, origin] = [await credentials.current(), block.endpoints.realOrigin(call.origin)];
+      const [keys, origin] = [
+        await block.principal.provedFor(accessKeyId),
+        block.endpoints.realOrigin(call.origin),
+      ];
       const headers = Object.entries(call.headers).filter(([name]) => !OF_SIGNATURE.test(name));
       const unsigned = new SdkRequest({
         method,
@@ -91,7 +97,7 @@ export function createSender(
         target: signed.path + (query && `?${query}`),
       });
       // For the provider's next try. It must hear this answer even if no new keys can be had.
-      if (EXPIRED.test(errorCodeOf(response) ?? "")) await credentials.renew(keys).catch(() => {});
+      if (EXPIRED.test(errorCodeOf(response) ?? "")) await block.principal.renew(keys).catch(() => {});
       return response;
     },
   };

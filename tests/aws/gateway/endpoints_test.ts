@@ -1,12 +1,9 @@
 import assert from "node:assert/strict";
-import { Arguments } from "../../../src/values/mod.ts";
-import { APIS } from "../../../src/aws/gateway/apis.ts";
-import { endpointsOf } from "../../../src/aws/gateway/endpoints.ts";
-import { makeCertificates } from "../../support/certificates.ts";
-import { temporaryFolder, testWithTools } from "../../support/mod.ts";
-import { blockOf, CHANGE, keys, openGateway, startAws } from "./gateway_scene.ts";
+import { createAuthority } from "../../../src/platform/mod.ts";
+import { temporaryFolder } from "../../support/mod.ts";
+import { CHANGE, keys, openGateway, readTwoVolumes, startAws, to, volumes } from "./gateway_scene.ts";
 
-Deno.test("an endpoint comes from the block, then the environment, then the shared config", async () => {
+Deno.test("an endpoint on this machine gets an alias, from the block, the environment or the profile", async () => {
   await using aws = startAws();
   const at = (name: string) => `${aws.url}/${name}`;
   await using home = await temporaryFolder({
@@ -34,72 +31,69 @@ Deno.test("an endpoint comes from the block, then the environment, then the shar
     await call(CHANGE);
     await call(undefined, { service: "route53", path: "/2013-04-01/hostedzone" });
     assert.deepEqual(aws.calls.splice(0).map(({ url }) => url.pathname.split("/")[1]), [expected, expected]);
-    assert.equal(endpoint("sts"), endpoints[0]?.sts);
+    assert.equal(endpoint("ec2"), `http://0.0.0.0:${aws.port}/${expected}`);
   }
 });
 
-Deno.test("without one, the partition and FIPS decide, and a region cannot name another host", async () => {
-  const given = new Arguments(blockOf({}), ".", { AWS_ENDPOINT_URL: "http://127.0.0.1" }, assert.fail);
-  const profile = { ignoresEndpoints: true, endpoint: () => undefined };
-  const from = (home, fips = false) =>
-    endpointsOf(given, profile, home, fips, (host) => Promise.resolve(!host.includes(".eu-")));
+Deno.test("an endpoint elsewhere keeps its name, and the profile's other endpoints keep their rank", async () => {
+  await using home = await temporaryFolder({
+    ".aws/config": "[default]\nendpoint_url = http://127.0.0.1:1\nservices = s\n" +
+      "[services s]\nsqs =\n  endpoint_url = https://queues.invalid\n",
+  });
+  await using gateway = openGateway({}, { dir: home.path });
+  const { endpoint } = await gateway.connect({ ...keys("me"), endpoints: [{ ec2: "https://ec2.invalid" }] });
+  assert.deepEqual(
+    ["ec2", "sqs", "sts"].map(endpoint),
+    ["https://ec2.invalid", "https://queues.invalid", "http://0.0.0.0:1"],
+  );
+});
+
+Deno.test("an alias works with https, where the certificate must be of the real name and of a known authority", async () => {
+  const authority = await createAuthority();
+  await using home = await temporaryFolder({ "ca.pem": authority.cert });
+  const trusting = { custom_ca_bundle: "ca.pem" };
   for (
-    const [region, fips, ...expected] of [
-      ["eu-west-1", false, "ec2.eu-west-1.amazonaws.com", "route53.amazonaws.com", "us-east-1"],
-      ["us-west-2", true, "ec2-fips.us-west-2.amazonaws.com", "route53-fips.amazonaws.com", "us-east-1"],
-      ["eu-west-1", true, "ec2.eu-west-1.amazonaws.com", "route53-fips.amazonaws.com", "us-east-1"],
-      [
-        "us-gov-east-1",
-        true,
-        "ec2.us-gov-east-1.amazonaws.com",
-        "route53.us-gov.amazonaws.com",
-        "us-gov-west-1",
-      ],
-      ["cn-north-1", false, "ec2.cn-north-1.amazonaws.com.cn", "route53.amazonaws.com.cn", "cn-northwest-1"],
-    ]
+    const [host, alias, other] of [["localhost", "localhost.", "127.0.0.1"], [
+      "127.0.0.1",
+      "0.0.0.0",
+      "localhost",
+    ]]
   ) {
-    const [ec2, dns] = await Promise.all(APIS.map((api) => from(region, fips)(api, region)));
-    assert.deepEqual([ec2.url.host, dns.url.host, dns.region, ec2.region, ec2.url.protocol], [
-      ...expected,
-      region,
-      "https:",
-    ]);
-  }
-  assert.throws(() => from("us-iso-east-1"), /does not know the endpoints/);
-  for (const region of ["s3-us-west-2", "localhost", "us-east-1.localhost", "cn-north-1"]) {
-    await assert.rejects(from("us-east-1")(APIS[0], region), /does not know the endpoints/);
+    await using aws = startAws(volumes, await authority.issue(host));
+    await using gateway = openGateway({}, { dir: home.path });
+    for (
+      const [name, settings, status] of [
+        [host, {}, 400],
+        [host, trusting, 200],
+        [host, { insecure: true }, 200],
+        [other, trusting, 400],
+      ]
+    ) {
+      const endpoints = [{ ec2: `https://${name}:${aws.port}` }];
+      const provider = await gateway.connect({ ...keys("me"), ...settings, endpoints });
+      const answers = [await provider.call(CHANGE), ...await readTwoVolumes(provider)];
+      for (const answer of answers) assert.equal(answer.status, status, answer.body);
+    }
+    // The provider's own call keeps the Host that it signed, and the merged one has the real name.
+    assert.deepEqual(aws.calls.map(({ url }) => url.hostname), [alias, host, alias, host]);
   }
 });
 
-Deno.test("the block's proxy carries the calls, except those to this machine", async () => {
-  await using proxy = startAws();
-  await using aws = startAws();
-  await using gateway = openGateway({ AWS_ENDPOINT_URL: aws.url });
-  for (const ec2 of ["http://ec2.invalid", aws.url]) {
-    await (await gateway.connect({ ...keys("me"), http_proxy: proxy.url, endpoints: [{ ec2 }] })).call(
-      CHANGE,
+Deno.test("a URL that an emulator makes of the Host header does not keep the alias", async () => {
+  await using aws = startAws(({ url }) =>
+    Response.json({ QueueUrl: `${url.origin}/1/jobs`, Note: `${url.origin}0` })
+  );
+  for (const url of [aws.url, `http://localhost:${aws.port}`]) {
+    await using gateway = openGateway(to({ url }));
+    const { call, endpoint } = await gateway.connect();
+    assert.notEqual(endpoint("sqs"), url);
+    const answer = await call("{}", { service: "sqs", headers: { "x-amz-target": "AmazonSQS.CreateQueue" } });
+    assert.deepEqual(JSON.parse(answer.body), { QueueUrl: `${url}/1/jobs`, Note: `${endpoint("sqs")}0` });
+    const object = await call(undefined, { service: "s3", path: "/bucket/key" });
+    assert.equal(
+      JSON.parse(object.body).QueueUrl,
+      `${endpoint("s3")}/1/jobs`,
+      "an object's content is the user's",
     );
   }
-  assert.deepEqual([proxy.calls.map(({ url }) => url.host), aws.calls.length], [["ec2.invalid"], 1]);
 });
-
-testWithTools(
-  "an endpoint's certificate must be known from a bundle, unless the block is insecure",
-  async () => {
-    const { ca, server } = await makeCertificates("nobody");
-    await using home = await temporaryFolder({ "ca.pem": ca });
-    await using aws = startAws(undefined, server);
-    await using gateway = openGateway({ AWS_ENDPOINT_URL: `https://localhost:${aws.port}` }, {
-      dir: home.path,
-    });
-    for (
-      const [settings, status] of [[{}, 400], [{ custom_ca_bundle: "ca.pem" }, 200], [
-        { insecure: true },
-        200,
-      ]]
-    ) {
-      const answer = await (await gateway.connect({ ...keys("me"), ...settings })).call(CHANGE);
-      assert.equal(answer.status, status, answer.body);
-    }
-  },
-);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import {
   CHANGE,
@@ -6,14 +7,14 @@ import {
   keys,
   LONE_READ,
   openGateway,
+  readTwoVolumes,
   refusal,
   startAws,
+  to,
   volumes,
 } from "./gateway_scene.ts";
 
-const to = ({ url }) => ({ AWS_ENDPOINT_URL: url });
-
-Deno.test("a call is passed on with its meaning, and signed for the real endpoint", async () => {
+Deno.test("a call is passed on as the provider signed it", async () => {
   await using aws = startAws(() =>
     new Response(gzipSync("naïve ☃"), {
       status: 201,
@@ -27,11 +28,7 @@ Deno.test("a call is passed on with its meaning, and signed for the real endpoin
     region: "eu-west-1",
     headers: { "user-agent": "provider" },
   });
-  assert.deepEqual([answer.status, answer.body, answer.headers.get("x-amzn-requestid")], [
-    201,
-    "naïve ☃",
-    "7",
-  ]);
+  assert.deepEqual([answer.status, answer.body, answer.headers["x-amzn-requestid"]], [201, "naïve ☃", "7"]);
   await call(undefined, {
     token: "mine",
     service: "route53",
@@ -39,52 +36,32 @@ Deno.test("a call is passed on with its meaning, and signed for the real endpoin
   });
   const [ec2, dns] = aws.calls;
   assert.deepEqual(
-    [
-      ec2.key,
-      ec2.region,
-      ec2.service,
-      ec2.url.pathname,
-      ec2.body,
-      ec2.headers.get("user-agent"),
-      ec2.headers.get("x-amz-security-token"),
-    ],
-    ["me", "eu-west-1", "ec2", "/base/", `${CHANGE}&Note=☃+%2B`, "provider", "mine"],
+    [ec2.key, ec2.region, ec2.service, ec2.url.pathname, ec2.body],
+    ["me", "eu-west-1", "ec2", "/base/", `${CHANGE}&Note=☃+%2B`],
+  );
+  assert.deepEqual(
+    ["authorization", "user-agent", "x-amz-security-token", "proxy-authorization"].map((name) =>
+      ec2.headers.get(name)
+    ),
+    [answer.sent.authorization, "provider", "mine", null],
   );
   assert.deepEqual(
     [dns.service, dns.url.pathname, Object.fromEntries(dns.url.searchParams)],
     ["route53", "/base/2013-04-01/tags/a%2Fb", { name: "\\052.a b+", empty: "" }],
   );
-  const wrong = await gateway.connect({ ...keys("me"), secret_key: "wrong" });
-  assert.match((await wrong.call(CHANGE)).body, /SignatureDoesNotMatch/);
+  assert.match((await call(CHANGE, { secret: "wrong" })).body, /SignatureDoesNotMatch/);
 });
 
-Deno.test("a request without the secret is refused, and none can choose where it goes", async () => {
-  await using aws = startAws();
-  await using other = startAws();
+Deno.test("a large answer in gzip is unpacked like a small one", async () => {
+  const text = randomBytes(5 << 20).toString("hex");
+  await using aws = startAws(() =>
+    new Response(gzipSync(text, { level: 1 }), { headers: { "content-encoding": "gzip" } })
+  );
   await using gateway = openGateway(to(aws));
-  const { call, endpoint } = await gateway.connect();
-  const { origin, pathname } = new URL(endpoint("ec2"));
-  const secret = pathname.split("/")[1];
-  assert.match(secret, /^[0-9a-f]{48}$/);
-  for (
-    const path of ["", "/0/ec2", `/${"0".repeat(48)}/0/ec2`, `/${secret.slice(1)}/0/ec2`, `/${secret}/1/ec2`]
-  ) {
-    assert.equal((await call(CHANGE, { url: origin + path })).status, 403, path);
+  const { call } = await gateway.connect();
+  for (const service of ["ec2", "sqs"]) {
+    assert.ok((await call(LONE_READ, { service })).body === text, service);
   }
-  const host = `127.0.0.1:${other.port}`;
-  for (
-    const options of [{ path: `//${host}/` }, { path: "/../sts/" }, { region: `${host}#` }, {
-      service: "sts",
-      url: endpoint("ec2"),
-    }, { headers: { authorization: "" } }]
-  ) {
-    assert.ok((await call(CHANGE, options)).status >= 400, JSON.stringify(options));
-  }
-  assert.equal(aws.calls.length, 0);
-  assert.equal((await call(CHANGE, { headers: { host, "x-forwarded-host": host } })).status, 200);
-  assert.deepEqual([aws.calls.length, other.calls.length], [1, 0]);
-  await gateway[Symbol.asyncDispose]();
-  await assert.rejects(call(CHANGE));
 });
 
 Deno.test("two blocks or two regions never share a batch, and hints go to their object's region", async () => {
@@ -185,11 +162,12 @@ Deno.test("a graceful abort lets a running call finish, and an urgent one ends i
   }
 });
 
-Deno.test("calls are signed by the clock of AWS once it is known to differ", async () => {
+Deno.test("merged calls are signed by the clock of AWS once it is known to differ", async () => {
   await using aws = startAws(() => new Response("", { headers: { date: "Fri, 01 Jan 2100 12:30:00 GMT" } }));
   await using gateway = openGateway(to(aws));
-  const { call } = await gateway.connect();
-  for (const _ of [1, 2]) await call(CHANGE);
+  const provider = await gateway.connect();
+  await provider.call(CHANGE);
+  await readTwoVolumes(provider);
   assert.match(aws.calls[1].headers.get("x-amz-date"), /^21000101T12/);
 });
 
@@ -197,13 +175,22 @@ Deno.test("a change that waits for a slot is not sent once its provider has stop
   const [arrived, answer] = [Promise.withResolvers(), Promise.withResolvers()];
   await using aws = startAws(() => (arrived.resolve(), answer.promise.then(() => new Response("<Done/>"))));
   await using gateway = openGateway(to(aws), { parallelism: 1 });
-  const { call } = await gateway.connect();
+  const { call, identify } = await gateway.connect();
   const running = call(LONE_READ);
   await arrived.promise;
   await assert.rejects(call(CHANGE, { signal: AbortSignal.timeout(200) }));
-  // The gateway refuses these by itself, and has seen the connection close by the time it has.
-  for (const _ of [1, 2, 3]) await call(CHANGE, { key: "you" });
+  // These need no slot, and the gateway has seen the connection close by the time they are answered.
+  for (const _ of [1, 2, 3]) await identify();
   answer.resolve();
   await Promise.all([running, call(LONE_READ)]);
   assert.deepEqual(aws.calls.map(({ body }) => body), [LONE_READ, LONE_READ]);
+});
+
+Deno.test("with batching off, each call is sent as it is, and no credentials are needed", async () => {
+  await using aws = startAws(volumes);
+  await using gateway = openGateway(to(aws), { batch: false });
+  const provider = await gateway.connect({});
+  await readTwoVolumes(provider, { key: "me" });
+  assert.deepEqual(aws.calls.map(({ body }) => body).sort(), [1, 2].map(describeVolume));
+  assert.deepEqual([gateway.warnings, provider.route.batchesReads("aws_ebs_volume")], [[], false]);
 });
