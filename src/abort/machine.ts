@@ -1,12 +1,18 @@
-/** Running, then graceful, then urgent. The `reason` of each signal is the text that was given. */
+/**
+ * Tracks how far a run has been asked to stop. It goes from running to a graceful abort and then to an urgent
+ * one. The `reason` of each signal is the text that was passed to `interrupt` or `stop`.
+ */
 export interface Abort {
-  /** Start nothing new, store what is known, and wait for what is running. */
+  /** Fires when the run must start nothing new, store what it knows, and wait for what is running. */
   readonly graceful: AbortSignal;
-  /** Stop waiting. It never fires before `graceful`. */
+  /** Fires when the run must stop waiting. It never fires before `graceful`. */
   readonly urgent: AbortSignal;
-  /** A signal arrived. The first is graceful; one that comes 250 ms or more after the first is urgent. */
+  /**
+   * Reports a signal from the operating system. The first aborts gracefully. One that comes 250 ms or more after
+   * the first aborts urgently.
+   */
   interrupt(reason: string): void;
-  /** The run cannot go on. This is never urgent, and does not count as a signal. */
+  /** Aborts gracefully because the run cannot go on. This is never urgent, and does not count as a signal. */
   stop(reason: string): void;
 }
 

@@ -34,14 +34,14 @@ export function isPublicRegistry(host: string): boolean {
   return host === OPENTOFU_REGISTRY || host === TERRAFORM_REGISTRY;
 }
 
-/** The same for a provider under either public registry, since the two serve the same plugins. */
+/** A key that is equal for one provider under either public registry, since the two serve the same plugins. */
 export function providerIdentity(provider: ProviderAddress): string {
   return isPublicRegistry(provider.host)
     ? `${provider.namespace}/${provider.type}`
     : formatProvider(provider);
 }
 
-/** Says under which registry a source without a host is known in this folder. */
+/** Returns the registry host that this working folder uses for a provider whose source names none. */
 export type DefaultHost = (namespace: string, type: string) => string;
 
 /** Reads `[[HOST/]NAMESPACE/]TYPE`; undefined if the text has another shape. */
@@ -55,7 +55,10 @@ export function parseProvider(source: string, defaultHost: DefaultHost): Provide
   return { host: host ?? defaultHost(namespace, type), namespace, type };
 }
 
-/** What Terraform 0.12 and before called `type`. They stored no namespace, for which `-` stands. */
+/**
+ * The address of the provider that Terraform 0.12 and earlier called `type`. Those versions stored no namespace,
+ * and `-` stands for that.
+ */
 export function legacyProvider(type: string): ProviderAddress {
   return type === "terraform" ? BUILTIN_PROVIDER : { host: TERRAFORM_REGISTRY, namespace: "-", type };
 }
@@ -64,7 +67,10 @@ export function isLegacyProvider(provider: ProviderAddress): boolean {
   return provider.namespace === "-";
 }
 
-/** As `parseProvider`, and also `[HOST/]-/TYPE` under either public registry, which only a state may have. */
+/**
+ * Like `parseProvider`, but also accepts `[HOST/]-/TYPE` under either public registry. Only a state may have that
+ * form.
+ */
 export function parseStoredProvider(source: string, defaultHost: DefaultHost): ProviderAddress | undefined {
   const [, host = TERRAFORM_REGISTRY, type] = /^(?:([^/]+)\/)?-\/([^/]+)$/.exec(source.toLowerCase()) ?? [];
   if (type === undefined) return parseProvider(source, defaultHost);
@@ -72,8 +78,8 @@ export function parseStoredProvider(source: string, defaultHost: DefaultHost): P
 }
 
 /**
- * As a state spells it: `module.a.provider["HOST/NAMESPACE/TYPE"].ALIAS`. A legacy provider keeps its old form,
- * `provider.TYPE`, since Terraform and OpenTofu each refuse `-` under the other's host.
+ * Formats the address as a state spells it: `module.a.provider["HOST/NAMESPACE/TYPE"].ALIAS`. A legacy provider
+ * keeps its old form, `provider.TYPE`, since Terraform and OpenTofu each refuse `-` under the other's host.
  */
 export function formatProviderConfig(config: ProviderConfigAddress): string {
   const module = config.module.map((name) => `module.${name}.`).join("");

@@ -1,3 +1,5 @@
+/** The addresses of modules, resources and their instances, with their text form and their order. */
+
 /** A `count` index, a `for_each` key, or undefined for a block with neither. */
 export type InstanceKey = number | string | undefined;
 
@@ -73,7 +75,10 @@ export function formatObject({ address, deposed }: { address: InstanceAddress; d
   return formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
 }
 
-/** The block that declares a resource: no instance keys. A state stores dependencies in this form. */
+/**
+ * The address of the block that declares a resource, without instance keys. A state stores dependencies in this
+ * form.
+ */
 export function formatConfigResource(resource: ResourceAddress): string {
   return formatResource({ ...resource, module: resource.module.map(({ name }) => ({ name })) });
 }
@@ -82,7 +87,7 @@ function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-/** No key, then numbers, then strings. */
+/** Orders instance keys: no key comes first, then numbers, then strings. */
 export function compareKeys(a: InstanceKey, b: InstanceKey): number {
   if (typeof a === "number" && typeof b === "number") return a - b;
   if (typeof a === "string" && typeof b === "string") return compareText(a, b);

@@ -1,7 +1,8 @@
+/** Parses the addresses that users write, as in `-target`, and matches them against instances. */
 import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourceMode } from "./resource.ts";
 import { formatInstance, formatModule } from "./resource.ts";
 
-/** A module or a resource as a user names it. A last key that is left out stands for every instance. */
+/** A module or a resource as a user names it. If the last key is left out, it stands for every instance. */
 export type Target =
   | { readonly kind: "module"; readonly module: ModuleAddress }
   | ({ readonly kind: "resource" } & InstanceAddress);

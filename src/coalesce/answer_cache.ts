@@ -1,7 +1,13 @@
-/** A caller that polls for someone else's change sees it after this long at the latest. */
+/**
+ * How long an answer is cached. A caller that polls for someone else's change sees it after this long at the
+ * latest.
+ */
 const MAX_AGE_MS = 60_000;
 const MAX_SIZE = 16 * 1024 * 1024;
-/** Charged for each entry beside its key and value, so that empty answers are bounded too. */
+/**
+ * The size that is added for each entry, on top of its key and value, so that the number of empty answers is
+ * bounded too.
+ */
 const ENTRY_SIZE = 128;
 
 export interface AnswerCache<Value> {
@@ -11,7 +17,7 @@ export interface AnswerCache<Value> {
   clear(): void;
 }
 
-/** Recent answers, bounded in age and in total size. The oldest go first. It needs no timer. */
+/** A cache of recent answers, bounded in age and in total size. It evicts the oldest first, and needs no timer. */
 export function createAnswerCache<Value>(): AnswerCache<Value> {
   const entries = new Map<string, { value: Value; size: number; expiresAtMs: number }>();
   let totalSize = 0;

@@ -1,29 +1,44 @@
 import { createAnswerCache } from "./answer_cache.ts";
 import { createWindow } from "./window.ts";
 
-/** An expected key may never be read, so it stops taking room in batches after this many. */
+/**
+ * How often an expected key is prefetched. It may never be read, so after that it no longer takes room in
+ * batches.
+ */
 const MAX_LOADS_AHEAD = 3;
 
 export interface BatchedReadsOptions<Part> {
   /** The most keys in one `load`. */
   readonly maxKeys: number;
-  /** Closes the window, for good, and ends loading ahead. */
+  /** Once this fires, reads no longer wait for others to join them, and nothing more is prefetched. */
   readonly signal: AbortSignal;
-  /** Once true it stays true, and a read is answered only by a load that starts after the read arrived. */
+  /**
+   * Whether the run has changed anything that it reads. Once true it stays true, and from then on a read is
+   * answered only by a load that starts after the read arrived.
+   */
   hasChanged(): boolean;
-  /** Each key's part of one call. A key that is left out is for its readers to ask alone. */
+  /**
+   * Makes one call, and returns the part of its answer for each key. If a key is left out, its readers make their
+   * own calls.
+   */
   load(keys: readonly string[]): Promise<ReadonlyMap<string, Part>>;
-  /** The size in characters of a part that later reads may have too. Undefined for others, such as errors. */
+  /**
+   * The size of a part in characters, if it may be cached for later reads. Undefined if it may not, as for an
+   * error.
+   */
   sizeToKeep(part: Part): number | undefined;
 }
 
 export interface BatchedReads<Part> {
   /**
-   * The part for each of the distinct `keys`, in their order. Undefined when the caller has to ask for itself:
-   * a key was left out, or there was nothing to merge the read with.
+   * Returns the part for each of the distinct `keys`, in their order. Returns undefined if the caller has to make
+   * its own call, because `load` left a key out or there was no other read to merge with.
    */
   read(keys: readonly string[]): Promise<Part[] | undefined>;
-  /** These keys will be read soon, in this order. While nothing has changed, they fill up batches. */
+  /**
+   * Announces that these keys will be read soon, in this order. While nothing has changed, they are prefetched in
+   * batches that have room.
+   */
   expect(keys: Iterable<string>): void;
 }
 
@@ -31,13 +46,13 @@ type Parts<Part> = Promise<ReadonlyMap<string, Part>>;
 
 type BatchWaiter<Part> = (parts: Parts<Part>) => void;
 
-/** One call for reads of different keys, split again by key. */
+/** Merges the reads of different keys into one call, and splits the answer by key. */
 export function createBatchedReads<Part>(options: BatchedReadsOptions<Part>): BatchedReads<Part> {
   const { maxKeys, signal, hasChanged } = options;
-  /** Undefined marks a key that a load left out, so that its reader does not wait for another. */
+  /** A cached undefined marks a key that a load left out, so that its reader does not wait for another load. */
   const cache = createAnswerCache<Part | undefined>();
   const running = new Map<string, Parts<Part>>();
-  /** Keys that have not been read yet, with the number of times that each was loaded ahead. */
+  /** Keys that have not been read yet, with the number of times that each was prefetched. */
   const expected = new Map<string, number>();
   let collected = new Set<string>();
 

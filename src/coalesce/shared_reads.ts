@@ -2,18 +2,27 @@ import { createAnswerCache } from "./answer_cache.ts";
 import { createWindow } from "./window.ts";
 
 export interface SharedReadsOptions<Answer> {
-  /** Closes the window, for good. */
+  /** Once this fires, reads no longer wait for others to join them. */
   readonly signal: AbortSignal;
-  /** Once true it stays true, and a read is answered only by a call that starts after the read arrived. */
+  /**
+   * Whether the run has changed anything that it reads. Once true it stays true, and from then on a read is
+   * answered only by a call that starts after the read arrived.
+   */
   hasChanged(): boolean;
-  /** The size in characters of an answer that later reads may have too. Undefined for others, such as errors. */
+  /**
+   * The size of an answer in characters, if it may be cached for later reads. Undefined if it may not, as for an
+   * error.
+   */
   sizeToKeep(answer: Answer): number | undefined;
-  /** A read was answered by another's call. */
+  /** Called when a read is answered by the call of another read. */
   onShared(): void;
 }
 
 export interface SharedReads<Answer> {
-  /** Reads with one key must be the same question: only one of their `load`s is called. */
+  /**
+   * Reads that have the same key must ask the same question, because only one of their `load` functions is
+   * called.
+   */
   read(key: string, load: () => Promise<Answer>): Promise<Answer>;
   /** Whether a read of this key would be answered without a new call. */
   has(key: string): boolean;
@@ -26,8 +35,8 @@ interface PendingRead<Answer> {
 }
 
 /**
- * One call for identical reads. While nothing has changed, a read joins a running call or takes a kept answer,
- * and never waits. After that, only the reads of one window share a call.
+ * Merges identical reads into one call. While nothing has changed, a read joins a running call or takes a cached
+ * answer, and is never held back. After a change, only reads that arrive in the same time window share a call.
  */
 export function createSharedReads<Answer>(options: SharedReadsOptions<Answer>): SharedReads<Answer> {
   const cache = createAnswerCache<Answer>();

@@ -1,17 +1,20 @@
-/** A window closes when nothing has joined it for this long. */
+/** A window closes when no item has been added for this long. */
 const QUIET_MS = 20;
-/** Below the promised 50 ms, since timers fire late. */
+/**
+ * The longest that a window stays open. It is below the 50 ms that the manual promises, because timers fire late.
+ */
 const LONGEST_MS = 40;
 
 export interface Window<Item> {
   add(item: Item): void;
-  /** Hands over what has been collected, if anything. The next item opens a new window. */
+  /** Passes the collected items, if there are any, to `onClose`. The next item opens a new window. */
   close(): void;
 }
 
 /**
- * Collects items that arrive close together. Only timers close it, never another caller, so it cannot
- * deadlock. Once `signal` has fired, items are handed over as they come.
+ * Collects items that arrive within a short time window, and passes them to `onClose` together. A window never
+ * waits for another caller, only for its timers, so it cannot deadlock. Once `signal` has fired, each item is
+ * passed on at once.
  */
 export function createWindow<Item>(onClose: (items: Item[]) => void, signal: AbortSignal): Window<Item> {
   let items: Item[] = [];

@@ -1,3 +1,7 @@
+/**
+ * Reads a tree of modules into typed data. `loading/` finds and parses the files, `blocks/` reads each kind of
+ * block, and `rules/` checks what involves several blocks or modules.
+ */
 export { loadBackendRoot } from "./loading/backend_root.ts";
 export { FILE_SCHEMA } from "./blocks/declarations.ts";
 export { earlyScope } from "./loading/early_scope.ts";

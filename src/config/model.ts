@@ -1,3 +1,4 @@
+/** The typed form of a configuration, as the loader returns it. Expressions are not yet evaluated. */
 import type { ProviderAddress, ResourceMode, Target } from "../addresses/mod.ts";
 import type { SourceRange } from "../diagnostics/mod.ts";
 import type { Body, Expression, Traversal, TraversalStep } from "../hcl/mod.ts";
@@ -15,7 +16,7 @@ export interface Variable {
   readonly name: string;
   /** Absent when the block has no `type`. */
   readonly constraint?: TypeConstraint;
-  /** Already converted to the type. */
+  /** The default, already converted to the variable's type. */
   readonly default?: Value;
   readonly description?: string;
   readonly sensitive: boolean;
@@ -78,7 +79,7 @@ export interface Resource {
   /** Without the meta-arguments. */
   readonly body: Body;
   readonly repetition?: Repetition;
-  /** As written, or as the type implies. */
+  /** The `provider` argument, or else the provider that the resource's type implies. */
   readonly providerReference: ProviderReference;
   readonly provider: ProviderAddress;
   readonly dependsOn: readonly Traversal[];
@@ -100,7 +101,7 @@ export interface ModuleCall {
   readonly name: string;
   readonly source: string;
   readonly version?: string;
-  /** Checked against the child's variables. */
+  /** The call's arguments. The loader has checked their names against the child's variables. */
   readonly inputs: ReadonlyMap<string, Expression>;
   readonly repetition?: Repetition;
   /** Absent when the call has no `providers` argument. */
@@ -121,7 +122,10 @@ export interface ProviderBlock {
   readonly forEach?: Expression;
   /** Without the meta-arguments. */
   readonly body: Body;
-  /** An empty block for which the caller passes a configuration. Any other empty block is a configuration. */
+  /**
+   * Whether this is an empty block that only stands for a configuration that the caller passes. Any other empty
+   * block is a configuration of its own.
+   */
   readonly proxy: boolean;
   readonly range: SourceRange;
 }
@@ -139,7 +143,7 @@ export interface Check {
   readonly range: SourceRange;
 }
 
-/** Both ends are relative to the module that holds the block, and of the same kind. */
+/** A `moved` block. `from` and `to` are of the same kind, and relative to the module that holds the block. */
 export interface MovedBlock {
   readonly from: Target;
   readonly to: Target;
@@ -183,14 +187,14 @@ export interface Module {
   readonly variables: ReadonlyMap<string, Variable>;
   readonly locals: ReadonlyMap<string, Local>;
   readonly outputs: ReadonlyMap<string, Output>;
-  /** By `formatLocalResource`. */
+  /** The resources, keyed by `formatLocalResource`. */
   readonly resources: ReadonlyMap<string, Resource>;
   readonly calls: ReadonlyMap<string, ModuleCall>;
-  /** By `NAME` or `NAME.ALIAS`. */
+  /** The `provider` blocks, keyed by `NAME` or `NAME.ALIAS`. */
   readonly providerBlocks: ReadonlyMap<string, ProviderBlock>;
-  /** By local name: every provider that the module declares or implies. */
+  /** Every provider that the module declares or implies, keyed by local name. */
   readonly requiredProviders: ReadonlyMap<string, ProviderRequirement>;
-  /** By local name. */
+  /** The `provider_meta` blocks, keyed by the provider's local name. */
   readonly providerMeta: ReadonlyMap<string, Body>;
   readonly checks: ReadonlyMap<string, Check>;
   readonly moved: readonly MovedBlock[];

@@ -1,3 +1,4 @@
+/** Reads the `retry` blocks of `holdfast.hcl`. */
 import { collect, type Diagnostic, fail, throwIfErrors } from "../diagnostics/mod.ts";
 import { type Attribute, type Block, parseFile } from "../hcl/mod.ts";
 import { wildcardMatcher } from "../lang/mod.ts";
@@ -6,7 +7,7 @@ import { asSafeInteger, listType, NUMBER, STRING } from "../values/mod.ts";
 import { constantString, constantValue, convertOrUndefined } from "./blocks/constants.ts";
 import { diskReader } from "./loading/files.ts";
 
-/** The peers read only `.tf` and `.tofu` files, so they ignore this one. */
+/** Terraform and OpenTofu read only `.tf` and `.tofu` files, so they ignore this one. */
 const FILE_NAME = "holdfast.hcl";
 const MAX_ATTEMPTS = 100;
 const MAX_DELAY_MS = 3_600_000;

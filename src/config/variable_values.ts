@@ -1,3 +1,4 @@
+/** Collects the values of the root module's variables from the environment, files, options and prompts. */
 import {
   collect,
   type Diagnostic,
@@ -45,7 +46,10 @@ function isSecret({ sensitive, ephemeral }: Variable): boolean {
   return sensitive || ephemeral;
 }
 
-/** Runs `step`. With `secret` set, its errors only say where they are: a snippet or a detail could quote the value. */
+/**
+ * Runs `step`. With `secret` set, its errors say only where they are, because a snippet or a detail could quote
+ * the value.
+ */
 function hidingSecrets<T>(secret: boolean, into: Diagnostic[], step: () => T): T | undefined {
   if (!secret) return collect(into, step);
   const found: Diagnostic[] = [];
@@ -64,7 +68,10 @@ function automaticFiles(names: readonly string[]): string[] {
   return [...fixed, ...names.filter((name) => /\.auto\.tfvars(?:\.json)?$/.test(name)).sort()];
 }
 
-/** A run may gather its variables twice, first for the backend, and a pipe gives its text only once. */
+/**
+ * Caches the text of each `-var-file`. A run may collect its variables twice, first for the backend, and a pipe
+ * can be read only once.
+ */
 const namedFiles = new WeakMap<object, Promise<string>>();
 
 function fileText(file: { readonly path: string }, dir: string): Promise<string> {
@@ -72,7 +79,10 @@ function fileText(file: { readonly path: string }, dir: string): Promise<string>
   return namedFiles.get(file)!;
 }
 
-/** A pipe or a temporary file has no telling name. No file in native syntax can start with a brace. */
+/**
+ * The name of a pipe or a temporary file does not show its syntax, so a leading brace also means JSON. No file in
+ * the native syntax can start with one.
+ */
 function parseVariablesFile(file: SourceFile): Body {
   return file.name.endsWith(".json") || file.text.trimStart().startsWith("{")
     ? parseJsonFile(file)
@@ -94,7 +104,7 @@ async function readVariablesFile(
     into.push(...thrown.diagnostics);
     return;
   }
-  // One line can set several variables, so a secret makes the whole file unfit for snippets.
+  // One line can set several variables, so if the file has a secret, errors show no snippet of it at all.
   const hasSecrets = [...module.variables.values()].some((variable) =>
     isSecret(variable) && text.includes(variable.name)
   );
@@ -147,13 +157,14 @@ function reportUndeclared(name: string, given: VariableInput, into: Diagnostic[]
     JSON.stringify(name)
   }, which the root module does not declare. Declare it, or remove the value.`;
   if (given.from === "option") into.push(error(summary, `A -var option ${rest}`));
-  // No snippet: this may be a secret under a misspelt name.
+  // The warning has no snippet, because the value may be a secret under a misspelt name.
   if (given.from === "file") into.push(warning(summary, `${formatRange(given.attribute.range)} ${rest}`));
 }
 
 /**
- * The values that the user gave the root module's variables, not yet converted to their types and without defaults.
- * Later sources win: `TF_VAR_*`, `terraform.tfvars`, its JSON twin, `*.auto.tfvars` by name, then the options.
+ * The values that the user gave the root module's variables, not yet converted to their types and without
+ * defaults. Later sources win: `TF_VAR_*`, `terraform.tfvars`, `terraform.tfvars.json`, `*.auto.tfvars` by name,
+ * then the options.
  */
 export async function collectVariables(
   options: VariableOptions,

@@ -1,3 +1,5 @@
+/** Parses and compares versions and version constraints. */
+
 export interface Version {
   readonly major: number;
   readonly minor: number;
@@ -47,7 +49,7 @@ export function compareVersions(a: Version, b: Version): number {
 /**
  * Reads constraints that commas separate; undefined if the text has another shape.
  *
- * The peers have two grammars. For modules and the language, a version may start with `v` and `~> 1`
+ * Terraform and OpenTofu have two grammars. For modules and the language, a version may start with `v` and `~> 1`
  * has no upper bound. For providers, `v` is refused and `~> 1` stays below 2.
  */
 export function parseConstraints(

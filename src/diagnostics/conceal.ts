@@ -1,8 +1,11 @@
+/** Keeps holdfast's own secrets, such as the gateway's password, out of providers' errors and logs. */
+
 const secrets = new Set<string>();
 
 /**
- * For a secret of holdfast's own that a provider has to be given, and may quote in an error or its log. It
- * lasts as long as the process, since a provider's last words can be read after the secret's owner has gone.
+ * Registers a secret that holdfast gives to a provider, which may quote it in an error or a log. It stays
+ * registered until the process ends, because a provider's last output may be read after the code that made the
+ * secret has finished.
  */
 export function conceal(secret: string): void {
   secrets.add(secret);

@@ -1,6 +1,9 @@
 import { fail } from "./diagnostic.ts";
 
-/** PowerShell writes UTF-16 with a byte order mark; some editors leave the mark out. */
+/**
+ * Detects a file's encoding. PowerShell writes UTF-16 with a byte order mark, and some editors leave the mark
+ * out.
+ */
 function encodingOf(bytes: Uint8Array): string {
   const [first, second] = bytes;
   if (first === 0xff && second === 0xfe) return "utf-16le";

@@ -13,7 +13,10 @@ export interface Diagnostic {
   readonly attributePath?: readonly (string | number)[];
 }
 
-/** The exception for what users must read. One that `diagnosticsOf` does not know is a fault in holdfast or the system. */
+/**
+ * An exception that carries diagnostics for the user. Any exception that `diagnosticsOf` does not know is a fault
+ * in holdfast or in the system.
+ */
 export class DiagnosticError extends Error {
   override readonly name: string = "DiagnosticError";
   readonly diagnostics: readonly Diagnostic[];
@@ -33,7 +36,10 @@ export class StepCancelled extends Error {
   override readonly name: string = "StepCancelled";
 }
 
-/** A fault in a value, found by code that does not know where the value came from. The message is a clause. */
+/**
+ * An invalid value, found by code that does not know where the value came from. The message is a clause that the
+ * caller puts into a sentence.
+ */
 export class InvalidValueError extends Error {}
 
 export function error(summary: string, detail?: string, range?: SourceRange): Diagnostic {

@@ -1,8 +1,8 @@
 import type { SourceRange } from "./source.ts";
 
 /**
- * A value passed one of holdfast's own limits. This is no `DiagnosticError`, so that `try()` and `can()` let it
- * through: Terraform would compute the value, and a fallback in its place would give another plan.
+ * A value exceeded one of holdfast's own limits. This is not a `DiagnosticError`, so that `try()` and `can()` let
+ * it through: Terraform would compute the value, and a fallback in its place would give another plan.
  */
 export class LimitError extends Error {
   override readonly name: string = "LimitError";
@@ -31,7 +31,7 @@ export function asLimitError(thrown: unknown): LimitError | undefined {
   return new LimitError("Value too large", "A value is larger than holdfast can hold. Make it smaller.");
 }
 
-/** What to rethrow so that a limit that was reached has a place: its own, or else `range`. */
+/** Returns the error to rethrow. A `LimitError` that has no source range gets `range`. */
 export function withLimitAt(thrown: unknown, range: SourceRange): unknown {
   const limit = asLimitError(thrown);
   return limit && !limit.range ? new LimitError(limit.summary, limit.message, range) : thrown;

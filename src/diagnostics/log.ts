@@ -1,11 +1,12 @@
+/** The debug log that `TF_LOG` and `TF_LOG_PATH` turn on. */
 import { type Environment, processEnvironment } from "../platform/mod.ts";
 import { messageOf } from "./diagnostic.ts";
 
 export type LogLevel = "trace" | "debug" | "info" | "warn" | "error";
 
 /**
- * A level that is off has no function, so `log.debug?.(...)` does not even build its text.
- * What holdfast logs names objects and steps, and never holds a value.
+ * A level that is off has no function, so `log.debug?.(...)` does not even build its text. holdfast logs the
+ * names of objects and steps, and never a value.
  */
 export type Log = Readonly<Partial<Record<LogLevel, (message: string) => void>>>;
 
@@ -13,7 +14,10 @@ type LogSink = Pick<Deno.FsFile, "writeSync">;
 
 const LEVELS: readonly LogLevel[] = ["trace", "debug", "info", "warn", "error"];
 
-/** By `TF_LOG_PATH`. Each file is opened once, so a later change of folder does not move it. */
+/**
+ * The open log files, by the value of `TF_LOG_PATH`. Each is opened once, so a later change of the working folder
+ * does not move it.
+ */
 const sinks = new Map<string, LogSink>();
 let core: Log | undefined;
 
@@ -21,13 +25,16 @@ export function parseLogLevel(text: string): LogLevel | undefined {
   return LEVELS.find((level) => level === text.toLowerCase());
 }
 
-/** What the first of `names` that is set asks for, or else `TF_LOG`. As in the peers, an unknown word is `trace`. */
+/**
+ * The level set by the first of the variables `names` that has a value, or else by `TF_LOG`. As in Terraform and
+ * OpenTofu, an unknown word means `trace`.
+ */
 export function logLevel(env: Environment, names: readonly string[]): LogLevel | undefined {
   const word = [...names, "TF_LOG"].map((name) => env[name]?.trim()).find(Boolean);
   return word === undefined || word.toLowerCase() === "off" ? undefined : parseLogLevel(word) ?? "trace";
 }
 
-/** Synchronous, so that the log of a killed run is complete. */
+/** Writes synchronously, so that the log of a killed run is complete. */
 function write(sink: LogSink, text: string): void {
   try {
     let rest = new TextEncoder().encode(text);
@@ -52,7 +59,7 @@ function sinkFor(path: string | undefined): LogSink {
   return sinks.get(path)!;
 }
 
-/** The log of `source`, whose level the variables `names` set. */
+/** Opens the log of `source`. The environment variables in `names` set its level. */
 export function openLog(source: string, env: Environment, names: readonly string[]): Log {
   const lowest = logLevel(env, names);
   if (lowest === undefined) return {};

@@ -9,8 +9,8 @@ interface Visit<T> {
 }
 
 /**
- * The strongly connected components, each after all that it waits for. This is Tarjan's algorithm
- * with its own stack, so that a chain of any length fits.
+ * The strongly connected components, each listed after the components that it depends on. This is Tarjan's
+ * algorithm with its own stack, so that a chain of any length fits.
  */
 export function components<T>(graph: Graph<T>): T[][] {
   const result: T[][] = [];
@@ -59,8 +59,8 @@ export interface Edge<T> {
 }
 
 /**
- * Adds each of `optionalEdges`, most wanted first, unless it would close a cycle. Returns those left out.
- * Only edges that lie on a cycle cost more than a constant.
+ * Adds each of `optionalEdges` unless it would close a cycle, and returns those that it left out. The caller
+ * lists the most important edges first. Only an edge that lies on a cycle takes more than constant time.
  */
 export function addEdgesWithoutCycles<T, E extends Edge<T>>(
   graph: Graph<T>,

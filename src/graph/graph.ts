@@ -1,4 +1,4 @@
-/** Each node with the nodes that must be done before it. */
+/** A dependency graph. It maps each node to the nodes that must finish before it. */
 export type Graph<T> = Map<T, Set<T>>;
 
 export function addNode<T>(graph: Graph<T>, node: T): Set<T> {
@@ -22,7 +22,7 @@ export function reversed<T>(graph: Graph<T>): Graph<T> {
   return result;
 }
 
-/** `starts` and all that they wait for, directly or not. */
+/** The nodes in `starts`, and every node that they depend on, directly or not. */
 export function reachable<T>(graph: Graph<T>, starts: Iterable<T>): Set<T> {
   const found = new Set(starts);
   for (const node of found) {

@@ -9,7 +9,10 @@ interface SlotGroup {
   members: number;
 }
 
-/** The tasks of a group share one slot of `limiter`, so none of them can wait for a slot that another holds. */
+/**
+ * Makes the tasks of a group share one slot of `limiter`, so that no task waits for a slot that another task of
+ * its group holds.
+ */
 export function createGroupLimiter(limiter: Limiter): GroupLimiter {
   const groups = new Map<string, SlotGroup>();
 

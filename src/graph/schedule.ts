@@ -1,9 +1,9 @@
 import { type Graph, reversed } from "./graph.ts";
 
 /**
- * Visits each node of an acyclic graph as soon as all that it waits for has succeeded. A visit that
- * gives false holds back its dependents and nothing else. So does one that throws; the first such
- * error is rethrown once no visit is running.
+ * Visits each node of an acyclic graph as soon as all of its dependencies have succeeded. If a visit returns
+ * false or throws, the nodes that depend on it are skipped and the others go on. The first error is rethrown once
+ * no visit is running.
  */
 export async function schedule<T>(
   graph: Graph<T>,

@@ -1,3 +1,4 @@
+/** The errors for a body that does not fit its schema, which both syntaxes share. */
 import { type Diagnostic, error, formatRange, type SourceRange, throwIfErrors } from "../diagnostics/mod.ts";
 import { didYouMean } from "./suggestion.ts";
 import type { Attribute, BodySchema } from "./syntax.ts";

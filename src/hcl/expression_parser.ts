@@ -1,3 +1,4 @@
+/** A recursive-descent parser for the expressions of the native syntax. */
 import { fail, type SourceFile } from "../diagnostics/mod.ts";
 import { boolValue, nullValue, numberValue, parseNum, stringValue } from "../values/mod.ts";
 import { isDigit } from "./identifier.ts";
@@ -23,7 +24,7 @@ const PRECEDENCE: Readonly<Record<BinaryOperator, number>> = {
 
 const NUMBER: RegExp = /\d+(?:\.\d+|\.(?=[eE][+-]?\d))?(?:[eE][+-]?\d+)?/y;
 
-/** A text that is one expression, such as the value of `-var`. */
+/** Parses a text that is one expression, such as the value of `-var`. */
 export function parseExpression(file: SourceFile): Expression {
   return readWholeExpression(new Reader(file));
 }

@@ -1,3 +1,4 @@
+/** Implements `Body` for the JSON syntax. */
 import { type Diagnostic, error, fail, type SourceFile, type SourceRange } from "../diagnostics/mod.ts";
 import {
   duplicateArgument,
@@ -63,7 +64,7 @@ class JsonBody implements Body {
   }
 }
 
-/** A file in the JSON syntax. */
+/** Parses a file in the JSON syntax. */
 export function parseJsonFile(file: SourceFile): Body {
   const root = parseJsonTree(file);
   if (root.kind !== "object" && root.kind !== "tuple") {

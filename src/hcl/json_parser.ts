@@ -6,7 +6,7 @@ import type { Expression, ObjectItem } from "./syntax.ts";
 const NUMBER: RegExp = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const INVALID: string = "Invalid JSON";
 
-/** JSON as expression nodes. Unlike `JSON.parse`, it keeps ranges, repeated keys and every digit. */
+/** Parses JSON into expression nodes. Unlike `JSON.parse`, it keeps ranges, repeated keys and every digit. */
 export function parseJsonTree(file: SourceFile): Expression {
   const reader = new Reader(file);
   const root = readValue(reader);

@@ -1,3 +1,4 @@
+/** Parses the strings of the JSON syntax, which may hold templates or expressions. */
 import { stringValue } from "../values/mod.ts";
 import { readWholeExpression } from "./expression_parser.ts";
 import { Reader } from "./reader.ts";

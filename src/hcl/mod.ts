@@ -1,3 +1,4 @@
+/** Parses HCL, in its native and its JSON syntax, and writes values as HCL. */
 export { parseFile } from "./native_body.ts";
 export { parseExpression } from "./expression_parser.ts";
 export { isIdentifier } from "./identifier.ts";

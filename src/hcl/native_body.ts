@@ -1,3 +1,4 @@
+/** Parses the blocks and arguments of the native syntax, and implements `Body` for them. */
 import {
   type Diagnostic,
   DiagnosticError,
@@ -84,7 +85,7 @@ function wrongLabels(block: Block, labels: readonly string[]): Diagnostic {
   return error(summary, `Write this block as ${form}.`, block.range);
 }
 
-/** A file in the native syntax. Stops at the first error, since what follows one is guesswork. */
+/** Parses a file in the native syntax. It stops at the first error, since what follows one is guesswork. */
 export function parseFile(file: SourceFile): Body {
   const reader = new Reader(file);
   reader.newlinesMatter = true;

@@ -29,7 +29,7 @@ export class Reader {
   readonly #file: SourceFile;
   readonly #locate: ((offset: number) => number) | undefined;
 
-  /** `embedded` is a text inside `file`, with the way from its offsets to the file's. */
+  /** `embedded` is a text inside `file`, with a function that maps its offsets to those of the file. */
   constructor(file: SourceFile, embedded?: { text: string; locate(offset: number): number }) {
     this.#file = file;
     this.#locate = embedded?.locate;
@@ -113,7 +113,7 @@ export class Reader {
     return fail(summary, `Expected ${wanted}${found}.${HINTS[char] ?? ""}`, this.range(this.at, end));
   }
 
-  /** Goes one level down. Give the result to `leave`. */
+  /** Enters one level of nesting. Pass the result to `leave`. */
   enter(newlinesMatter: boolean): boolean {
     if (++this.depth > MAX_NESTING) {
       fail(
@@ -132,7 +132,10 @@ export class Reader {
     this.newlinesMatter = outer;
   }
 
-  /** Counts a node that is put on top of what has been read: chains grow a tree without any recursion. */
+  /**
+   * Counts a node that wraps what has been read so far. A chain of operators makes the tree deeper without any
+   * recursion in the parser, so `enter` does not see it.
+   */
   grow(range: SourceRange): void {
     if (++this.height <= MAX_HEIGHT) return;
     fail(

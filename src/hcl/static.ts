@@ -1,3 +1,4 @@
+/** Reads an expression by its shape, without evaluating it. */
 import { collect, textOf } from "../diagnostics/mod.ts";
 import { isIdentifier } from "./identifier.ts";
 import { asNative } from "./json_string.ts";

@@ -1,3 +1,4 @@
+/** The syntax tree that both the native and the JSON syntax are parsed into. */
 import type { SourceRange } from "../diagnostics/mod.ts";
 import type { Value } from "../values/mod.ts";
 
@@ -97,14 +98,14 @@ export interface Block {
   readonly type: string;
   readonly labels: readonly string[];
   readonly body: Body;
-  /** The type and the labels. */
+  /** The range of the block's type and labels. */
   readonly range: SourceRange;
 }
 
 /** What a reader expects in a body. JSON syntax cannot tell a block from an argument without it. */
 export interface BodySchema {
   readonly attributes?: readonly string[];
-  /** Those of `attributes` that must be there. */
+  /** The names in `attributes` that must be present. */
   readonly required?: readonly string[];
   /** For each block type, the names of its labels. */
   readonly blocks?: Readonly<Record<string, readonly string[]>>;
@@ -124,6 +125,6 @@ export interface Body {
   content(schema: BodySchema): BodyContent;
   /** Anything that `schema` does not name is left in `rest`. */
   partialContent(schema: BodySchema): BodyContent & { readonly rest: Body };
-  /** For a body of freely named arguments. */
+  /** Reads a body whose arguments may have any names. */
   justAttributes(): ReadonlyMap<string, Attribute>;
 }

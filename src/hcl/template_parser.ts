@@ -1,3 +1,4 @@
+/** Parses quoted strings, heredocs and template files into flat pieces, which `template_tree.ts` nests. */
 import { fail, type SourceFile } from "../diagnostics/mod.ts";
 import { stringValue } from "../values/mod.ts";
 import { readExpression, readForHead } from "./expression_parser.ts";
@@ -27,7 +28,7 @@ interface TemplateBuilder {
   readonly open: boolean[];
 }
 
-/** A text that is a template from its first character to its last, such as a file for `templatefile`. */
+/** Parses a text that is a template from its first character to its last, such as a file for `templatefile`. */
 export function parseTemplate(file: SourceFile): Expression {
   return readWholeTemplate(new Reader(file));
 }

@@ -1,3 +1,4 @@
+/** Turns the flat pieces of a template into an expression tree. */
 import { fail, type SourceRange } from "../diagnostics/mod.ts";
 import { stringValue } from "../values/mod.ts";
 import type { Expression, ForExpression } from "./syntax.ts";
@@ -77,7 +78,7 @@ export function buildTemplate(pieces: readonly Piece[], range: SourceRange): Exp
   return template;
 }
 
-/** Up to the next `else`, `endif` or `endfor` of this level. */
+/** Builds the pieces up to the next `else`, `endif` or `endfor` of this level. */
 function buildRun(cursor: Cursor, range: SourceRange): Expression {
   const parts: Expression[] = [];
   let constant = true;
@@ -121,7 +122,7 @@ function buildDirective(cursor: Cursor, opener: Piece & { kind: "if" | "for" }):
   return { kind: "conditional", condition: opener.condition, yes: body, no, range: takeEnd(cursor, opener) };
 }
 
-/** The range of the whole directive. */
+/** Consumes the `endif` or `endfor` of a directive, and returns the range of the whole directive. */
 function takeEnd(cursor: Cursor, opener: Piece): SourceRange {
   const wanted = `end${opener.kind}`;
   const end = cursor.pieces[cursor.next++];

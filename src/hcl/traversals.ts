@@ -1,3 +1,4 @@
+/** Finds the variables that an expression refers to, and the functions that it calls. */
 import { collect, type SourceRange } from "../diagnostics/mod.ts";
 import { asTemplate } from "./json_string.ts";
 import type { Expression, Traversal, TraversalStep } from "./syntax.ts";
@@ -15,7 +16,10 @@ interface Uses {
 const constantTraversals: WeakMap<Expression, Traversal> = new WeakMap();
 const usesByExpression: WeakMap<Expression, Uses> = new WeakMap();
 
-/** The expression as a traversal, if it is a variable with only constant steps. Always the same object. */
+/**
+ * The expression as a traversal, if it is a variable with only constant steps. Repeated calls return the same
+ * object.
+ */
 export function constantTraversal(expression: Expression): Traversal | undefined {
   const cached = constantTraversals.get(expression);
   if (cached) return cached;

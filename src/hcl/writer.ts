@@ -14,7 +14,7 @@ interface OutputLine {
   opens: number;
 }
 
-/** A wholly known value in the language's syntax. */
+/** Writes a wholly known value as an HCL expression. */
 export function formatExpression(value: Value): string {
   const first: OutputLine = { text: "", opens: 0 };
   const lines = [first];
@@ -22,7 +22,7 @@ export function formatExpression(value: Value): string {
   return layOut(lines).join("\n");
 }
 
-/** `name = value` lines, as in a .tfvars file. */
+/** Writes `name = value` lines, as in a .tfvars file. */
 export function formatArguments(entries: ReadonlyMap<string, Value>): string {
   const lines: OutputLine[] = [];
   writeEntries(entries, lines);

@@ -1,3 +1,4 @@
+/** Computes the checksums of provider packages that the lock file records. */
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { sha256 } from "../platform/mod.ts";
@@ -7,7 +8,10 @@ import { userCacheDir } from "./user_cache.ts";
 
 const CACHE_FORMAT = "v1";
 const CHUNK_BYTES = 1 << 20;
-/** Clocks of file systems tick this slowly at worst: a younger file could change again and keep its times. */
+/**
+ * The digest of a file that changed more recently than this is not cached. File times can be this coarse, so the
+ * file could change again and keep its times.
+ */
 const SETTLED_AFTER_MS = 2000;
 
 async function digestInChunks(path: string): Promise<string> {

@@ -13,11 +13,11 @@ import {
 import { namesIn, readTextIfPresent } from "./files.ts";
 import { decodeInstallation, type ProviderInstallation } from "./installation_methods.ts";
 
-/** Hosts are spelled as `normalHost` gives them. */
+/** The CLI configuration. Its hosts are spelled as `normalHost` returns them. */
 export interface CliConfig {
   readonly tokens: ReadonlyMap<string, string>;
   readonly credentialsHelper?: { readonly name: string; readonly args: readonly string[] };
-  /** By host, the URLs of its services, such as `modules.v1`, in place of discovery. */
+  /** For each host, the URLs of its services, such as `modules.v1`. They replace service discovery. */
   readonly services: ReadonlyMap<string, Readonly<Record<string, string>>>;
   readonly installation?: ProviderInstallation;
   readonly pluginCacheDir?: string;
@@ -25,17 +25,19 @@ export interface CliConfig {
   readonly warnings: readonly Diagnostic[];
 }
 
-/** In lower case and Punycode, without the default port. */
+/** Normalises a host name to lower case and Punycode, without the default port. */
 export function normalHost(host: string): string {
   return URL.parse(`https://${host}`)?.host ?? host.toLowerCase();
 }
 
-/** `NAMES` below the folder that a variable names; nothing if it is not set. */
+/**
+ * Joins `names` to `base`, which comes from an environment variable. Returns no path if the variable is not set.
+ */
 export function below(base: string | undefined, ...names: string[]): string[] {
   return base ? [join(base, ...names)] : [];
 }
 
-/** The peers' folders for this user, in order of preference. */
+/** The configuration folders of Terraform and OpenTofu for this user, in order of preference. */
 export function userConfigDirs(env: Environment): string[] {
   return IS_WINDOWS
     ? below(env.APPDATA, "terraform.d")
@@ -47,7 +49,7 @@ async function readSettings(path: string): Promise<Setting[] | undefined> {
   return text === undefined ? undefined : parseSettings(text, path);
 }
 
-/** The first main file that exists, then every `*.tfrc` and `*.tfrc.json` in the user's folder. */
+/** Reads the first main file that exists, then every `*.tfrc` and `*.tfrc.json` in the user's folder. */
 async function defaultSettings(env: Environment): Promise<Setting[]> {
   const mainFiles = IS_WINDOWS ? [below(env.APPDATA, "tofu.rc"), below(env.APPDATA, "terraform.rc")] : [
     below(env.HOME, ".tofurc"),
@@ -113,7 +115,10 @@ function decode(settings: readonly Setting[], env: Environment, cwd: string): Om
   };
 }
 
-/** Relative paths start at `cwd`. Settings for features that holdfast lacks, such as checkpoints, are skipped. */
+/**
+ * Loads the CLI configuration. Relative paths start at `cwd`. Settings for features that holdfast lacks, such as
+ * checkpoints, are skipped.
+ */
 export async function loadCliConfig(env: Environment, cwd: string): Promise<CliConfig> {
   const chosen = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
   const settings = chosen ? await readSettings(resolve(cwd, chosen)) : await defaultSettings(env);

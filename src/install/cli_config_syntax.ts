@@ -1,6 +1,7 @@
 /**
- * The CLI configuration is HCL 1, which differs from the language of modules: names may be quoted, line ends
- * mean nothing, `a "b" {}` is `a = { b = {} }`, and `${...}` is plain text. JSON is read by the same rules.
+ * Parses the CLI configuration. It is HCL 1, which differs from the language of modules: names may be quoted,
+ * line ends mean nothing, `a "b" {}` is `a = { b = {} }`, and `${...}` is plain text. JSON is read by the same
+ * rules.
  */
 import { fail } from "../diagnostics/mod.ts";
 
@@ -10,7 +11,7 @@ export type SettingValue = string | { readonly items: SettingValue[] } | { reado
 export interface Setting {
   readonly name: string;
   readonly value: SettingValue;
-  /** `FILE, line N`. Errors never show the line itself, since it may hold a token. */
+  /** Where the setting is, as `FILE, line N`. Errors never show the line itself, since it may hold a token. */
   readonly place: string;
 }
 

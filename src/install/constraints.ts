@@ -1,3 +1,4 @@
+/** Version constraints as the lock file spells them, and the choice of a version that meets them. */
 import {
   compareVersions,
   parseConstraints,
@@ -6,7 +7,9 @@ import {
   type VersionConstraint,
 } from "../config/mod.ts";
 
-/** How the peers order constraints that name one version. Of two `~>`, the more precise comes first. */
+/**
+ * How Terraform and OpenTofu order constraints that name one version. Of two `~>`, the more precise comes first.
+ */
 const OPERATOR_ORDER: readonly VersionConstraint["operator"][] = [">", ">=", "=", "~>", "<=", "<", "!="];
 
 function compareConstraints(a: VersionConstraint, b: VersionConstraint): number {
@@ -21,8 +24,8 @@ function formatConstraint({ operator, version, precision }: VersionConstraint): 
 }
 
 /**
- * All of a provider's constraints, which the loader has checked, as one text. The peers refuse a lock file
- * that spells it any other way.
+ * Joins all of a provider's constraints, which the loader has checked, into one text. Terraform and OpenTofu
+ * refuse a lock file that spells it any other way.
  */
 export function normalConstraints(texts: readonly string[]): string {
   const constraints = texts.flatMap((text) => parseConstraints(text) ?? []).sort(compareConstraints);
@@ -44,7 +47,7 @@ export function isProviderVersion(text: string): boolean {
   return /^\d+\.\d+\.\d+(?:$|[-+])/.test(text) && parseVersion(text) !== undefined;
 }
 
-/** Of equal versions, the first. */
+/** The candidate with the newest version. If several have it, the first one wins. */
 export function newest<T extends { readonly version: string }>(candidates: readonly T[]): T | undefined {
   return candidates.toSorted((a, b) =>
     compareVersions(parseVersion(b.version)!, parseVersion(a.version)!)

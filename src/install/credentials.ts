@@ -1,3 +1,4 @@
+/** Finds the token for a registry's host. */
 import { join } from "node:path";
 import { quote } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
@@ -30,7 +31,7 @@ function tokenIn(answer: string): string | undefined {
   }
 }
 
-/** From `TF_TOKEN_*`, else a `credentials` block, else the credentials helper. */
+/** Takes the token from `TF_TOKEN_*`, or else from a `credentials` block, or else from the credentials helper. */
 export async function findToken(
   config: CliConfig,
   env: Environment,

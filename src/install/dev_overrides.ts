@@ -1,4 +1,7 @@
-/** Providers that their developers run from a folder of their own, without versions or checksums. */
+/**
+ * The `dev_overrides` of the CLI configuration, with which developers run a provider from a folder of their own,
+ * without versions or checksums.
+ */
 import { formatProvider, type ProviderAddress, providerIdentity } from "../addresses/mod.ts";
 import { type Diagnostic, fail, warning } from "../diagnostics/mod.ts";
 import type { CliConfig } from "./cli_config.ts";

@@ -10,11 +10,13 @@ export type ServiceName = "providers.v1" | "modules.v1";
 export interface RegistryService {
   /** Ends in a slash. */
   readonly url: URL;
-  /** The token of the host that was asked, which also holds where its service lives on another. */
+  /** The token of the host that was asked. It is also sent if the service is on another host. */
   readonly token?: string;
 }
 
-/** All that one `init` needs to reach other machines. Each host is asked once. */
+/**
+ * Everything that one `init` needs to reach other machines. It looks up each host's token and services only once.
+ */
 export interface Network extends Disposable {
   readonly env: Environment;
   readonly config: CliConfig;
@@ -29,7 +31,7 @@ interface DiscoveryDocument {
   readonly json: Readonly<Record<string, unknown>>;
 }
 
-/** As a base for relative URLs. */
+/** Adds a final slash, so that the URL can be the base of relative URLs. */
 export function asFolderUrl(url: URL): URL {
   const folder = new URL(url);
   if (!folder.pathname.endsWith("/")) folder.pathname += "/";

@@ -20,7 +20,10 @@ export function localPackage(kind: "folder" | "archive", path: string): Provider
   };
 }
 
-/** Addresses ignore case, and people spell folders as the provider's maker does. */
+/**
+ * Finds a provider's folder in any letter case. Addresses ignore case, and people name the folders as the
+ * provider's publisher does.
+ */
 async function providerDir(root: string, provider: ProviderAddress): Promise<string> {
   let dir = root;
   for (const part of [provider.host, provider.namespace, provider.type]) {
@@ -57,7 +60,7 @@ export async function mirrorHolds(root: string, provider: ProviderAddress): Prom
 
 /**
  * A folder whose `HOST/NAMESPACE/TYPE/` holds `VERSION/PLATFORM/` folders, or archives named
- * `terraform-provider-TYPE_VERSION_PLATFORM.zip`. Either public registry's host stands in for the other.
+ * `terraform-provider-TYPE_VERSION_PLATFORM.zip`. A provider is found under the host of either public registry.
  */
 export function fileMirror(root: string): PackageSource {
   return {

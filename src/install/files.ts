@@ -1,8 +1,9 @@
+/** File operations for `init`, with errors that name the step that failed. */
 import { dirname } from "node:path";
 import { decodeText, DiagnosticError, fail, messageOf } from "../diagnostics/mod.ts";
 import { renamePath, whenNotBusy } from "../platform/mod.ts";
 
-/** Undefined where the path leads nowhere. */
+/** Returns undefined instead of throwing if the path does not exist. */
 export async function ifPresent<T>(reading: Promise<T>): Promise<T | undefined> {
   try {
     return await reading;
@@ -33,7 +34,7 @@ export async function readTextIfPresent(path: string): Promise<string | undefine
   return bytes && decodeText(bytes, path);
 }
 
-/** Sorted; none for a folder that is not there. */
+/** The sorted names in a folder. A folder that does not exist has none. */
 export async function namesIn(dir: string): Promise<string[]> {
   const entries = await attempt(`list ${dir}`, () => ifPresent(Array.fromAsync(Deno.readDir(dir))));
   return entries?.map((entry) => entry.name).sort() ?? [];
@@ -53,7 +54,10 @@ export function stagingPath(path: string): { readonly path: string } & AsyncDisp
   return { path: staging, [Symbol.asyncDispose]: (): Promise<void> => removeIfPresent(staging) };
 }
 
-/** A reader sees the old text or the new, also after a crash. A symbolic link stays one. */
+/**
+ * Replaces a file's text atomically, so that a reader sees the old text or the new, even after a crash. If `path`
+ * is a symbolic link, its target is replaced.
+ */
 export function replaceText(path: string, text: string): Promise<void> {
   return attempt(`write ${path}`, async (): Promise<void> => {
     const target = await ifPresent(Deno.realPath(path)) ?? path;

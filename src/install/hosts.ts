@@ -1,3 +1,4 @@
+/** Decides which of the two public registries a working folder uses. */
 import {
   type DefaultHost,
   isPublicRegistry,
@@ -6,14 +7,16 @@ import {
   TERRAFORM_REGISTRY,
 } from "../addresses/mod.ts";
 
-/** The address itself and, for a public provider, then the same under the other registry. */
+/** The address itself, followed for a public provider by its address under the other public registry. */
 export function equivalentAddresses(provider: ProviderAddress): ProviderAddress[] {
   if (!isPublicRegistry(provider.host)) return [provider];
   const host = provider.host === OPENTOFU_REGISTRY ? TERRAFORM_REGISTRY : OPENTOFU_REGISTRY;
   return [provider, { ...provider, host }];
 }
 
-/** A lock file names both registries while Terraform takes over a state of OpenTofu's; the state decides. */
+/**
+ * While Terraform takes over a state from OpenTofu, the lock file names both registries. The state then decides.
+ */
 function hostAmong(
   locked: readonly ProviderAddress[],
   stored: readonly ProviderAddress[],
@@ -23,7 +26,7 @@ function hostAmong(
   return lockedHosts.find((host) => storedHosts.includes(host)) ?? lockedHosts[0] ?? storedHosts[0];
 }
 
-/** The public registry that a folder uses. `otherwise` stands in where it has no public provider. */
+/** The public registry that a folder uses. It is `otherwise` if the folder has no public provider. */
 export function folderHost(
   locked: readonly ProviderAddress[],
   stored: readonly ProviderAddress[],
@@ -33,8 +36,8 @@ export function folderHost(
 }
 
 /**
- * A provider keeps the registry that the lock file or the state names for it, and a new provider joins the
- * others, so that the user can go back to the tool that made the folder.
+ * A provider keeps the registry that the lock file or the state names for it, and a new provider gets the
+ * registry of the others, so that the user can go back to the tool that made the folder.
  */
 export function defaultHostFor(
   locked: readonly ProviderAddress[],

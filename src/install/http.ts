@@ -11,12 +11,12 @@ export interface RequestOptions {
   readonly token?: string;
   /** By default 32 MiB for `get` and 8 GiB for `download`. */
   readonly maxBytes?: number;
-  /** Starts from zero again after a retry. */
+  /** Reports the bytes received so far. The count starts from zero again after a retry. */
   readonly onProgress?: (receivedBytes: number, totalBytes: number | undefined) => void;
 }
 
 export interface HttpResponse {
-  /** After redirects: the base for relative URLs in the answer. */
+  /** The URL after any redirects, which is the base of relative URLs in the response. */
   readonly url: URL;
   readonly status: number;
   readonly headers: Headers;
@@ -41,7 +41,7 @@ export interface Http extends Disposable {
 export interface HttpOptions {
   readonly env: Environment;
   readonly signal?: AbortSignal;
-  /** The first wait; each later one is twice as long. */
+  /** The delay before the first retry. Each later one is twice as long. */
   readonly retryDelayMs?: number;
 }
 
@@ -55,7 +55,7 @@ const SILENCE_SECONDS = 30;
 const REDIRECTS: readonly number[] = [301, 302, 303, 307, 308];
 const TRANSIENT: readonly number[] = [408, 429, 500, 502, 503, 504];
 
-/** Without the password and the query, which is often a signature. */
+/** A URL for messages. It leaves out the password, and the query, which is often a signature. */
 export function displayUrl(url: URL): string {
   return `${url.protocol}//${url.host}${url.pathname}`;
 }
@@ -79,7 +79,7 @@ class HttpStatusError extends DiagnosticError {
   }
 }
 
-/** Undefined where the server says that there is no such thing. */
+/** Returns undefined instead of throwing if the server answers 404. */
 export async function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await request;
@@ -130,7 +130,7 @@ async function follow(
   return refuse(`It redirects more than ${MAX_REDIRECTS} times.`);
 }
 
-/** The runtime's messages quote whole URLs, and keep the reason in `cause`. */
+/** Why a request failed, without its URL. Deno's messages quote whole URLs, and keep the reason in `cause`. */
 function networkProblem(thrown: unknown): string {
   const cause = thrown instanceof Error && thrown.cause !== undefined ? thrown.cause : thrown;
   return messageOf(cause).replace(/^.*?https?:\/\/\S+(?: \(\S+\):)? /, "").replace(/\?\S+/g, "");

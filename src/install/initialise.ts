@@ -13,7 +13,7 @@ export interface GetOptions extends InstallationOptions, ModuleOptions {
 
 export interface InstallOptions extends GetOptions, ProviderOptions {}
 
-/** Installs the modules alone, and gives the warnings. */
+/** Installs the modules only, and returns the warnings. */
 export async function getModules(options: GetOptions): Promise<Diagnostic[]> {
   using network = await openNetwork(options);
   const { warnings } = await installModules(options, network, await readLockFile(options.dir));

@@ -1,3 +1,7 @@
+/**
+ * Installs one provider: chooses its version, and takes the package from the working folder, the plugin cache or
+ * a source.
+ */
 import { formatProvider, type ProviderAddress, quote } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { CliConfig } from "./cli_config.ts";
@@ -16,12 +20,12 @@ import type { SourceChoice } from "./source_choice.ts";
 
 export interface RequiredProvider {
   readonly provider: ProviderAddress;
-  /** In normal form. */
+  /** The version constraints, as `normalConstraints` spells them. */
   readonly constraints: string;
 }
 
 export interface ProviderInstaller extends Pick<CliConfig, "pluginCacheDir" | "cacheMayBreakLockFile"> {
-  /** The working folder's providers. */
+  /** The folder in which the working folder's providers are installed. */
   readonly store: string;
   readonly lock: LockFile;
   readonly sourcesFor: SourceChoice;
@@ -31,13 +35,16 @@ export interface ProviderInstaller extends Pick<CliConfig, "pluginCacheDir" | "c
 
 export interface InstalledProvider {
   readonly entry: LockedProvider;
-  /** Where it came from, unless it was in place. */
+  /** The package that was installed. Undefined if the provider was installed already. */
   readonly from?: ProviderPackage;
 }
 
 const MAX_VERSIONS_SHOWN = 10;
 
-/** What the sources have of one provider. Each is asked at most once, and only when it is needed. */
+/**
+ * The releases that the sources have of one provider. Each source is asked at most once, and only when it is
+ * needed.
+ */
 interface AvailableReleases {
   newestAllowed(constraints: string): Promise<string>;
   locate(version: string): Promise<ProviderPackage>;
@@ -135,7 +142,7 @@ async function fetchPackage(
   return { entry: { ...wanted, hashes: [...wanted.hashes, checksum, ...from.releaseHashes] }, from };
 }
 
-/** Puts one provider in place. */
+/** Installs one provider, unless the locked version is installed already. */
 export async function installProvider(
   installer: ProviderInstaller,
   { provider, constraints }: RequiredProvider,
@@ -152,11 +159,12 @@ export async function installProvider(
   }
   const available = availableReleases(await sourcesFor(provider), provider);
   const version = pinned ?? await available.newestAllowed(constraints);
-  // The two public registries build their packages apart, so one's checksums say nothing of the other's.
+  // The two public registries build their packages separately, so the checksums from one do not apply to the
+  // other.
   const hashes = locked?.version === version && locked.provider.host === provider.host ? locked.hashes : [];
   const wanted: LockedProvider = { provider, version, constraints, hashes };
 
-  // Without a checksum to go by, what lies in the folder could be anything.
+  // Without a checksum, an installed package cannot be trusted, so it is fetched again.
   if (hashes.length === 0 || (await inspectPackage(store, wanted)).kind !== "verified") {
     return await fetchPackage(installer, wanted, available);
   }

@@ -1,4 +1,4 @@
-/** The providers' part of `init`: what is needed, installing it all, and the lock file. */
+/** The providers' part of `init`. It lists the required providers, installs them and writes the lock file. */
 import {
   BUILTIN_PROVIDER,
   formatProvider,
@@ -53,7 +53,8 @@ function requiredProviders(
   const byIdentity = new Map(
     requirements.map(({ provider, versions }) => [providerIdentity(provider), versions]),
   );
-  // We serve both public registries' names from one package, but a peer that locked both needs both.
+  // holdfast uses one package for a provider's names under both public registries. But if Terraform or OpenTofu
+  // locked both names, it needs both to stay.
   const onlyStored = stored.filter((provider) =>
     !byIdentity.has(providerIdentity(provider)) || findLocked(lock, provider)?.provider.host === provider.host
   );
@@ -139,7 +140,10 @@ function requireSameProviders(lock: LockFile, needs: readonly RequiredProvider[]
   );
 }
 
-/** The lock file changes only if every provider could be installed. Gives the warnings. */
+/**
+ * Installs the providers and returns the warnings. The lock file changes only if every provider could be
+ * installed.
+ */
 export async function installProviders(
   options: ProviderOptions,
   network: Network,
@@ -150,7 +154,8 @@ export async function installProviders(
   const warnings = overrideWarnings(network.config);
   const sourcesFor = await chooseSources(options, network, (diagnostic) => warnings.push(diagnostic));
   const running = reattachedProviders(network.env);
-  // A provider in development may have no release at all. What is locked of it stays for the user's team.
+  // A provider in development may have no release at all. Its entry in the lock file is kept for the rest of the
+  // user's team.
   const isOverridden = ({ provider }: RequiredProvider): boolean =>
     (findReattached(running, provider) ?? overrideDir(network.config, provider)) !== undefined;
   const needs = requiredProviders(config, stateProviders, lock).filter((need) => !isOverridden(need));

@@ -18,17 +18,20 @@ export interface InstallationOptions {
   readonly dir: string;
   /** Where holdfast was started, before `-chdir`. */
   readonly cwd: string;
-  /** Leads to the CLI configuration. */
+  /** The environment, which says where the CLI configuration is. */
   readonly env: Environment;
   /** Usually `.terraform`. A relative path starts at `dir`. */
   readonly dataDir: string;
   readonly stateProviders?: readonly ProviderAddress[];
 }
 
-/** What `init`, ours or a peer's, left in a working folder. Each method's error says to run `init`. */
+/**
+ * The providers and modules that an `init` of holdfast, Terraform or OpenTofu left in a working folder. Each
+ * method's error tells the user to run `init`.
+ */
 export interface Installation {
   readonly defaultHost: DefaultHost;
-  /** For every run that starts providers. */
+  /** Warnings to show in every run that starts providers. */
   readonly warnings: readonly Diagnostic[];
   /** The folder of a module that is not local: relative to the working folder, or absolute. */
   locateModule(request: ModuleRequest): Promise<string>;
@@ -92,7 +95,7 @@ async function verifiedExecutable(
   }
 }
 
-/** Looks at no provider or module until asked, so a folder that needs no `init` opens too. */
+/** Reads no provider or module until one is asked for, so that a folder that needs no `init` opens too. */
 export async function openInstallation(options: InstallationOptions): Promise<Installation> {
   const dataDir = resolve(options.dir, options.dataDir);
   const lock = await readLockFile(options.dir);

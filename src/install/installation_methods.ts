@@ -10,7 +10,10 @@ import {
 } from "../addresses/mod.ts";
 import { blocksOf, invalidSetting, type Setting, settingsOf, textOf, textsOf } from "./cli_config_syntax.ts";
 
-/** `*` stands for any name. Without a host it stands for both public registries. */
+/**
+ * A pattern in `include` or `exclude`. `*` matches any name, and a pattern without a host matches both public
+ * registries.
+ */
 interface ProviderPattern {
   readonly host?: string;
   readonly namespace: string;
@@ -27,7 +30,7 @@ export interface InstallationMethod {
 
 export interface ProviderInstallation {
   readonly methods: readonly InstallationMethod[];
-  /** Folders by `providerIdentity`. */
+  /** The folder of each overridden provider, by `providerIdentity`. */
   readonly devOverrides: ReadonlyMap<string, string>;
 }
 
@@ -86,7 +89,7 @@ export function decodeInstallation(block: Setting, cwd: string): ProviderInstall
 }
 
 /**
- * A pattern for one public registry covers the other too. A file written for Terraform must keep holding when
+ * A pattern for one public registry covers the other too. A file written for Terraform must still apply when
  * holdfast asks for the same provider under OpenTofu's name: it may be there to keep downloads in house.
  */
 function matches({ host, namespace, type }: ProviderPattern, provider: ProviderAddress): boolean {

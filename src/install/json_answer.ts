@@ -18,7 +18,7 @@ export function invalidAnswer(url: URL, rule: string): never {
   return fail(`Invalid answer from ${displayUrl(url)}`, `${rule} Tell whoever runs that server.`);
 }
 
-/** `base` is the URL of the answer. */
+/** Reads a field that holds a URL, which may be relative to `base`, the URL of the response. */
 export function urlField(fields: Readonly<Record<string, unknown>>, name: string, base: URL): URL {
   const text = fields[name];
   return (typeof text === "string" && text !== "" ? URL.parse(text, base) : null) ??

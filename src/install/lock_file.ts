@@ -1,3 +1,4 @@
+/** Reads and writes the dependency lock file, `.terraform.lock.hcl`. */
 import { join } from "node:path";
 import {
   formatProvider,
@@ -17,9 +18,12 @@ export const LOCK_FILE: string = ".terraform.lock.hcl";
 export interface LockedProvider {
   readonly provider: ProviderAddress;
   readonly version: string;
-  /** A note for people, in the normal form that the peers insist on; empty if there are none. */
+  /**
+   * The version constraints, which are recorded only for people to read. Terraform and OpenTofu insist on their
+   * normal form. Empty if there are none.
+   */
   readonly constraints: string;
-  /** Of all platforms. A package must match one of them, unless there are none. */
+  /** The checksums for all platforms. A package must match one of them, unless there are none. */
   readonly hashes: readonly string[];
 }
 
@@ -74,7 +78,7 @@ function decodeProvider({ labels: [label = ""], body, range }: Block): LockedPro
   };
 }
 
-/** A folder without the file has locked nothing. */
+/** Reads the lock file. If there is none, no provider is locked. */
 export async function readLockFile(dir: string): Promise<LockFile> {
   const text = await readTextIfPresent(join(dir, LOCK_FILE)) ?? "";
   if (text === "") return { header: HEADER, providers: [] };
@@ -104,7 +108,7 @@ function formatEntries(providers: readonly LockedProvider[]): string {
   return providers.map(formatEntry).sort().join("");
 }
 
-/** An unchanged file is left alone, or absent. */
+/** Whether the lock file has to be written. If nothing differs, it is left alone or not created. */
 export function lockDiffers(lock: LockFile, providers: readonly LockedProvider[]): boolean {
   return formatEntries(providers) !== formatEntries(lock.providers);
 }

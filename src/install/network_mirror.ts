@@ -30,7 +30,7 @@ async function locate(
     origin: displayUrl(download),
     authentication: { kind: published.length > 0 ? "mirror-checksum" : "none" },
     published,
-    // Nobody signed what a mirror says of other platforms, so it does not go into the lock file.
+    // A mirror's checksums for other platforms are not signed, so they do not go into the lock file.
     releaseHashes: [],
     content: {
       kind: "download",
@@ -40,7 +40,7 @@ async function locate(
   };
 }
 
-/** Where the mirror lacks a provider under one public registry's host, the other's stands in. */
+/** If the mirror lacks a provider under the host of one public registry, it is looked up under the other. */
 export function networkMirror(network: Network, location: string): PackageSource {
   const root = asFolderUrl(new URL(location));
   return {

@@ -1,3 +1,4 @@
+/** The interface that registries and mirrors implement to offer provider packages. */
 import type { ProviderAddress } from "../addresses/mod.ts";
 
 const GO_ARCHITECTURES: Readonly<Record<typeof Deno.build.arch, string>> = {
@@ -8,7 +9,7 @@ const GO_ARCHITECTURES: Readonly<Record<typeof Deno.build.arch, string>> = {
 /** This machine as package names spell it, for example `linux_amd64`. */
 export const PLATFORM: string = `${Deno.build.os}_${GO_ARCHITECTURES[Deno.build.arch]}`;
 
-/** What vouches for a package, beside the lock file. */
+/** How a package was authenticated, apart from the lock file. */
 export type Authentication =
   | { readonly kind: "signed"; readonly keyId: string; readonly expired: boolean }
   /** The registry gave checksums, and has no key for the provider. */
@@ -29,7 +30,7 @@ export interface ProviderPackage {
   readonly releaseHashes: readonly string[];
   readonly content:
     | { readonly kind: "folder" | "archive"; readonly path: string }
-    /** Gives the SHA-256 of what it wrote to `path`, in hex. */
+    /** `save` downloads the archive to `path`, and returns its SHA-256 in hex. */
     | {
       readonly kind: "download";
       readonly save: (path: string, onProgress: DownloadProgress) => Promise<string>;
@@ -42,11 +43,14 @@ export interface ProviderRelease {
   locate(): Promise<ProviderPackage | string>;
 }
 
-/** A place to get providers from. Choosing a version and checking the package are not its business. */
+/** A registry or mirror that offers providers. The caller chooses the version and checks the package. */
 export interface PackageSource {
   /** The path or URL, for messages. */
   readonly name: string;
-  /** None if it does not know the provider. Of two releases with one version, the earlier is tried first. */
+  /**
+   * Returns an empty list for an unknown provider. If two releases have the same version, the earlier one is
+   * tried first.
+   */
   releases(provider: ProviderAddress): Promise<readonly ProviderRelease[]>;
 }
 

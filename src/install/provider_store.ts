@@ -1,6 +1,6 @@
 /**
- * Unpacked providers under `ROOT/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/`: a working folder's own, or the plugin
- * cache. A package appears there by a rename, after it has been checked, so nobody sees a part of one.
+ * Stores unpacked providers under `ROOT/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/`, in a working folder or in the
+ * plugin cache. A package appears there by a rename, after it has been checked, so nobody sees a part of one.
  */
 import { basename, dirname, join } from "node:path";
 import { formatProvider, type ProviderAddress } from "../addresses/mod.ts";
@@ -47,8 +47,9 @@ export async function inspectPackage(root: string, locked: LockedProvider): Prom
 }
 
 /**
- * Waits until no other holdfast is writing this package, and removes what a killed one left. The system drops
- * the lock of a process that dies. `storePackage` needs no lock to be safe, so a file system may lack them.
+ * Waits until no other holdfast is writing this package, and removes what a killed one left. The system drops the
+ * lock of a process that dies. `storePackage` needs no lock to be safe, so this also works on a file system
+ * without locks.
  */
 export function lockPackage(root: string, wanted: LockedProvider): Promise<Disposable> {
   const dir = packageDir(root, wanted);
@@ -77,7 +78,7 @@ async function linkOrCopy(source: string, dir: string): Promise<void> {
   }
 }
 
-/** Makes `dir` the package or a link to it. Gives the checksum of the archive, if there was one. */
+/** Makes `dir` the package or a link to it. Returns the checksum of the archive, if there was one. */
 async function unpack(
   { origin, content }: ProviderPackage,
   dir: string,
@@ -98,7 +99,7 @@ async function unpack(
 }
 
 async function publish(staging: string, dir: string, checksum: string): Promise<void> {
-  // The source may be this very store, and then replacing the package would delete it.
+  // The source may be this same store, and then replacing the package would delete it.
   if (await ifPresent(Deno.realPath(dir)) === await Deno.realPath(staging)) return;
   // Other folders may be running the cached package at this moment.
   const isSame = async (): Promise<boolean> =>
@@ -109,12 +110,15 @@ async function publish(staging: string, dir: string, checksum: string): Promise<
   try {
     await renamePath(staging, dir);
   } catch (thrown) {
-    // A peer, which does not take our lock, may have been quicker.
+    // Terraform or OpenTofu, which do not take this lock, may have installed the same package first.
     if (!(await isSame())) throw thrown;
   }
 }
 
-/** Returns the package's `h1:` checksum. One that its source or `wanted.hashes` rules out replaces nothing. */
+/**
+ * Checks and installs a package, and returns its `h1:` checksum. A package that fails the checksums of its source
+ * or of `wanted.hashes` replaces nothing.
+ */
 export function storePackage(
   root: string,
   wanted: LockedProvider,
@@ -130,7 +134,7 @@ export function storePackage(
         `${from.published.join(" or ")}. It was damaged or altered. Try again, or tell whoever serves it.`,
     );
   };
-  // Where the archive's own checksum decides, nothing is unpacked before it has matched.
+  // If the source publishes only archive checksums, the archive must match one before anything is unpacked.
   const checkArchive = (checksum: string): void => {
     if (from.published.every((hash) => hash.startsWith("zh:"))) checkPublished([checksum]);
   };
@@ -151,7 +155,7 @@ export function storePackage(
           `package, add that checksum to the provider's hashes.`,
       );
     }
-    // Some publishers' archives lose the program's mode.
+    // In some publishers' archives the program is not marked as executable.
     if (from.content.kind !== "folder" && !IS_WINDOWS) await Deno.chmod(executable, 0o755);
     await publish(staging.path, dir, checksum);
     return checksum;

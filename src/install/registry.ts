@@ -30,7 +30,7 @@ function listedVersions({ json }: JsonResponse): ListedVersion[] {
   })).filter(({ version }) => isProviderVersion(version));
 }
 
-/** A registry need not name the protocols. Then the handshake will tell. */
+/** A registry need not list the protocols. The plugin's handshake then shows whether holdfast supports one. */
 function hasSupportedProtocol(protocols: readonly string[]): boolean {
   return protocols.length === 0 || protocols.some((protocol) => /^[56](\.|$)/.test(protocol));
 }
@@ -70,7 +70,7 @@ function parseSums(sums: Uint8Array): [string, string][] {
   return [...lines].map(([, digest, name]) => [name!, `zh:${digest!.toLowerCase()}`]);
 }
 
-/** The signature covers the list of checksums, and the list the archive. */
+/** Authenticates a release. The signature covers the list of checksums, and that list covers the archive. */
 async function verifiedPackage(
   network: Network,
   provider: ProviderAddress,
@@ -101,7 +101,7 @@ async function verifiedPackage(
     releaseHashes: sums.map(([, listed]) => listed),
     content: {
       kind: "download",
-      // The registry's token is not for the servers that hold its files.
+      // The registry's token is not sent to the servers that hold its files.
       save: async (path, onProgress) => (await network.http.download(download, path, { onProgress })).sha256,
     },
   };
@@ -142,7 +142,7 @@ async function releasesOf(
   return listed.map((entry) => ({ version: entry.version, locate: () => locate(entry) }));
 }
 
-/** The registry that the addresses of providers on `host` name. */
+/** The provider registry at `host`. */
 export function registry(
   network: Network,
   host: string,

@@ -1,3 +1,4 @@
+/** Verifies the OpenPGP signature of a provider release. */
 import {
   config as defaults,
   createMessage,
@@ -8,7 +9,10 @@ import {
 } from "openpgp";
 import type { Authentication } from "./package_source.ts";
 
-/** Releases cannot be signed again, and the peers still install those signed with DSA, short RSA or SHA-1. */
+/**
+ * The algorithms to accept. Old releases cannot be signed again, and Terraform and OpenTofu still install those
+ * that are signed with DSA, short RSA keys or SHA-1.
+ */
 function policy(): typeof defaults {
   return {
     ...defaults,
@@ -41,7 +45,10 @@ async function verifyPacket(
   return { kind: "signed", keyId: key.getKeyID().toHex().toUpperCase(), expired };
 }
 
-/** Undefined unless one of the keys made the detached OpenPGP signature over `document`, and is not revoked. */
+/**
+ * Verifies a detached signature over `document`. Returns undefined unless one of the keys made it and is not
+ * revoked.
+ */
 export async function verifySignature(
   document: Uint8Array,
   signature: Uint8Array,

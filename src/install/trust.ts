@@ -5,8 +5,8 @@ import { attempt, namesIn } from "./files.ts";
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 /**
- * The authorities that Terraform and OpenTofu trust: the system's, `SSL_CERT_FILE` and `SSL_CERT_DIR`. Left to
- * itself, Deno would trust only the list that it ships with, and no company's own authority.
+ * The authorities that Terraform and OpenTofu trust: the system's, `SSL_CERT_FILE` and `SSL_CERT_DIR`. By default
+ * Deno trusts only the list that it ships with, which lacks a company's own authority.
  */
 export async function trustedCertificates(env: Environment): Promise<string[]> {
   const texts = [...(await import("node:tls")).default.getCACertificates("system")];

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { IS_WINDOWS } from "../platform/mod.ts";
 
 /**
- * The folder for what is slow to compute and safe to lose; undefined for a user without a home. It may not
- * exist, and may not be writable: callers then do without.
+ * The user's cache folder, for data that is slow to compute and safe to lose. Undefined for a user without a home
+ * folder. It may not exist or be writable, and callers must then work without it.
  */
 export function userCacheDir(): string | undefined {
   const below = (variable: string, ...names: string[]): string | undefined => {

@@ -9,13 +9,13 @@ const FILE_TYPE_MASK = 0o170000;
 const SYMBOLIC_LINK = 0o120000;
 
 export interface ZipEntry {
-  /** A folder's ends in a slash. */
+  /** The name of a folder ends in a slash. */
   readonly name: string;
   readonly isLink: boolean;
   /** Zero in an archive made on Windows. */
   readonly unixMode: number;
   readonly sizeBytes: number;
-  /** To be read before the next entry is asked for. */
+  /** The caller must read these before it asks for the next entry. */
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 

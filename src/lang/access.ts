@@ -1,3 +1,4 @@
+/** Attribute access and indexing: `a.b` and `a[b]`. */
 import type { Diagnostic, SourceRange } from "../diagnostics/mod.ts";
 import { didYouMean, type TraversalStep } from "../hcl/mod.ts";
 import {
@@ -16,7 +17,10 @@ import {
 import { orThrow, report, tryConvertPresent } from "./evaluation.ts";
 
 const INVALID_INDEX: string = "Invalid index";
-/** A miss inside try() is routine, so its cost must not grow with the size of the map. */
+/**
+ * Larger maps get no "Did you mean" suggestion. A missing key inside try() is routine, so its cost must not grow
+ * with the map.
+ */
 const MAX_SUGGESTED_MEMBERS: number = 128;
 
 /** `source.name` */
@@ -44,7 +48,7 @@ export function follow(
   return value;
 }
 
-/** The member of a map or object that is known or not. */
+/** Looks up a member of a map or object, which may itself be unknown. */
 function memberOf(source: Value, name: string): Value | undefined {
   if (isMapping(source)) return source.entries.get(name);
   const { type } = source;
@@ -90,7 +94,8 @@ export function elementOf(source: Value, key: Value, range: SourceRange, errors:
   }
   if (key.kind === "null") return report(errors, INVALID_INDEX, "An index cannot be null.", range);
   const { kind } = source.type;
-  // As in the peers, a key passes its marks on only when it is known, and not when it names an attribute.
+  // As in Terraform and OpenTofu, a key passes its marks on only when it is known, and not when it names an
+  // attribute.
   const marks = source.marks | (kind === "object" || key.kind === "unknown" ? 0 : key.marks);
   if (kind === "dynamic" || key.type.kind === "dynamic") return withMarks(unknownValue(), marks);
   const byPosition = kind === "list" || kind === "tuple";

@@ -1,3 +1,4 @@
+/** Matches a body against its schema once, so that every instance of a block can reuse the result. */
 import { collect, type Diagnostic, error, type SourceRange } from "../diagnostics/mod.ts";
 import {
   asKeyword,
@@ -12,12 +13,12 @@ import {
 } from "../hcl/mod.ts";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../values/mod.ts";
 
-/** A body matched with its schema: all that can be worked out once, before anything is evaluated. */
+/** A body matched against its schema. It holds everything that can be worked out before anything is evaluated. */
 export interface BodyLayout {
   readonly range: SourceRange;
   readonly schema: BlockSchema;
   readonly attributes: ReadonlyMap<string, Attribute>;
-  /** By block type, in source order. */
+  /** The nested blocks by type, in source order. */
   readonly blocks: ReadonlyMap<string, readonly BlockSource[]>;
   /** What is wrong with this body and with those inside it. */
   readonly errors: readonly Diagnostic[];
@@ -81,7 +82,7 @@ function bodySchemaOf(schema: BlockSchema): BodySchema {
   return bodySchema;
 }
 
-/** With errors, as much of the content as can be had, so that the rest is checked too. */
+/** After an error this still returns as much content as it can, so that the rest is checked too. */
 function contentOf(body: Body, schema: BodySchema, errors: Diagnostic[]): BodyContent | undefined {
   return collect(errors, () => body.content(schema)) ?? collect([], () => body.partialContent(schema));
 }

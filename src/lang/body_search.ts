@@ -1,3 +1,4 @@
+/** Finds references, function calls and source ranges in a body, without evaluating it. */
 import type { SourceRange } from "../diagnostics/mod.ts";
 import {
   type Body,

@@ -1,3 +1,4 @@
+/** The bounds of numbers and of lengths, which are often certain even for an unknown value. */
 import {
   compareNums,
   isMapping,

@@ -1,3 +1,4 @@
+/** Evaluates function calls. */
 import {
   asLimitError,
   collect,
@@ -100,7 +101,7 @@ function reportUnknownFunction({ name, range }: CallExpression, errors: Diagnost
   );
 }
 
-/** The argument before `...`: a sequence or unknown. */
+/** Evaluates the argument before `...`. The result is a sequence or an unknown value. */
 function expandable(node: Expression, evaluation: Evaluation): Value {
   const value = valueOf(node, evaluation);
   const { kind } = value.type;
@@ -142,7 +143,8 @@ function invoke(fn: ValueFunction, given: readonly Value[], site: CallSite): Val
     return withMarks(fn.mayReturnNull ? result : asNotNull(result), marks);
   } catch (thrown) {
     const limit = asLimitError(thrown);
-    // Always at the call: a place inside a template would show its text, which may be sensitive.
+    // The error always points at the call. A range inside a template would show the template's text, which may be
+    // sensitive.
     if (limit) throw new LimitError(limit.summary, limit.message, site.range);
     reportFailure(thrown, site);
     withholdDetails(errors, errorsBefore, given.reduce((all, value) => all | deepMarks(value), 0));
@@ -184,7 +186,7 @@ function reportFailure(thrown: unknown, { name, range, args, errors }: CallSite)
     }
     return unknownValue();
   }
-  // A RangeError is arithmetic that has no result.
+  // A RangeError comes from arithmetic that has no result.
   const refused = thrown instanceof FunctionError || thrown instanceof ConversionError ||
     thrown instanceof RangeError;
   if (!refused) throw thrown;

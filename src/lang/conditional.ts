@@ -19,7 +19,7 @@ import { type Evaluation, report, tryConvert, tryConvertPresent } from "./evalua
 
 const INCONSISTENT: string = "Inconsistent conditional result types";
 
-/** A condition: a bool or unknown. */
+/** Evaluates a condition. The result is a bool or an unknown value. */
 export function conditionOf(node: Expression, evaluation: Evaluation): Value {
   const condition = tryConvertPresent(valueOf(node, evaluation), BOOL);
   if (typeof condition !== "string") return condition;
@@ -61,7 +61,7 @@ function commonType(yes: Value, no: Value): Type | undefined {
   return typesEqual(yes.type, no.type) ? yes.type : unify([yes.type, no.type]);
 }
 
-/** The unknown value that has all that is certain about both branches. */
+/** An unknown value that keeps whatever is certain about both branches. */
 function eitherOf(yes: Value, no: Value, type: Type): Value {
   if (yes.kind === "null" && no.kind === "null") return nullValue(type);
   if (type.kind === "dynamic") return unknownValue();

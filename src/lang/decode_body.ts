@@ -1,3 +1,4 @@
+/** Evaluates a body into an object of the type that its schema implies, and expands `dynamic` blocks. */
 import { error, formatRange, type SourceRange, withLimitAt } from "../diagnostics/mod.ts";
 import type { Attribute, Body } from "../hcl/mod.ts";
 import {
@@ -74,7 +75,8 @@ function decode(layout: BodyLayout, decoding: Decoding): Value {
     const nested = nestedSchemaOf(schema, type)!;
     const blocks = expand(sources, decoding);
     if (blocks) checkCount(type, nested, blocks, layout.range, decoding);
-    // No blocks at all leave an attribute null, which a provider tells from an empty list.
+    // An attribute that is written as blocks stays null if there are none. Providers treat null and an empty list
+    // differently.
     if (blocks?.length === 0) continue;
     const attribute = schema.attributes.get(type);
     if (attribute) checkConfigurable(type, attribute, sources[0]!.range, decoding);
@@ -145,7 +147,7 @@ function expand(sources: readonly BlockSource[], decoding: Decoding): DecodedBlo
   return known ? blocks : undefined;
 }
 
-/** Adds to `blocks`, and says whether they are known. */
+/** Adds the blocks that a `dynamic` block generates to `blocks`, and returns whether they are known. */
 function expandDynamic(
   { content, range }: BlockSource,
   { forEach, iterator, label }: NonNullable<BlockSource["dynamic"]>,

@@ -88,7 +88,7 @@ function resolve(traversal: Traversal, { scope, errors }: Evaluation): Value {
   return resolved ? follow(resolved.value, traversal.steps, resolved.consumed, errors) : unknownValue();
 }
 
-/** The key of an object's attribute: a string or unknown. */
+/** Evaluates the key of an object's attribute. The result is a string or an unknown value. */
 export function keyOf(node: Expression, evaluation: Evaluation): Value {
   const key = tryConvertPresent(valueOf(node, evaluation), STRING);
   if (typeof key !== "string") return key;
@@ -112,7 +112,7 @@ function evaluateObject(items: readonly ObjectItem[], evaluation: Evaluation): V
     marks |= key.marks;
     if (key.kind !== "string") known = false;
     else if (item.key.kind === "jsonString" && entries.has(key.value)) {
-      // In the native syntax the last one wins.
+      // Only JSON refuses a repeated key. In the native syntax the last one wins.
       report(
         evaluation.errors,
         "Duplicate object attribute",

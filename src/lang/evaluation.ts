@@ -12,8 +12,9 @@ import {
 import type { Scope } from "./scope.ts";
 
 /**
- * An evaluation goes on after an error, with an unknown value in place of the part that failed. That reports
- * all errors at once, and it gives a type to a conditional's other branch even when that branch fails.
+ * The state of one evaluation. It goes on after an error, with an unknown value in place of the part that failed.
+ * That reports all errors at once, and it gives a type to a conditional's other branch even when that branch
+ * fails.
  */
 export interface Evaluation {
   readonly scope: Scope;
@@ -39,7 +40,7 @@ export function report(errors: Diagnostic[], summary: string, detail: string, ra
   return unknownValue();
 }
 
-/** `value` as `type`, or the reason why it cannot be. */
+/** Converts `value` to `type`, or returns a string that says why it cannot. */
 export function tryConvert(value: Value, type: Type): Value | string {
   try {
     return convert(value, type);
@@ -51,13 +52,16 @@ export function tryConvert(value: Value, type: Type): Value | string {
   }
 }
 
-/** Like `tryConvert`, where null will not do either. */
+/** Like `tryConvert`, but also refuses null. */
 export function tryConvertPresent(value: Value, type: Type): Value | string {
   if (value.kind === "null") return `a ${type.kind} is required, but it is null`;
   return value.type.kind === type.kind ? value : tryConvert(value, type);
 }
 
-/** Elements taken out of a marked collection carry no marks, so errors about them must be silenced here. */
+/**
+ * If `marks` is not empty, hides the details of the errors from index `from` on. Elements taken out of a marked
+ * collection carry no marks, so their errors could show a secret.
+ */
 export function withholdDetails(errors: Diagnostic[], from: number, marks: Marks): void {
   if (!marks) return;
   for (let at = from; at < errors.length; at++) {

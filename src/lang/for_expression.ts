@@ -50,7 +50,7 @@ export function evaluateFor(node: For, outer: Evaluation): Value {
   }
   if (collection.type.kind === "dynamic") return collection;
 
-  // One scope serves all turns, since no value holds on to a scope.
+  // One scope serves all iterations, since no value keeps a reference to a scope.
   const variables = new Map<string, Value>();
   const evaluation = { ...outer, scope: childScope(outer.scope, variables) };
   const bind = (key: Value, element: Value): void => {
@@ -88,7 +88,7 @@ interface ForResult {
   elements: number;
 }
 
-/** The value for this turn. Loops within loops multiply, so the limit is checked as the result grows. */
+/** Evaluates the value of one iteration. Nested loops multiply, so the limit is checked as the result grows. */
 function nextValue(node: For, result: ForResult, evaluation: Evaluation): Value {
   const value = valueOf(node.value, evaluation);
   result.elements += elementsIn(value) + 1;

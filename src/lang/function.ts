@@ -1,3 +1,4 @@
+/** The interface that built-in functions and providers' functions implement. */
 import type { Expression } from "../hcl/mod.ts";
 import type { Type, Value } from "../values/mod.ts";
 import type { Scope } from "./scope.ts";
@@ -6,11 +7,14 @@ export interface Parameter {
   readonly name: string;
   /** The argument is converted to this type before the call. */
   readonly type: Type;
-  /** Without it, a null argument is an error. */
+  /** Unless this is set, a null argument is an error. */
   readonly allowNull?: boolean;
-  /** Without it, an argument that is itself unknown makes the result unknown. Nested unknowns always pass. */
+  /**
+   * Unless this is set, an argument that is itself unknown makes the result unknown. Unknown values inside an
+   * argument are always passed on.
+   */
   readonly allowUnknown?: boolean;
-  /** Without it, the argument's marks, at any depth, are taken off and put on the result. */
+  /** Unless this is set, the argument's marks, at any depth, are taken off and put on the result. */
   readonly allowMarks?: boolean;
 }
 
@@ -27,7 +31,7 @@ export interface ValueFunction {
   readonly returns: Type | ((args: readonly Value[]) => Type);
   /** An unknown result is known not to be null, unless this is set. */
   readonly mayReturnNull?: boolean;
-  /** The result depends on the arguments alone, so it may be used again for the same ones. */
+  /** The result depends on the arguments alone, so it may be cached. */
   readonly pure?: boolean;
   /** Throws a `FunctionError` for arguments that it cannot take. */
   call(args: readonly Value[], context: CallContext): Value;
@@ -61,6 +65,6 @@ export interface FunctionEnvironment {
   readonly baseDir: string;
   /** Before `apply`, functions such as `uuid` and `timestamp` give unknown values. */
   readonly phase: "validate" | "plan" | "apply";
-  /** RFC 3339; what `plantimestamp` gives. */
+  /** The result of `plantimestamp`, in RFC 3339 form. */
   readonly planTimestamp?: string;
 }

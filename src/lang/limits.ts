@@ -9,15 +9,21 @@ import {
   type Value,
 } from "../values/mod.ts";
 
-/** The rest of the heap is for the step that is under way, and for storing what the run has done. */
+/**
+ * The share of the heap that values may fill. The rest is for the current step, and for storing what the run has
+ * done.
+ */
 const USABLE_HEAP_SHARE = 0.7;
 const BYTES_PER_ELEMENT = 100;
-/** Looking at the heap is slow, so it is done only after about this much has been built. */
+/** Measuring the heap is slow, so it is done only after about this much has been built. */
 const BYTES_BETWEEN_CHECKS = 32 * 2 ** 20;
 
 let bytesSinceCheck = 0;
 
-/** Notes that about `bytes` were allocated. Values that each keep the limits can still fill the memory together. */
+/**
+ * Notes that about `bytes` were allocated. Values that are each within the limits can still fill the memory
+ * together.
+ */
 export function limitMemory(bytes: number, range: SourceRange): void {
   bytesSinceCheck += bytes;
   if (bytesSinceCheck < BYTES_BETWEEN_CHECKS) return;

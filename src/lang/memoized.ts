@@ -5,8 +5,9 @@ import type { Evaluation } from "./evaluation.ts";
 const latest = new WeakMap<Expression, { readonly inputs: readonly Value[]; readonly result: Value }>();
 
 /**
- * The result of `compute`, which must depend on `inputs` alone. It is kept until `node` meets other inputs, so
- * that the instances of a block share one `a[*].id` or `keys(m)`, where each would cost the size of the whole.
+ * Returns the result of `compute`, which must depend on `inputs` alone. The result is cached until `node` is
+ * evaluated with other inputs. The instances of a block thus share one `a[*].id` or `keys(m)`, which would
+ * otherwise cost each of them the size of the whole collection.
  */
 export function memoized(
   node: Expression,

@@ -1,3 +1,4 @@
+/** Evaluates expressions and decodes bodies. The built-in functions are in `functions/`. */
 export { applySteps, getAttribute } from "./access.ts";
 export { type BodyLayout, bodyLayoutOf } from "./body_layout.ts";
 export { bodyExpressions, layoutTraversals, rangeOfPath } from "./body_search.ts";

@@ -101,7 +101,7 @@ function isBelow(left: Value, right: Value, orEqual: boolean): Value {
 interface Side {
   readonly node: Expression;
   readonly value: Value;
-  /** Those of evaluating it, which the other side can make irrelevant. */
+  /** The errors from evaluating this side. They are dropped if the other side decides the result. */
   readonly errors: readonly Diagnostic[];
 }
 
@@ -113,7 +113,10 @@ function sideOf(node: Expression, operator: string, evaluation: Evaluation): Sid
   return undefined;
 }
 
-/** A side that settles the result, on the left or the right, hides errors in the other, but not a wrong type. */
+/**
+ * Evaluates `&&` or `||`. If either side decides the result, errors in the other side are dropped, except for a
+ * wrong type.
+ */
 function evaluateLogical({ operator, ...node }: Binary, evaluation: Evaluation): Value {
   const left = sideOf(node.left, operator, evaluation);
   const right = sideOf(node.right, operator, evaluation);

@@ -12,12 +12,12 @@ import {
 import { valueOf } from "./evaluate.ts";
 import { type Evaluation, report, tryConvertPresent } from "./evaluation.ts";
 
-/** A prefix travels to providers with every unknown string, so it is kept short. */
+/** The known prefix of an unknown string is sent to providers with that string, so it is kept short. */
 const MAX_PREFIX_LENGTH: number = 128;
 /** Characters that no following character can merge with. */
 const DELIMITER_AT_END: RegExp = /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/;
 
-/** As much of `text` as stays the same in normal form, whatever comes after it. */
+/** The longest prefix of `text` that Unicode normalisation leaves unchanged, whatever text follows it. */
 export function stablePrefix(text: string): string {
   const prefix = text.normalize("NFC").slice(0, MAX_PREFIX_LENGTH);
   if (DELIMITER_AT_END.test(prefix)) return prefix;

@@ -1,3 +1,4 @@
+/** Parses type constraints, and applies the defaults of their optional attributes. */
 import { fail } from "../diagnostics/mod.ts";
 import { asCall, asKeyword, asList, asMap, didYouMean, type Expression } from "../hcl/mod.ts";
 import {
@@ -29,11 +30,11 @@ export interface TypeConstraint {
 
 /** The defaults in one object, tuple or collection type. */
 interface Defaults {
-  /** By attribute name. */
+  /** The defaults of this object's own attributes, by name. */
   readonly own?: ReadonlyMap<string, Value>;
-  /** Those inside attributes or tuple elements, by name or position. */
+  /** The defaults inside attributes or tuple elements, by name or position. */
   readonly members?: ReadonlyMap<string | number, Defaults>;
-  /** Those inside each element of a collection. */
+  /** The defaults inside each element of a collection. */
   readonly element?: Defaults;
 }
 
@@ -48,7 +49,7 @@ const EXAMPLES: Readonly<Record<string, string>> = {
 
 export function parseTypeConstraint(expression: Expression): TypeConstraint {
   const keyword = asKeyword(expression);
-  // Older configurations write these two bare, and only at the top.
+  // Older configurations write `list` and `map` without an element type, which is allowed only at the top level.
   if (keyword === "list" || keyword === "map") return { type: { kind: keyword, element: DYNAMIC } };
   return parseType(expression);
 }

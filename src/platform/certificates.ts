@@ -1,4 +1,7 @@
-/** Certificates whose keys live only in this process. They have so few fields (RFC 5280) that those are written out as DER. */
+/**
+ * Creates TLS certificates whose keys live only in this process. They need so few fields of RFC 5280 that this
+ * file writes the DER encoding by hand.
+ */
 
 /** A key and its certificate, both as PEM. */
 export interface TlsCredentials {
@@ -42,7 +45,7 @@ async function createKeyOwner(commonName: string, exportable: boolean): Promise<
 
 async function certify(subject: KeyOwner, issuer: KeyOwner, extensions?: string): Promise<string> {
   const { subtle } = crypto;
-  // The key dies with the process, so the dates need only be right by any clock.
+  // The key is lost when the process ends, so the certificate need not expire. These dates hold on any clock.
   const validity = der(
     SEQUENCE,
     der(UTC_TIME, hexOf("700101000000Z")),
@@ -103,7 +106,7 @@ export async function createAuthority(): Promise<CertificateAuthority> {
   };
 }
 
-/** One element, in hexadecimal like its parts. */
+/** Encodes one DER element. The parts and the result are in hexadecimal. */
 function der(tag: number, ...parts: string[]): string {
   const content = parts.join("");
   const size = content.length / 2;
@@ -111,7 +114,7 @@ function der(tag: number, ...parts: string[]): string {
   return new Uint8Array([tag, ...length]).toHex() + content;
 }
 
-/** In the fewest bytes that keep it positive. */
+/** Encodes a DER integer, in the fewest bytes that keep it positive. */
 function integer(hex: string): string {
   return der(INTEGER, `00${hex}`.replace(/^(?:00(?=[0-7]))+/, ""));
 }

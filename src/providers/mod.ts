@@ -1,3 +1,7 @@
+/**
+ * The `Provider` interface, its implementations for plugins and the built-in provider, and the checks on a
+ * provider's answers.
+ */
 export { applyProblems } from "./contract/apply_problems.ts";
 export { keepUnknownBlocks, normalizeLegacyObject } from "./contract/legacy.ts";
 export { planProblems } from "./contract/plan_problems.ts";

@@ -128,10 +128,13 @@ export interface Provider extends AsyncDisposable {
 
 /** A provider that is installed and can be started any number of times. */
 export interface ProviderFactory {
-  /** From a cache where there is one, without starting the provider. */
+  /** Returns the schema. If it is cached, the provider is not started. */
   schema(): Promise<ProviderSchema>;
   start(): Promise<Provider>;
-  /** Starts it with these variables added to its environment. Only a provider that is a program has this. */
+  /**
+   * Starts the provider with these variables added to its environment. Only a provider that is a program has
+   * this.
+   */
   startWith?(env: Readonly<Record<string, string>>): Promise<Provider>;
   /** Set if someone else started the provider, with an environment and credentials that holdfast cannot know. */
   readonly reattached?: boolean;

@@ -16,7 +16,7 @@ import {
 
 export interface LocalCommand {
   readonly command: string;
-  /** Empty for the system's shell. */
+  /** The program and the arguments that run `command`. If this is empty, the system's shell runs it. */
   readonly interpreter: readonly string[];
   readonly environment: ChildEnvironment;
   /** The root module's folder, which `workingDir` is relative to. */
@@ -24,7 +24,10 @@ export interface LocalCommand {
   readonly workingDir?: string;
 }
 
-/** A process that the command left in the background keeps the pipes open, so they are not read to their end. */
+/**
+ * How long to wait for output after the command exits. A process that it left in the background keeps the pipes
+ * open, so they may never end.
+ */
 const DRAIN_MS = 200;
 
 export function argumentsOf({ interpreter, command }: LocalCommand): string[] {
@@ -35,7 +38,7 @@ async function start(command: LocalCommand, { graceful, urgent }: Abort): Promis
   const [program = "", ...args] = argumentsOf(command);
   const commandLine = command.interpreter.length === 0 ? shellCommand(command.command) : { program, args };
   const cwd = pathFrom(command.dir, command.workingDir ?? ".");
-  // For a missing folder, the error would blame the program.
+  // The folder is checked first, because the system's error for a missing one would blame the program.
   if (!(await Deno.stat(cwd).catch(() => undefined))?.isDirectory) {
     throw new Error(`its working_dir, ${cwd}, is not a folder`);
   }
@@ -54,8 +57,8 @@ async function start(command: LocalCommand, { graceful, urgent }: Abort): Promis
 }
 
 /**
- * Runs a command. An abort reaches all that it started: a graceful one asks them to end, and an urgent one
- * kills them. Returns how it failed, or undefined.
+ * Runs a command. An abort reaches every process that it started: a graceful one asks them to end, and an urgent
+ * one kills them. Returns the exit status or signal as text, or undefined if the command succeeded.
  */
 export async function runCommand(
   command: LocalCommand,

@@ -1,14 +1,19 @@
-/** One error of an attempt, with what is known of it beside its text. */
+/** Tells from a provider's error whether a retry may succeed, and whether the failed call may have taken effect. */
+
+/** One error of a failed attempt: its text, and whatever else is known about it. */
 export interface Failure {
   readonly text: string;
   readonly grpcStatus?: number;
-  /** The process that was asked died. */
+  /** The provider's process died during the call. */
   readonly crashed?: boolean;
 }
 
 /** How one cloud's providers spell the API's own error code in their messages. */
 export interface ErrorDialect {
-  /** Undefined if the text has no such code. `transient` is set for a code that may pass by itself. */
+  /**
+   * Finds the API's error code in `text`, or returns undefined if there is none. `transient` is set if a retry
+   * may succeed.
+   */
   codeIn(
     text: string,
   ): { readonly transient?: typeof THROTTLED | typeof TIMEOUT | typeof UNAVAILABLE } | undefined;
@@ -29,7 +34,7 @@ const BY_HTTP_STATUS: ReadonlyMap<number, string> = new Map([
   [504, "HTTP 504"],
 ]);
 
-/** Statuses that APIs use for everything, so that only the text can tell. */
+/** APIs use these statuses for every kind of error, so only the text can tell whether one is transient. */
 const VAGUE_HTTP_STATUSES: ReadonlySet<number> = new Set([400, 500]);
 
 const THROTTLING_TEXT =
@@ -50,15 +55,15 @@ const BY_TEXT: readonly (readonly [RegExp, string])[] = [
 const HTTP_STATUS =
   /(?:status|status ?code|response code|HTTP(?:\/[\d.]+)?|: Error)["']?[ :=]+["']?([45]\d\d)\b/gi;
 
-/** Providers flatten their errors to text, so the HTTP status is read back from it. 0 stands for none. */
+/** Providers flatten their errors to text, so the HTTP status is read back from it. Returns 0 if there is none. */
 function httpStatusIn(text: string): number {
   // An error that wraps others ends with its cause.
   return Number([...text.matchAll(HTTP_STATUS)].at(-1)?.[1] ?? 0);
 }
 
 /**
- * Why a failure may pass by itself, in a word or two; undefined if it will not. Structure decides before
- * wording: "invalid timeout" from a 403, or under an API's own code, is no timeout.
+ * Says in a word or two why a failure is transient, or returns undefined if it is not. Statuses and error codes
+ * count before wording: "invalid timeout" is not a timeout if it comes with a 403 or with an API's own code.
  */
 export function transientReason(
   { text, grpcStatus, crashed }: Failure,
@@ -75,7 +80,10 @@ export function transientReason(
   return status === 403 && THROTTLING_TEXT.test(text) ? THROTTLED : BY_HTTP_STATUS.get(status);
 }
 
-/** An API that fails inside, or a proxy in front of it, answers so whether or not the work was done. */
+/**
+ * An API with an internal error, or a proxy in front of it, returns these statuses whether or not the work was
+ * done.
+ */
 const INCONCLUSIVE_HTTP_STATUSES: ReadonlySet<number> = new Set([408, 499, 500, 502, 504]);
 
 /** How Go's HTTP clients and the provider frameworks say that a request ended before its answer was read. */
@@ -83,8 +91,9 @@ const CUT_SHORT_TEXT =
   /\bcancell?ed\b|\binterrupted\b|\bEOF\b|GOAWAY|stream error|connection (lost|closed|aborted|broken)|closed network connection|deserialization failed|exceeded maximum number of attempts.{0,200}request send failed/i;
 
 /**
- * Whether the API may have done the work of a change in spite of this error. `stopped` says that the provider
- * was told to stop meanwhile: providers word that in many ways, so only the API's own refusal then rules it out.
+ * Whether the API may have made a change in spite of this error. `stopped` says that the provider was told to
+ * stop during the call. Providers word that case in many ways, so then only a refusal by the API itself proves
+ * that nothing changed.
  */
 export function mayHaveTakenEffect(text: string, stopped: boolean, dialect?: ErrorDialect): boolean {
   const [status, code] = [httpStatusIn(text), dialect?.codeIn(text)];

@@ -8,7 +8,7 @@ const UNIT_MS: Readonly<Record<string, number>> = {
   h: 36e5,
 };
 
-/** Reads a duration as the peers write it, such as `90s` or `1h30m`; undefined for other text. */
+/** Reads a duration as Terraform and OpenTofu write it, such as `90s` or `1h30m`; undefined for other text. */
 export function parseDurationMs(text: string): number | undefined {
   const parts = [...text.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy)];
   if (text !== "0" && (text === "" || parts.map(([part]) => part).join("") !== text)) return undefined;

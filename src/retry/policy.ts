@@ -1,29 +1,35 @@
+/** Decides whether and when a failed provider call is retried, from the defaults and the user's rules. */
 import { type ErrorDialect, type Failure, transientReason } from "./classify.ts";
 
 export type RetryAction = "read" | "create" | "update" | "delete";
 
 export interface RetrySchedule {
-  /** The first attempt included, so 1 means never again. */
+  /** The number of attempts, counting the first, so 1 means no retry. */
   readonly attempts: number;
   /** The wait before the second attempt, on average. Each further one is twice as long. */
   readonly delayMs: number;
   readonly maxDelayMs: number;
 }
 
-/** A user's word on some failures. What it leaves out of the schedule is as by default. */
+/**
+ * A `retry` block of the user's `holdfast.hcl`. The parts of the schedule that it leaves out keep their defaults.
+ */
 export interface RetryRule extends Partial<RetrySchedule> {
-  /** Undefined for all. */
+  /** If this is undefined, the rule covers every resource type. */
   readonly matchesType?: (type: string) => boolean;
-  /** Undefined for all but `create`, which may have made an object and is repeated only on request. */
+  /**
+   * If this is undefined, the rule covers every action except `create`. A failed create may have made an object,
+   * so it is retried only on request.
+   */
   readonly actions?: readonly RetryAction[];
-  /** Undefined for the failures that are transient by themselves. */
+  /** If this is undefined, the rule covers the failures that `transientReason` recognises. */
   readonly matchesText?: (text: string) => boolean;
 }
 
 export interface RetryPolicy {
-  /** How often a transient failure is retried by default. With 0 nothing is, whatever the rules say. */
+  /** How often a transient failure is retried by default. With 0, nothing is retried, whatever the rules say. */
   readonly retries: number;
-  /** The first that matches a failure decides on it. */
+  /** The first rule that matches a failure decides how it is retried. */
   readonly rules: readonly RetryRule[];
   readonly dialect?: ErrorDialect;
 }
@@ -38,10 +44,10 @@ export interface FailedAttempt {
 }
 
 export interface ScheduledRetry {
-  /** Never quotes the error, which may hold secrets. */
+  /** Why the call is retried. It never quotes the error, which may hold secrets. */
   readonly reason: string;
   readonly delayMs: number;
-  /** The number of the coming attempt, and of the last one that there may be. */
+  /** The number of the next attempt. `attempts` is the most that will be made. */
   readonly attempt: number;
   readonly attempts: number;
 }
@@ -49,7 +55,7 @@ export interface ScheduledRetry {
 export const MAX_RETRIES: number = 3;
 const DELAY_MS = 2000;
 const MAX_DELAY_MS = 60_000;
-/** Each wait is off by up to this part, so that steps that failed together do not return together. */
+/** Each delay varies at random by up to this fraction, so that steps that failed together do not retry together. */
 const JITTER = 0.25;
 
 function scheduleFor(
@@ -72,7 +78,10 @@ function scheduleFor(
   };
 }
 
-/** Whether and when to try again: only if every failure allows it, and after the longest of their waits. */
+/**
+ * Decides whether and when to try again. There is a retry only if every failure allows one, and it comes after
+ * the longest of their delays.
+ */
 export function nextRetry(
   policy: RetryPolicy,
   failed: FailedAttempt,

@@ -4,7 +4,7 @@ import { objectValue } from "./construct.ts";
 import { numToJs } from "./number.ts";
 import { isMapping, isSequence, type Value } from "./value.ts";
 
-/** Throws an error that says whose setting is wrong. */
+/** Throws an error for `problem`, and says in it which block has the wrong setting. */
 export type Refuse = (problem: string) => never;
 
 /**
@@ -32,7 +32,10 @@ export class Arguments {
     return value?.kind === "null" ? undefined : value;
   }
 
-  /** For a block that may be repeated: a reader for each, in which `name` is that block alone. */
+  /**
+   * Returns a reader for each of the repeated blocks called `name`. In each reader, `name` refers to that one
+   * block.
+   */
   each(name: string): Arguments[] {
     const value = this.#value(name);
     return (value && isSequence(value) ? value.items : []).map((item) =>
@@ -52,7 +55,7 @@ export class Arguments {
     return given[0] ?? names[0];
   }
 
-  /** As it was given, even if empty. */
+  /** The argument exactly as it was given, even if it is empty. */
   literal(name: string): string | undefined {
     const value = this.#value(name);
     return value?.kind === "string" ? value.value : undefined;
@@ -74,7 +77,7 @@ export class Arguments {
   flag(name: string, variable?: string): boolean {
     const value = this.#value(name);
     if (value?.kind === "bool") return value.value;
-    // The provider declares a flag as a string where unset differs from false.
+    // A provider declares a flag as a string if it has to tell an unset flag from false.
     return (this.literal(name) || (variable && this.env[variable]))?.toLowerCase() === "true";
   }
 

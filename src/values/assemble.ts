@@ -1,10 +1,11 @@
+/** Builds collections whose type constraint may contain `any`. */
 import { listValue, mappingOfType, mapValue, sequenceOfType, setValue, tupleValue } from "./construct.ts";
 import { ConversionError } from "./conversion_error.ts";
 import { sortedMap } from "./text.ts";
 import { type CollectionType, hasDynamic, type TupleType, type Type, typesEqual } from "./type.ts";
 import type { MappingValue, SequenceValue, Value } from "./value.ts";
 
-/** The one type of `items`, leaving aside those that have none; `otherwise` when none has one. */
+/** The type that all `items` share, ignoring untyped ones. Returns `otherwise` if all are untyped. */
 export function sharedType(items: Iterable<Value>, otherwise: Type): Type {
   let shared: Type | undefined;
   for (const { type } of items) {
@@ -15,14 +16,14 @@ export function sharedType(items: Iterable<Value>, otherwise: Type): Type {
   return shared ?? otherwise;
 }
 
-/** A sequence of items that each fit `constraint`. They settle what it leaves open as `any`. */
+/** Builds a sequence of items that each fit `constraint`. Their types replace any `any` in it. */
 export function assembleSequence(constraint: CollectionType | TupleType, items: Value[]): SequenceValue {
   if (!hasDynamic(constraint)) return sequenceOfType(constraint, items);
   if (constraint.kind === "tuple") return tupleValue(items);
   return (constraint.kind === "set" ? setValue : listValue)(sharedType(items, constraint.element), items);
 }
 
-/** A map of values that each fit `constraint`. They settle what it leaves open as `any`. */
+/** Builds a map of values that each fit `constraint`. Their types replace any `any` in it. */
 export function assembleMap(constraint: CollectionType, entries: [string, Value][]): MappingValue {
   if (!hasDynamic(constraint)) return mappingOfType(constraint, sortedMap(entries));
   return mapValue(sharedType(entries.map(([, item]) => item), constraint.element), entries);

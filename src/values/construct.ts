@@ -1,3 +1,4 @@
+/** The constructors of values. */
 import { depthOf, depthOfType, elementsIn } from "./limits.ts";
 import { unmarkDeep } from "./marks.ts";
 import { compareNums, type Num, numFromJs } from "./number.ts";
@@ -32,7 +33,10 @@ import {
 
 const TRUE: BoolValue = { kind: "bool", type: BOOL, marks: 0, value: true };
 const FALSE: BoolValue = { kind: "bool", type: BOOL, marks: 0, value: false };
-/** A longer list of known length stays one unknown value, so that a few bytes cannot ask for any memory. */
+/**
+ * An unknown list of known length becomes a list of unknown elements only up to this length, so that a few bytes
+ * of input cannot use up the memory.
+ */
 const MAX_EXPANDED_LENGTH = 65_536;
 
 export function stringValue(text: string): StringValue {
@@ -51,7 +55,10 @@ export function nullValue(type: Type = DYNAMIC): NullValue {
   return { kind: "null", type: withoutOptional(type), marks: 0 };
 }
 
-/** Keeps what `refinement` says about this type. If that leaves one possible value or shape, gives that. */
+/**
+ * An unknown value with the parts of `refinement` that apply to its type. If those leave only one possible value
+ * or shape, that is returned instead.
+ */
 export function unknownValue(constraint: Type = DYNAMIC, refinement?: Refinement): Value {
   const type = withoutOptional(constraint);
   const kept = refinement && refinementFor(type, refinement);
@@ -106,7 +113,7 @@ function summarize(
   return { within, depth: descendants === 0 ? depthOfType(type) : deepest + 1, descendants };
 }
 
-/** For callers that have the list, set or tuple type already, and items that fit it. */
+/** Builds a list, set or tuple of exactly this type. The items must fit it. */
 export function sequenceOfType(type: Type, items: readonly Value[]): SequenceValue {
   const { within, depth, descendants } = summarize(type, items);
   if (type.kind !== "set") {
@@ -125,7 +132,7 @@ export function sequenceOfType(type: Type, items: readonly Value[]): SequenceVal
   return { kind: "set", type, marks, ...summarize(type, ordered), items: ordered };
 }
 
-/** For callers that have the map or object type already, and entries in order that fit it. */
+/** Builds a map or object of exactly this type. The entries must be sorted, and must fit it. */
 export function mappingOfType(type: Type, entries: ReadonlyMap<string, Value>): MappingValue {
   const { within, depth, descendants } = summarize(type, entries.values());
   return {
@@ -175,7 +182,10 @@ export function objectValue(
   return objectOfSorted(sortedMap(entries));
 }
 
-/** An object of entries that are in order. It shares the type `likely` if its attributes have those very types. */
+/**
+ * Builds an object from sorted entries. It reuses the type object `likely` if that has the identical attribute
+ * types.
+ */
 export function objectOfSorted(entries: ReadonlyMap<string, Value>, likely?: Type): MappingValue {
   if (likely?.kind === "object" && hasAttributeTypes(entries, likely.attributes)) {
     return mappingOfType(likely, entries);

@@ -22,7 +22,10 @@ export function stepInto(container: Type, key: string | number): PathStep {
     : { kind: "index", key: stringValue(key) };
 }
 
-/** What a container rethrows for a fault in a member. Paths are built this way so that success pays nothing. */
+/**
+ * Returns the error to rethrow when a member of a container fails, with the member's key added to its path. Paths
+ * are built this way so that a successful conversion pays nothing for them.
+ */
 export function errorInMember(thrown: unknown, container: Type, key: string | number): unknown {
   if (!(thrown instanceof ConversionError)) return thrown;
   return new ConversionError(thrown.message, [stepInto(container, key), ...thrown.path]);

@@ -29,7 +29,7 @@ import {
   type Value,
 } from "./value.ts";
 
-/** `value` as a value of `type`, with its marks. Throws a `ConversionError` if it is none. */
+/** Converts `value` to `type`, and keeps its marks. Throws a `ConversionError` if it cannot. */
 export function convert(value: Value, type: Type): Value {
   if (type.kind === "dynamic" || typesEqual(value.type, withoutOptional(type))) return value;
   try {
@@ -102,7 +102,10 @@ function targetElement(from: Type, to: CollectionType): Type {
   return element;
 }
 
-/** Elements converted one by one may each have settled an inner `any` differently. */
+/**
+ * Converts items to one common type. Elements that were converted one by one may each have given an inner `any` a
+ * different type.
+ */
 function harmonize(items: Value[], element: Type): Value[] {
   if (items.length < 2 || element.kind === "dynamic" || !hasDynamic(element)) return items;
   const common = unify(items.map((item) => item.type));
@@ -116,7 +119,8 @@ function collectionOf(type: CollectionType, element: Type): CollectionType {
 }
 
 function toListOrSet(value: SequenceValue, type: CollectionType): Value {
-  // Elements that are there can say which part of them is at fault; their type alone cannot.
+  // If there are elements, each is converted by itself, so that an error can name the part at fault. Their type
+  // alone could not.
   const element = value.kind !== "tuple" && value.items.length > 0 && type.element.kind !== "dynamic"
     ? type.element
     : targetElement(value.type, type);

@@ -4,7 +4,7 @@ import { convert } from "./convert.ts";
 import { isCollectionType, type Type } from "./type.ts";
 import type { Value } from "./value.ts";
 
-/** `value`, converted if its outermost layer does not have the shape of `type`. */
+/** Converts `value` if its outermost level does not have the shape of `type`. */
 export function fitOutermost(value: Value, type: Type): Value {
   if (value.kind === "null" || value.kind === "unknown" || value.type === type) return value;
   const fits = value.kind === type.kind &&

@@ -29,7 +29,7 @@ function sameContent(a: Value, b: Value): boolean {
   return "value" in a && "value" in b ? a.value === b.value : true;
 }
 
-/** Among values of one type, a text that identical ones and no others share: a key for `Map` and `Set`. */
+/** A key for `Map` and `Set`. Two values of the same type have the same key if and only if they are identical. */
 export function contentKey(value: Value): string {
   switch (value.kind) {
     case "null":

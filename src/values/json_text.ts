@@ -1,3 +1,4 @@
+/** Parses and writes JSON without losing the digits of large or precise numbers. */
 import { MAX_JSON_DEPTH } from "./limits.ts";
 import { formatNum, parseNum } from "./number_text.ts";
 import { compareUtf8 } from "./text.ts";
@@ -21,13 +22,13 @@ export function isJsonObject(json: Json | undefined): json is JsonObject {
   return typeof json === "object" && json !== null && !Array.isArray(json) && !(json instanceof JsonNumber);
 }
 
-/** Assignment, made safe for the key `__proto__`. */
+/** Sets a member of an object, safely even for the key `__proto__`. */
 export function setMember(object: JsonObject, key: string, value: Json): void {
   if (key !== "__proto__") object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** A plain number if that is written with the same text. */
+/** Returns a plain number if JavaScript writes it with the same text, and otherwise a `JsonNumber`. */
 export function jsonNumberOf(text: string): number | JsonNumber {
   const n = Number(text);
   const exact = String(n) === text && !text.includes("e") && Math.abs(n) <= Number.MAX_SAFE_INTEGER;
@@ -37,7 +38,7 @@ export function jsonNumberOf(text: string): number | JsonNumber {
 const NUMBER_TOKEN = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 /** Any decimal of up to 15 digits survives a JavaScript number. */
 const MAX_SHORT_NUMBER_LENGTH = 15;
-/** Numbers that stay in the text are far below this, so its multiples can stand for the others. */
+/** Multiples of this are placeholders for long numbers. The numbers that stay in the text are all far smaller. */
 const PLACEHOLDER_UNIT = 1e100;
 
 /** The position of the quote that closes the string opened at `start`, or the end of the text. */
@@ -117,7 +118,7 @@ export function parseJson(text: string): Json {
   try {
     return restoreNumbers(parseNatively(swapped), numbers);
   } catch (thrown) {
-    // Fails too, and names a position in the text as it was given.
+    // Parsing the original text fails too, and its error names the position in that text.
     parseNatively(text);
     throw thrown;
   }
@@ -128,7 +129,7 @@ function startsWithDigit(key: string): boolean {
   return code >= 0x30 && code <= 0x39;
 }
 
-/** `JSON.stringify` takes more stack for each level than `write` does. */
+/** Deeper JSON goes through `write`, which takes less stack for each level than `JSON.stringify` does. */
 const MAX_PLAIN_DEPTH = 500;
 
 /** Whether `JSON.stringify` would get `json` right. */
@@ -170,8 +171,9 @@ function write(json: Json | undefined, unit: string, margin: string): string {
 }
 
 /**
- * JSON as the peers write it: numbers without exponents, and `<`, `>` and `&` escaped. Keys keep their order,
- * except that JavaScript forgets the place of keys such as "10": an object that has one is written sorted.
+ * JSON as Terraform and OpenTofu write it: numbers without exponents, and `<`, `>` and `&` escaped. Keys keep
+ * their order, except that JavaScript forgets the place of keys such as "10": an object that has one is written
+ * sorted.
  */
 export function stringifyJson(json: Json, indent: number = 0): string {
   const text = isPlain(json)
@@ -183,7 +185,8 @@ export function stringifyJson(json: Json, indent: number = 0): string {
 /** Escapes `<`, `>`, `&` and the line separators in JSON text, as Terraform does. */
 export function escapeMarkup(text: string): string {
   if (!/[<>&\u2028\u2029]/.test(text)) return text;
-  // No callback: V8 would first list all matches, and end the process if they are too many.
+  // These replacements use no callback. With one, V8 would first list all matches, and end the process if they
+  // are too many.
   return text.replace(/</g, "\\u003c").replace(/>/g, "\\u003e").replace(/&/g, "\\u0026")
     .replace(/\u2028/g, "\\u2028").replace(/\u2029/g, "\\u2029");
 }

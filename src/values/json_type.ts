@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject, setMember } from "./json_text
 import { compareUtf8 } from "./text.ts";
 import { BOOL, DYNAMIC, isCollectionType, NUMBER, objectType, STRING, tupleType, type Type } from "./type.ts";
 
-/** The notation of states and of the plugin protocol: `["list", "string"]`. */
+/** Writes a type in the notation of states and of the plugin protocol, such as `["list", "string"]`. */
 export function typeToJson(type: Type): Json {
   if (isCollectionType(type)) return [type.kind, typeToJson(type.element)];
   if (type.kind === "tuple") return ["tuple", type.elements.map(typeToJson)];
@@ -31,7 +31,7 @@ export function typeFromJson(json: Json): Type {
       kind === "object" && json.length <= 3 && isJsonObject(inner) && Array.isArray(optional) &&
       optional.every((name): name is string => typeof name === "string" && Object.hasOwn(inner, name))
     ) {
-      // A callback would take more stack for each level than the deepest stored types leave.
+      // This is a plain loop, because a callback would overflow the stack on the deepest stored types.
       const attributes: [string, Type][] = [];
       for (const name in inner) attributes.push([name, typeFromJson(inner[name]!)]);
       return objectType(attributes, optional);

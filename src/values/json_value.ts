@@ -1,3 +1,4 @@
+/** Converts values to and from the JSON form that states use. */
 import { assembleMap, assembleSequence } from "./assemble.ts";
 import {
   boolValue,
@@ -61,7 +62,7 @@ export function valueToJson(given: Value, type: Type = given.type): Json {
       return object;
     }
     default: {
-      // A callback would take more stack for each level.
+      // This is a plain loop, because a callback would take more stack for each level.
       const items: Json[] = [];
       for (let i = 0; i < value.items.length; i++) items.push(memberToJson(value.items[i]!, type, i));
       return items;
@@ -143,13 +144,13 @@ function assemble(type: Type, keys: readonly (string | number)[], members: Value
   return objectOfSorted(entries, type);
 }
 
-/** As `jsondecode` reads it: arrays are tuples, and objects are objects. */
+/** Reads JSON without a type, as `jsondecode` does: arrays become tuples, and objects become objects. */
 export function impliedValue(json: Json): Value {
   if (json === null) return nullValue();
   if (typeof json === "string") return stringValue(json);
   if (typeof json === "boolean") return boolValue(json);
   if (typeof json === "number" || json instanceof JsonNumber) {
-    // Through the text, because 0.1 in JSON is the decimal and not the float nearest to it.
+    // The number is parsed from its text, because 0.1 in JSON means the decimal and not the float nearest to it.
     const n = Number.isSafeInteger(json)
       ? json as number
       : parseNum(typeof json === "number" ? String(json) : json.text);

@@ -19,7 +19,7 @@ export function withoutMarks<V extends Value>(value: V, marks: Marks = SENSITIVE
   return (value.marks & marks) === 0 ? value : { ...value, marks: value.marks & ~marks };
 }
 
-/** Keyed by a container's contents, which its copies with other marks share. */
+/** The cache is keyed by a container's items or entries, which copies that differ only in their marks share. */
 const unmarkedCache = new WeakMap<object, Value>();
 
 export function unmarkDeep(value: Value): Value {

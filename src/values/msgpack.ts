@@ -1,3 +1,4 @@
+/** Encodes and decodes values as MessagePack, for the plugin protocol. */
 import { assembleMap, assembleSequence } from "./assemble.ts";
 import { boolValue, numberValue, objectOfSorted, stringValue } from "./construct.ts";
 import { ConversionError, errorInMember } from "./conversion_error.ts";
@@ -11,7 +12,9 @@ import { normalizeText } from "./text.ts";
 import { type ObjectType, type Type, withoutOptional } from "./type.ts";
 import type { Value } from "./value.ts";
 
-/** More than a configuration can send, since a provider's schema puts levels of its own around an argument. */
+/**
+ * This is deeper than a configuration's values can be, since a provider's schema adds levels around an argument.
+ */
 const MAX_DEPTH = 2 * MAX_VALUE_DEPTH;
 
 /** The plugin protocol's encoding. Marks are not written. Throws a `ConversionError` if `value` does not fit. */

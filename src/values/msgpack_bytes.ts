@@ -10,7 +10,7 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const SHORT_TEXT_LENGTH = 48;
 
 const SPARE_BYTES = 16_384;
-/** The buffer of a finished writer, for the next one. Allocating it costs more than filling it. */
+/** The buffer of a finished writer, which the next writer reuses. Allocating it costs more than filling it. */
 let spare: Uint8Array | undefined;
 
 export class MsgpackWriter {
@@ -41,7 +41,7 @@ export class MsgpackWriter {
     for (let shift = (width - 1) * 8; shift >= 0; shift -= 8) this.#bytes[this.#length++] = n >> shift;
   }
 
-  /** For the families whose tags for lengths of 8, 16 and 32 bits follow one another. */
+  /** Writes the header of a format whose tags for lengths of 8, 16 and 32 bits are consecutive. */
   #sized(tag8: number, n: number): void {
     if (n < 0x100) this.#head(tag8, n, 1);
     else if (n < 0x10000) this.#head(tag8 + 1, n, 2);
@@ -256,7 +256,7 @@ export class MsgpackReader {
     return count;
   }
 
-  /** Passes over one whole value. */
+  /** Skips one whole value. */
   skip(): void {
     for (let pending = 1; pending > 0; pending--) {
       const kind = this.peek();

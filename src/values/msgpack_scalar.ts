@@ -20,7 +20,10 @@ import type { Refinement, Value } from "./value.ts";
 const PLAIN_UNKNOWN = 0;
 const REFINED_UNKNOWN = 12;
 const KEY = { isNull: 1, prefix: 2, lower: 3, upper: 4, minLength: 5, maxLength: 6 } as const;
-/** Providers refuse refinements of more than 1,024 bytes. Any start of a prefix is a prefix too. */
+/**
+ * Providers refuse refinements of more than 1,024 bytes, so a prefix is cut to this size. A shorter prefix is
+ * still true.
+ */
 const MAX_PREFIX_BYTES = 256;
 
 /** An integer or a float where that is exact, and otherwise decimal text. */

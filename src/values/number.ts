@@ -10,7 +10,10 @@ export interface BinaryFloat {
   readonly precisionBits: number;
 }
 
-/** Opaque. A JavaScript number here is a safe integer of full precision, or an infinity. */
+/**
+ * A number of the language. Other files use it only through these functions. If it is a JavaScript number, it is
+ * a safe integer of full precision, or an infinity.
+ */
 export type Num = number | BinaryFloat;
 
 export const FULL_PRECISION_BITS = 512;
@@ -98,7 +101,10 @@ export function numFromFloat64(n: number): Num {
   return withOddMantissa(BigInt(n), exponent, FLOAT64_BITS);
 }
 
-/** A count or an index. The quotient of two of these has 20 digits in the peers, not 155. */
+/**
+ * Converts a count or an index, with 64 bits of precision. In Terraform and OpenTofu the quotient of two such
+ * numbers has 20 digits, not 155.
+ */
 export function numFromInt64(n: number | bigint): Num {
   if (typeof n === "number" && n > 0 && n === (n | 0)) {
     const exponent = 31 - Math.clz32(n & -n);
@@ -140,7 +146,10 @@ export function signOf(n: Num): number {
   return signed < 0 ? -1 : signed > 0 ? 1 : 0;
 }
 
-/** Keeps what matters to an operation with a zero or an infinity, which JavaScript then gets right. */
+/**
+ * Reduces `n` to a JavaScript number of the same sign. That is enough for an operation with a zero or an
+ * infinity, which JavaScript then gets right.
+ */
 function standIn(n: Num): number {
   return typeof n === "number" ? n : signOf(n);
 }
@@ -216,7 +225,7 @@ export function divideNums(a: Num, b: Num): Num {
   return roundQuotient(left.mantissa, right.mantissa, left.exponent - right.exponent, widerPrecision(a, b));
 }
 
-/** Has the sign of `a`. As in the peers, `a % 0` is `a`, and with an infinity it is the product. */
+/** Has the sign of `a`. As in Terraform and OpenTofu, `a % 0` is `a`, and with an infinity it is the product. */
 export function moduloNums(a: Num, b: Num): Num {
   if (isInfinite(a) || isInfinite(b)) return multiplyNums(a, b);
   if (signOf(b) === 0) return a;

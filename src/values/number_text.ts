@@ -1,3 +1,4 @@
+/** Parses and formats numbers as decimal text, exactly. */
 import {
   asSafeInteger,
   type BinaryFloat,
@@ -17,11 +18,11 @@ import {
 const SHORT_INTEGER = /^-?\d{1,15}$/;
 const DECIMAL = /^([+-]?)(\d*)(?:\.(\d*))?(?:([eEpP])([+-]?\d+))?$/;
 const INFINITY = /^[+-]?[iI]nf$/;
-/** More than `formatNum` writes for any number, so that all that was ever stored can be read. */
+/** This is more than `formatNum` writes for any number, so that every number that was ever stored can be read. */
 const MAX_DIGITS = 320_000;
 const MAX_EXPONENT = 100_000;
 
-/** Reads a decimal number. Gives nothing for other text, and for a number that is too long or out of range. */
+/** Reads a decimal number. Returns undefined for other text, and for a number that is too long or out of range. */
 export function parseNum(text: string): Num | undefined {
   if (SHORT_INTEGER.test(text)) return Number(text);
   if (INFINITY.test(text)) return text[0] === "-" ? -Infinity : Infinity;
@@ -116,7 +117,10 @@ function unsignedText(float: BinaryFloat, style: "e" | "f" | "g", precision: num
   return power < -4 || power >= significant ? scientificText(shown) : fixedText(shown);
 }
 
-/** As `printf` would, exactly. Without a precision, as few digits as identify the number. */
+/**
+ * Formats a number as `printf` would, but exactly. Without a precision, it writes as few digits as identify the
+ * number.
+ */
 export function formatNumAs(n: Num, style: "e" | "f" | "g", precision: number | undefined): string {
   if (isInfinite(n)) return signOf(n) < 0 ? "-Inf" : "+Inf";
   const sign = signOf(n) < 0 || Object.is(n, -0) ? "-" : "";

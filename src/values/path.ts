@@ -1,3 +1,4 @@
+/** Paths to the parts of a value, and functions that find, replace or mark those parts. */
 import { sharedType } from "./assemble.ts";
 import { listValue, mapValue, nullValue, objectOfSorted, setValue, tupleValue } from "./construct.ts";
 import { stepInto } from "./conversion_error.ts";
@@ -27,7 +28,7 @@ function formatStep(step: PathStep): string {
   return key.kind === "number" ? `[${formatNum(key.value)}]` : "[...]";
 }
 
-/** As it would be written after a name: `.a[0]["key"]`. */
+/** Formats a path as it would be written after a name, such as `.a[0]["key"]`. */
 export function formatPath(path: Path): string {
   return path.map(formatStep).join("");
 }
@@ -64,7 +65,7 @@ export function stepTo(container: Value, key: string | number, item: Value): Pat
   return container.kind === "set" ? { kind: "index", key: item } : stepInto(container.type, key);
 }
 
-/** `value` with each direct member replaced; the same object if none changes. */
+/** Replaces each direct member of `value`. Returns the same object if no member changes. */
 export function mapMembers(value: Value, replace: (item: Value, key: string | number) => Value): Value {
   if (!isSequence(value) && !isMapping(value)) return value;
   const { type } = value;

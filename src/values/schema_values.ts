@@ -1,3 +1,4 @@
+/** The types and values that follow from a block's schema. */
 import { listValue, mapValue, nullValue, objectValue, setValue, tupleValue } from "./construct.ts";
 import { mapMembers, stepTo } from "./path.ts";
 import type { BlockSchema, NestedBlockSchema, Nesting } from "./schema.ts";
@@ -55,7 +56,10 @@ function absentBlocks({ nesting, block }: NestedBlockSchema): Value {
 }
 
 type SchemaFlag = "sensitive" | "writeOnly";
-/** By name, the members of a block that have a flag (`true`) or hold something that does. */
+/**
+ * The members of a block, by name, that have a flag (`true`) or that contain an attribute with the flag (their
+ * schema).
+ */
 type FlaggedMembers = ReadonlyMap<string, true | NestedBlockSchema>;
 
 const flaggedCache: Record<SchemaFlag, WeakMap<BlockSchema, FlaggedMembers>> = {
@@ -91,7 +95,7 @@ function flaggedPaths(block: BlockSchema, value: Value, flag: SchemaFlag, base: 
     const inside = elements.flatMap(([key, item]) =>
       flaggedPaths(member.block, item, flag, [...path, stepTo(part, key, item)])
     );
-    // A path into a set would hold the element, secret and all.
+    // A path into a set would contain the whole element, including its secret, so the set itself is listed.
     return flag === "sensitive" && part.kind === "set" && inside.length > 0 ? [path] : inside;
   });
 }

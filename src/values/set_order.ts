@@ -1,3 +1,4 @@
+/** Puts the elements of a set into the same order as Terraform and OpenTofu do. */
 import { identical } from "./identical.ts";
 import { asSafeInteger, compareNums } from "./number.ts";
 import { formatNum, formatNumAs } from "./number_text.ts";
@@ -22,8 +23,8 @@ function quote(text: string): string {
 }
 
 /**
- * The text by which the peers order elements that are not primitive. The order shows in every list made
- * from a set, so it has to be theirs. Numbers have ten digits here, so different values may share a text.
+ * The text by which Terraform and OpenTofu order elements that are not primitive. The order shows in every list
+ * made from a set, so it has to match theirs. Numbers have ten digits here, so different values may share a text.
  */
 function sortText(value: Value): string {
   let text = "";

@@ -1,4 +1,4 @@
-/** Whether a value can go into a state. It is asked before the value is needed there, while its block can still fail. */
+/** Checks that a value can be stored in a state. Callers check early, while the value's block can still fail. */
 import { depthOf, MAX_STORED_BYTES, MAX_STORED_DIGITS, MAX_VALUE_DEPTH } from "./limits.ts";
 import { bitLength, isInfinite, type Num } from "./number.ts";
 import { isCollectionType, memberTypes, type Type } from "./type.ts";
@@ -7,7 +7,7 @@ import { isMapping, isSequence, type Value } from "./value.ts";
 // deno-lint-ignore no-control-regex -- JSON escapes control characters
 const NOT_ONE_BYTE = /[\x00-\x1f"\\<>&\x80-\uffff]/;
 
-/** With its quotes and escapes. */
+/** The size of a string as JSON, with its quotes and escapes. */
 function stringBytes(text: string): number {
   if (!NOT_ONE_BYTE.test(text)) return text.length + 2;
   let bytes = Buffer.byteLength(text) + 2;
@@ -29,7 +29,10 @@ function digitsOf(n: Num): number {
 
 const typeSizes = new WeakMap<Type, number>();
 
-/** Cached, since a type can name one member so many times that it could never be walked. */
+/**
+ * The size of a type as JSON. It is cached, because a type can share one member so many times that a full walk
+ * would never end.
+ */
 function typeBytes(type: Type): number {
   if (type.kind !== "object" && type.kind !== "tuple" && !isCollectionType(type)) return type.kind.length + 3;
   let bytes = typeSizes.get(type);
@@ -53,15 +56,15 @@ function memberType(container: Type, key: string | number, member: Value): Type 
 }
 
 /**
- * Why `value` cannot be stored as `type`, as a clause that shows nothing of the value; undefined if it can.
- * Parts that are still unknown are passed over.
+ * Why `value` cannot be stored as `type`, as a clause that shows nothing of the value; undefined if it can. Parts
+ * that are still unknown are skipped.
  */
 export function storageProblem(
   value: Value,
   type: Type,
   maxBytes: number = MAX_STORED_BYTES,
 ): string | undefined {
-  // An object of a schema is one level around its arguments.
+  // The object that a schema describes adds one level around its arguments.
   if (depthOf(value) > MAX_VALUE_DEPTH + (type.kind === "dynamic" ? 0 : 1)) {
     return `it is nested more than ${MAX_VALUE_DEPTH} levels deep`;
   }

@@ -1,3 +1,4 @@
+/** Decides which types convert to which, and finds a common type for several. */
 import {
   type CollectionType,
   describeType,
@@ -47,7 +48,7 @@ export function mapElementTypeFor(members: readonly Type[], wanted: Type): Type 
   return members.every((member) => isConvertible(member, wanted)) ? wanted : undefined;
 }
 
-/** The same for a tuple's elements, where `any` may stay open only if none of them has a type. */
+/** Like `mapElementTypeFor`, for a tuple's elements. The result may be `any` only if none of them has a type. */
 export function elementTypeFor(members: readonly Type[], wanted: Type): Type | undefined {
   const element = mapElementTypeFor(members, wanted);
   return element?.kind === "dynamic" && members.some(({ kind }) => kind !== "dynamic") ? undefined : element;

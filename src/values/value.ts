@@ -1,3 +1,4 @@
+/** The representation of values, and of the marks that make them sensitive or ephemeral. */
 import type { Num } from "./number.ts";
 import type { Type } from "./type.ts";
 
@@ -46,7 +47,7 @@ export interface BoolValue extends Typed {
   readonly value: boolean;
 }
 
-/** In `within`, beside the marks: something inside is unknown. */
+/** A bit that `within` has beside the marks. It says that something inside the container is unknown. */
 export const HOLDS_UNKNOWN = 4;
 
 interface Container extends Typed {
@@ -61,7 +62,7 @@ interface Container extends Typed {
   readonly descendants?: number;
 }
 
-/** A set's items are distinct, in the peers' order and unmarked: their marks are on the set. */
+/** A set's items are distinct, in the order of `set_order.ts`, and unmarked. Their marks are on the set. */
 export interface SequenceValue extends Container {
   readonly kind: "list" | "set" | "tuple";
   readonly items: readonly Value[];
@@ -73,7 +74,10 @@ export interface MappingValue extends Container {
   readonly entries: ReadonlyMap<string, Value>;
 }
 
-/** Immutable. Build values with the constructors, which keep the rules stated on each kind. */
+/**
+ * An immutable value. Build one with the constructors in `construct.ts`, which keep the rules stated on each
+ * kind.
+ */
 export type Value =
   | NullValue
   | UnknownValue

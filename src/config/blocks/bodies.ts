@@ -1,3 +1,4 @@
+/** Helpers for reading the bodies of blocks, and for merging them with their overrides. */
 import {
   collect,
   type Diagnostic,
@@ -11,7 +12,7 @@ import type { Attribute, Block, Body, BodyContent, BodySchema } from "../../hcl/
 
 const NO_CONTENT: BodyContent = { attributes: new Map(), blocks: [] };
 
-/** Reads a whole body. After a mistake it still gives what can be read, so that the rest is checked too. */
+/** Reads a whole body. After an error it still returns what can be read, so that the rest is checked too. */
 export function readBody(body: Body, schema: BodySchema, into: Diagnostic[]): BodyContent {
   return collect(into, () => body.content(schema)) ??
     collect([], () => body.partialContent({ ...schema, required: [] })) ?? NO_CONTENT;
@@ -25,7 +26,7 @@ export function duplicate(what: string, first: SourceRange, second: SourceRange,
   return error(`Duplicate ${what}`, `There is already one at ${formatRange(first)}. ${advice}`, second);
 }
 
-/** The block of a type that may be there only once. */
+/** Finds a block that may appear only once, and reports any further ones. */
 export function onlyBlock(content: BodyContent, type: string, into: Diagnostic[]): Block | undefined {
   const [first, ...others] = blocksOf(content, type);
   for (const other of others) {
@@ -79,7 +80,10 @@ function joinContent(first: BodyContent, second: BodyContent): BodyContent {
   };
 }
 
-/** Two bodies as one. They are merged when read, since only a schema tells blocks from arguments in JSON. */
+/**
+ * Combines two bodies into one. They are merged only when read, because in JSON only a schema can tell blocks
+ * from arguments.
+ */
 function combine(first: Body, second: Body, merge: (a: BodyContent, b: BodyContent) => BodyContent): Body {
   function readBoth<T extends BodyContent>(
     schema: BodySchema,
@@ -108,7 +112,7 @@ function combine(first: Body, second: Body, merge: (a: BodyContent, b: BodyConte
   };
 }
 
-/** A block, then the blocks of override files that change it. */
+/** A block, followed by the blocks in override files that change it. Each of them is one layer. */
 export type Layers = readonly [Block, ...Block[]];
 
 export interface SplitBlock {
@@ -116,7 +120,7 @@ export interface SplitBlock {
   readonly layers: readonly BodyContent[];
   /** The meta-arguments with overrides applied. */
   readonly meta: BodyContent;
-  /** All else, with overrides applied and the content of `_` blocks let in. */
+  /** The rest of the body, with overrides applied and with the content of any `_` escaping block merged in. */
   readonly rest: Body;
 }
 

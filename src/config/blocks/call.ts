@@ -1,3 +1,4 @@
+/** Reads `module` blocks. */
 import { collect, type Diagnostic, error } from "../../diagnostics/mod.ts";
 import { asMap, type BodySchema, type Expression } from "../../hcl/mod.ts";
 import { duplicate, type Layers, refuseReserved, requireArguments, splitMeta } from "./bodies.ts";
@@ -20,7 +21,10 @@ const SCHEMA: BodySchema = {
   blocks: { lifecycle: [], locals: [], provider: ["name"] },
 };
 
-/** A call whose source may depend on the variables that its module is given. */
+/**
+ * A module call whose `source` and `version` are not yet evaluated. They may depend on the variables of the
+ * calling module.
+ */
 export interface UnresolvedCall extends Omit<ModuleCall, "source" | "version"> {
   readonly source: Expression;
   readonly version?: Expression;

@@ -10,7 +10,7 @@ import { readResource } from "./resource.ts";
 const SCHEMA: BodySchema = { blocks: { data: ["type", "name"], assert: [] } };
 const NOT_IN_CHECKS: BodySchema = { attributes: ["count", "for_each"], blocks: { lifecycle: [] } };
 
-/** A check, with the data source that it may hold. */
+/** Reads a `check` block, and the data source that it may hold. */
 export function readCheck(
   block: Block,
   providers: ProviderTable,

@@ -5,7 +5,10 @@ import type { Condition } from "../model.ts";
 
 const ARGUMENTS = ["condition", "error_message"];
 
-/** The conditions of one type in a block. The first layer is the block itself; overrides may have none. */
+/**
+ * Reads a block's conditions of one type. The first layer is the block itself. The others are overrides, which
+ * must not have conditions.
+ */
 export function readConditions(
   layers: readonly (BodyContent | undefined)[],
   type: "validation" | "precondition" | "postcondition" | "assert",

@@ -1,3 +1,4 @@
+/** Reads arguments whose values must be constants. */
 import { collect, type Diagnostic, error, fail } from "../../diagnostics/mod.ts";
 import {
   type Attribute,
@@ -48,7 +49,7 @@ export function constantValue(expression: Expression): Value {
   return evaluate(plain, constantScope());
 }
 
-/** Undefined if the value cannot be converted. */
+/** Returns undefined if the value cannot be converted. */
 export function convertOrUndefined(value: Value, type: Type): Value | undefined {
   try {
     return convert(value, type);

@@ -1,3 +1,4 @@
+/** Groups the top-level blocks of a module by name, and pairs them with their overrides. */
 import { collect, type Diagnostic, error, type SourceRange } from "../../diagnostics/mod.ts";
 import type { Block, BodySchema } from "../../hcl/mod.ts";
 import { duplicate, type Layers } from "./bodies.ts";
@@ -33,7 +34,7 @@ export interface Declarations {
   readonly locals: ReadonlyMap<string, Local>;
 }
 
-/** What tells a block from the others of its type. */
+/** The name that distinguishes a block from the others of its type. */
 function nameOf(block: Block): string {
   if (block.type !== "provider") return block.labels.join(".");
   // Mistakes in the alias are reported when the block is read.
@@ -62,7 +63,7 @@ function addLocals(block: Block, overrides: boolean, locals: Map<string, Local>,
   }
 }
 
-/** Groups a module's blocks, of which those of override files come last. */
+/** Groups a module's blocks. The caller lists the blocks of override files last. */
 export function groupDeclarations(blocks: readonly Block[], into: Diagnostic[]): Declarations {
   const named = new Map<string, [Block, ...Block[]]>();
   const unnamed: Block[] = [];

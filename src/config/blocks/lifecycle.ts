@@ -38,7 +38,7 @@ type Lifecycle = Pick<
   | "postconditions"
 >;
 
-/** As for the peers, an override can neither empty the list nor narrow `all`. */
+/** As in Terraform and OpenTofu, an override can neither empty the list nor narrow `all`. */
 function readIgnoreChanges(layers: readonly BodyContent[], into: Diagnostic[]): Resource["ignoreChanges"] {
   let ignored: Resource["ignoreChanges"] = [];
   for (const layer of layers) {

@@ -1,3 +1,6 @@
+/**
+ * Reads the meta-arguments that several kinds of block share: `count`, `for_each`, `lifecycle` and `depends_on`.
+ */
 import { type Diagnostic, error } from "../../diagnostics/mod.ts";
 import type { BodyContent, BodySchema, Traversal } from "../../hcl/mod.ts";
 import { onlyBlock, readBody } from "./bodies.ts";
@@ -16,7 +19,10 @@ export function readLifecycles(
   });
 }
 
-/** Where an override adds a second kind of repetition, `count` wins, as it does for the peers. */
+/**
+ * Reads `count`, `for_each` or `enabled`. If an override adds a second one, `count` wins, as in Terraform and
+ * OpenTofu.
+ */
 export function readRepetition(
   layers: readonly BodyContent[],
   lifecycles: readonly (BodyContent | undefined)[],

@@ -13,13 +13,13 @@ import { unquoted } from "./references.ts";
 
 const SCHEMA: BodySchema = { attributes: ["when", "on_failure"], blocks: { connection: [], lifecycle: [] } };
 
-/** Whether this is `count.index` or `each.key`, which the address of an instance alone decides. */
+/** Whether this is `count.index` or `each.key`, which depend only on the address of the instance. */
 export function isInstanceKey({ root, steps: [step] }: Traversal): boolean {
   const name = step?.kind === "attribute" ? step.name : undefined;
   return (root === "count" && name === "index") || (root === "each" && name === "key");
 }
 
-/** The first of `choices` is the default. */
+/** Reads an argument that is one of two keywords. The first of `choices` is the default. */
 function keyword<T extends string>(meta: BodyContent, name: string, choices: [T, T], into: Diagnostic[]): T {
   const expression = meta.attributes.get(name)?.expression;
   if (expression === undefined) return choices[0];

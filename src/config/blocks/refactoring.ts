@@ -1,3 +1,4 @@
+/** Reads `moved`, `removed` and `import` blocks. */
 import { type InstanceKey, type Target, targetOf } from "../../addresses/mod.ts";
 import { collect, type Diagnostic, error, fail, warning } from "../../diagnostics/mod.ts";
 import type { Block, BodySchema, Expression } from "../../hcl/mod.ts";
@@ -78,7 +79,8 @@ export function readRemoved({ body, range }: Block, into: Diagnostic[]): Removed
 
 function readImportTarget(expression: Expression): Import["to"] {
   const parts = nameParts(expression) ?? [];
-  // The position of a key stands in for its expression while the address is taken apart.
+  // `targetOf` takes only constant keys, so each key expression is replaced by its index in `parts` and looked up
+  // again afterwards.
   const target = targetOf(parts.map(({ name, key }, index) => ({ name, key: key && index })));
   if (target?.kind !== "resource" || target.mode !== "managed") {
     const detail = "Name a managed resource without quotes, such as terraform_data.web[each.key].";

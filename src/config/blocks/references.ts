@@ -1,3 +1,4 @@
+/** Reads arguments that name something and are not evaluated, such as `depends_on` and `provider`. */
 import { collect, type Diagnostic, error, fail, textOf, warning } from "../../diagnostics/mod.ts";
 import { asList, asNative, asTraversal, type Expression, type Traversal } from "../../hcl/mod.ts";
 import type { ProviderReference } from "../model.ts";
@@ -14,12 +15,15 @@ export function literalText(expression: Expression): string | undefined {
   return expression.value.kind === "string" ? expression.value.value : undefined;
 }
 
-/** Before version 0.12 references and keywords were quoted, which is how JSON syntax still writes them. */
+/**
+ * Accepts a reference or keyword in quotes, with a warning. Terraform before 0.12 quoted them, and the JSON
+ * syntax still does.
+ */
 export function unquoted(expression: Expression, into: Diagnostic[]): Expression {
   const text = literalText(expression);
   if (text === undefined) return expression;
   const { range } = expression;
-  // An object's bare key is a string too.
+  // An object's bare key is also a string literal, and needs no warning.
   if (textOf(range).startsWith('"')) {
     into.push(warning("Quoted references are deprecated", `Write ${text} without the quotes.`, range));
   }

@@ -1,3 +1,4 @@
+/** Reads `required_providers`, and maps a module's local provider names to their addresses. */
 import {
   BUILTIN_PROVIDER,
   type DefaultHost,
@@ -16,7 +17,7 @@ export interface ProviderTable {
   readonly requirements: ReadonlyMap<string, ProviderRequirement>;
   /** The configurations that a caller must pass. */
   readonly expected: readonly ProviderReference[];
-  /** The provider behind a local name. `version` is a further constraint on it. */
+  /** Returns the provider that a local name stands for, and adds `version` to its constraints. */
   use(localName: string, range: SourceRange, version?: Expression): ProviderAddress;
 }
 

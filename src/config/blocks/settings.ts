@@ -1,3 +1,4 @@
+/** Reads `terraform` blocks. */
 import { collect, type Diagnostic, error, warning } from "../../diagnostics/mod.ts";
 import {
   asKeyword,
@@ -38,7 +39,7 @@ function inOverride({ range }: Attribute | Block): boolean {
   return isOverrideFile(range.file.name);
 }
 
-/** Judges `required_version` alone, so that it works on a module whose other content is too new to read. */
+/** Checks only `required_version`, so that it works on a module whose other content is too new to read. */
 export function checkRequiredVersions(files: readonly Body[]): Diagnostic[] {
   const blocks = files.flatMap((body) =>
     collect([], () => body.partialContent({ blocks: { terraform: [] } }).blocks) ?? []
@@ -104,7 +105,7 @@ export function readStoreSettings(blocks: readonly Block[], into: Diagnostic[]):
   return readBackend(stores, true, into);
 }
 
-/** Reads a module's `terraform` blocks, of which those of override files come last. */
+/** Reads a module's `terraform` blocks. The caller lists the blocks of override files last. */
 export function readSettings(
   blocks: readonly Block[],
   isRoot: boolean,

@@ -9,7 +9,9 @@ const ADVICE = {
   experiments: "Remove the argument; released versions of Terraform and OpenTofu have no experiments either.",
 } as const;
 
-/** Refuses by name a part of the peers' language that holdfast lacks. */
+/**
+ * The error for a feature of Terraform or OpenTofu that holdfast lacks. It names the feature and says what to do.
+ */
 export function unsupported(name: keyof typeof ADVICE, range: SourceRange): Diagnostic {
   return error(`"${name}" is not supported`, `holdfast does not implement "${name}". ${ADVICE[name]}`, range);
 }

@@ -33,7 +33,7 @@ export function readType(expression: Expression): TypeConstraint {
   return fail("Invalid quoted type", detail, expression.range);
 }
 
-/** Converts a variable's value, or says with `summary` why it does not fit. */
+/** Converts a variable's value, or throws an error with `summary` that says why it does not fit. */
 export function convertVariable(
   value: Value,
   { name, constraint, sensitive }: Pick<Variable, "name" | "constraint" | "sensitive">,
@@ -81,7 +81,7 @@ export function readVariable(blocks: Layers, into: Diagnostic[]): Variable {
     if (type) constraint = collect(into, () => readType(type));
     if (written === undefined && fallback === undefined) continue;
     const place = written && !sensitive ? written.range : blocks[index]!.range;
-    // A default in error still counts as one, or every caller would be told to set the variable.
+    // An invalid default still counts as a default. Otherwise every caller would be told to set the variable.
     fallback = collect(into, () => {
       const value = written ? constantValue(written) : fallback!;
       return convertVariable(value, { name, constraint, sensitive }, "Invalid default value", place);

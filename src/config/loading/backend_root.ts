@@ -7,9 +7,12 @@ import type { LoadedRoot } from "./load.ts";
 import { readModule } from "./module.ts";
 import { readStoreSettings } from "../blocks/settings.ts";
 
-/** Of the root module, only the backend and the variables and locals that it may use. */
+/**
+ * The part of the root module that is needed to find the state: the backend, and the variables and locals that it
+ * may use.
+ */
 export interface BackendRoot extends LoadedRoot {
-  /** The errors of files that cannot be parsed and may say where the state is. */
+  /** The errors of files that cannot be parsed and might hold the backend's configuration. */
   readonly backendErrors: readonly Diagnostic[];
 }
 
@@ -21,7 +24,10 @@ function blocksIn(body: Body, type: string, labels: string[], into: Diagnostic[]
   return collect(into, () => body.partialContent({ blocks: { [type]: labels } }).blocks) ?? [];
 }
 
-/** Reads past every mistake that has no bearing on the backend, so that the state stays within reach. */
+/**
+ * Ignores every error that cannot affect the backend, so that the state can be reached even if the configuration
+ * is broken.
+ */
 export async function loadBackendRoot(dir: string): Promise<BackendRoot> {
   const reader = diskReader(dir);
   const names = configFileNames(await reader.listFiles("."));

@@ -1,3 +1,4 @@
+/** Evaluates the expressions that are needed before any provider runs. */
 import { resolve } from "node:path";
 import { fail, type SourceRange } from "../../diagnostics/mod.ts";
 import type { Expression, Traversal } from "../../hcl/mod.ts";

@@ -1,3 +1,4 @@
+/** Finds and reads the files of a module, on disk or in a saved plan. */
 import { posix } from "node:path";
 import { decodeText, fail, messageOf, type SourceFile } from "../../diagnostics/mod.ts";
 import { type Body, parseFile, parseJsonFile } from "../../hcl/mod.ts";
@@ -13,7 +14,10 @@ export interface ConfigReader {
   readFile(path: string): Promise<string>;
 }
 
-/** A carriage return alone ends no line, so a first comment would silently swallow such a file. */
+/**
+ * Refuses a file whose lines end in a carriage return alone. HCL does not take that for a line end, so the first
+ * comment would silently hide the rest of the file.
+ */
 function withLineEnds(text: string, path: string): string {
   if (path.endsWith(".json") || text.includes("\n") || !text.trimEnd().includes("\r")) return text;
   return fail("Invalid line ends", `The lines of ${path} end in CR alone. Save it with LF or CRLF.`);
@@ -45,14 +49,20 @@ export function diskReader(base: string): ConfigReader {
   };
 }
 
-/** Undefined past the limit. It may be a pipe, as in `-var-file=<(...)`. */
+/**
+ * Reads a file, or returns undefined if it is over the size limit. The file may be a pipe, as in
+ * `-var-file=<(...)`.
+ */
 async function readBounded(path: string): Promise<Uint8Array | undefined> {
   const info = await Deno.stat(path);
   if (info.isFile) return info.size > MAX_FILE_BYTES ? undefined : await Deno.readFile(path);
   return await readUpTo((await Deno.open(path)).readable, MAX_FILE_BYTES);
 }
 
-/** Reads the `files` of an earlier load, so that a saved plan gets the very configuration that it was made from. */
+/**
+ * Reads the `files` of an earlier load, so that a saved plan gets exactly the configuration that it was made
+ * from.
+ */
 export function snapshotReader(files: ReadonlyMap<string, string>): ConfigReader {
   const folders = Map.groupBy(files.keys(), (path) => posix.dirname(path));
   return {

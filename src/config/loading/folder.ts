@@ -1,3 +1,4 @@
+/** Reads and parses all the configuration files of one folder. */
 import { posix } from "node:path";
 import type { DefaultHost } from "../../addresses/mod.ts";
 import { type Diagnostic, DiagnosticError, isError } from "../../diagnostics/mod.ts";
@@ -9,7 +10,7 @@ import { scanFunctionNames } from "./function_names.ts";
 import { type ParsedModule, readModule } from "./module.ts";
 import { checkRequiredVersions } from "../blocks/settings.ts";
 
-/** What one load has read and found so far. */
+/** The files that one load has read so far, and the diagnostics that it has found. */
 export interface ReadContext {
   readonly reader: ConfigReader;
   readonly defaultHost: DefaultHost;

@@ -12,8 +12,8 @@ function unescapeJson(text: string): string {
 }
 
 /**
- * Every function that a file calls, and maybe some names that it does not. The text is scanned, since
- * most bodies cannot be read before a provider has given their schema.
+ * Adds to `into` the name of every function that a file calls, and maybe some other names. The text is scanned,
+ * since most bodies cannot be read before a provider has given their schema.
  */
 export function scanFunctionNames(file: SourceFile, into: Set<string>): void {
   const text = file.name.endsWith(".json") ? unescapeJson(file.text) : file.text;

@@ -1,3 +1,4 @@
+/** Loads the root module and, recursively, every module that it calls. */
 import { posix, resolve, sep } from "node:path";
 import { type DefaultHost, quote } from "../../addresses/mod.ts";
 import {
@@ -44,9 +45,14 @@ export interface RootOptions extends EarlyOptions, Partial<ConfigReader> {
 }
 
 export interface LoadOptions extends RootOptions {
-  /** The folder of a module that is not local, absolute or relative to `dir`. Callers are located first. */
+  /**
+   * The folder of a module that is not local, absolute or relative to `dir`. A module is always located before
+   * those that it calls.
+   */
   locateModule(request: ModuleRequest): Promise<string>;
-  /** The folder that `init` or a saved plan recorded for a local module, which counts even if a link has changed. */
+  /**
+   * The folder that `init` or a saved plan recorded for a local module, which is used even if a link has changed.
+   */
   pinnedFolder?(request: LocalModuleRequest): Promise<string | undefined>;
   /** The top of the package that the call at `path` downloaded, which local sources in it may not leave. */
   packageDir?(path: readonly string[]): string;
@@ -74,7 +80,7 @@ interface LoadContext {
   readonly readContext: ReadContext;
   /** A folder that is called many times is read once. */
   readonly folders: Map<string, ModuleFolder>;
-  /** By the path as it is written. */
+  /** The path of each local module with links followed, keyed by the path as it is written. */
   readonly realFolders: Map<string, string>;
   callCount: number;
 }
@@ -104,7 +110,10 @@ function loadResult({ diagnostics, files, functionNames }: ReadContext): Loaded 
   return { warnings: distinct, files, functionNames };
 }
 
-/** Goes by the sources as they are written, since a link on the way is no attempt to leave. */
+/**
+ * Throws if a local source leads out of the downloaded package that it is in. It looks at the sources as they are
+ * written, because following a link on the way does not count as leaving.
+ */
 function checkStaysInPackage(call: ModuleCall, parent: Config, options: LoadOptions): void {
   const sources = [call.source];
   let owner = parent;

@@ -15,9 +15,12 @@ import { readResource } from "../blocks/resource.ts";
 import { readSettings } from "../blocks/settings.ts";
 import { readVariable } from "../blocks/variable.ts";
 
-/** What a folder says, wherever in the tree it is called. */
+/** The content of one folder, which is the same for every call of the module. */
 export interface ParsedModule {
-  /** Without calls, whose sources depend on the place. Each provider block that could be a proxy is marked as one. */
+  /**
+   * The module without its calls, whose sources depend on the caller. Each provider block that could be a proxy
+   * is marked as one.
+   */
   readonly module: Module;
   readonly calls: readonly UnresolvedCall[];
   /** The provider configurations that a caller must pass. */
@@ -40,7 +43,7 @@ function indexResources(resources: readonly Resource[], into: Diagnostic[]): Map
   return index;
 }
 
-/** Reads the top-level blocks of one folder, of which those of override files come last. */
+/** Reads the top-level blocks of one folder. The caller lists the blocks of override files last. */
 export function readModule(
   blocks: readonly Block[],
   { dir, isRoot, defaultHost }: { dir: string; isRoot: boolean; defaultHost: DefaultHost },

@@ -13,7 +13,10 @@ export function isLocalSource(source: string): boolean {
   return /^\.\.?[/\\]/.test(source);
 }
 
-/** Undefined for null. The scope is asked for only when the text is not written out. */
+/**
+ * Evaluates a string before planning, and returns undefined for null. It builds the scope only if the string is
+ * not a literal.
+ */
 async function earlyText(
   expression: Expression,
   name: string,

@@ -6,7 +6,7 @@ export const LANGUAGE_VERSION: string = "1.15.5";
 /** The same for OpenTofu, which numbers its releases on its own. It applies to `.tofu` files. */
 const OPENTOFU_LANGUAGE_VERSION = "1.11.5";
 
-/** Judges a `required_version`. Patch releases do not change the language, so any of them will do. */
+/** Checks a `required_version`. Patch releases do not change the language, so any of them is accepted. */
 export function checkRequiredVersion(text: string, range: SourceRange): Diagnostic | undefined {
   const constraints = parseConstraints(text, "language");
   if (constraints === undefined || constraints.some(({ version }) => version.prerelease !== "")) {

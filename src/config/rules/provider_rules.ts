@@ -1,3 +1,4 @@
+/** Checks how modules declare, use and pass on provider configurations. */
 import { type DefaultHost, formatProvider, providerIdentity } from "../../addresses/mod.ts";
 import { type Diagnostic, error, formatRange, warning } from "../../diagnostics/mod.ts";
 import type { Config, ModuleCall, ProviderBlock } from "../model.ts";
@@ -9,7 +10,10 @@ function isPassed(call: ModuleCall | undefined, key: string): boolean {
   return call?.providers?.some(({ inChild }) => providerKey(inChild) === key) ?? false;
 }
 
-/** An empty block for which the caller passes nothing does not inherit: it is an empty configuration. */
+/**
+ * Decides which empty provider blocks are proxies for this call. A block for which the caller passes nothing does
+ * not inherit, and is an empty configuration.
+ */
 export function resolveProxies(
   { module }: ParsedModule,
   call: ModuleCall | undefined,
@@ -21,7 +25,10 @@ export function resolveProxies(
   );
 }
 
-/** Checks that each aliased configuration that a module uses exists, and has a key just when it has instances. */
+/**
+ * Checks that each aliased configuration that a module uses exists, and is given a key if and only if it has
+ * `for_each`.
+ */
 export function checkProviderReferences({ module, call }: Config, into: Diagnostic[]): void {
   const references = [
     ...[...module.resources.values()].map((resource) => resource.providerReference),
@@ -46,7 +53,10 @@ export function checkProviderReferences({ module, call }: Config, into: Diagnost
   }
 }
 
-/** A provider configuration must outlive its objects, which it would not in an instance that can vanish. */
+/**
+ * Refuses `count`, `for_each`, `enabled` and `depends_on` on a module that configures a provider. A provider
+ * configuration must outlive its objects, and would not inside a module instance that can be removed.
+ */
 function checkRepeatable(config: Config, { module }: ParsedModule, into: Diagnostic[]): void {
   const own = [...module.providerBlocks.values()].find((block) => !block.proxy);
   if (own === undefined) return;

@@ -1,3 +1,4 @@
+/** Checks that need more than one module: the arguments of calls, and `removed` and `import` blocks. */
 import { formatLocalResource, formatTarget } from "../../addresses/mod.ts";
 import { type Diagnostic, error, formatRange, textOf, warning } from "../../diagnostics/mod.ts";
 import type { Config, Import } from "../model.ts";
@@ -59,7 +60,7 @@ function constantImportTarget({ to }: Import): string | undefined {
   return steps.map(({ name, key }) => key ? `${name}[${textOf(key.range)}]` : name).join(".");
 }
 
-/** Finds the duplicates that show without evaluation. A plan finds the rest. */
+/** Reports the duplicate imports that can be seen without evaluating anything. A plan finds the rest. */
 export function checkDuplicateImports({ module }: Config, into: Diagnostic[]): void {
   const seen = new Map<string, Import>();
   for (const block of module.imports) {

@@ -13,7 +13,8 @@ const BLOCK_BYTES = 65_536;
 const MAX_LINK_BYTES = 4096;
 
 async function* gunzip(path: string): Chunks {
-  // A failure destroys the last stream, and so reaches its reader.
+  // An error in any stream destroys the last one, so its reader sees the error and the callback has nothing to
+  // do.
   yield* pipeline(createReadStream(path), createGunzip(), (): void => {});
 }
 
@@ -74,7 +75,7 @@ async function* readZip(path: string): AsyncIterable<ArchiveEntry> {
   }
 }
 
-/** By file extension, which is also the value of `archive=`. */
+/** The readers by file extension, which is also the value of `archive=`. */
 export const ARCHIVE_READERS: ReadonlyMap<string, ArchiveReader> = new Map([
   ["zip", readZip],
   ["tar", tarReader(createReadStream)],

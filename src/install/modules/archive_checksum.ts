@@ -25,7 +25,10 @@ function invalid(archive: URL, rule: string): never {
   return fail(`Invalid checksum for ${displayUrl(archive)}`, rule);
 }
 
-/** The list is as `sha256sum` writes it, with or without `--tag`, or holds only the digest. */
+/**
+ * Finds the archive's digest in a checksum file. That file is as `sha256sum` writes it, with or without `--tag`,
+ * or holds only the digest.
+ */
 async function listedDigest(location: string, archive: URL, { http, env }: Network): Promise<string> {
   const url = URL.parse(location) ?? invalid(archive, 'What follows "file:" must be a whole URL.');
   const bytes = url.protocol === "file:"

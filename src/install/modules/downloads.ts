@@ -1,4 +1,7 @@
-/** The packages of one run: each is downloaded once, out of sight, and copied for each call that uses it. */
+/**
+ * Downloads each module package of a run once, into a hidden staging folder, and copies it for each call that
+ * uses it.
+ */
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { renamePath } from "../../platform/mod.ts";
@@ -7,15 +10,15 @@ import { ifPresent, namesIn, removeIfPresent } from "../files.ts";
 import { fetchPackage, linkFolder } from "./fetch_package.ts";
 import { formatSource, type ModulePackageSource } from "./source.ts";
 
-/** No module's name starts with a dot. */
+/** No module's name starts with a dot, so this cannot clash with a module's folder. */
 const STAGING_PREFIX = ".download-";
-/** A younger staging folder may belong to a run that is still going. */
+/** A staging folder is removed at this age. A younger one may belong to a run that is still going. */
 const ABANDONED_AFTER_MS = 3_600_000;
 
 export interface Downloads extends AsyncDisposable {
   /** A whole copy of the package, ready to be renamed. */
   copyOf(source: ModulePackageSource): Promise<string>;
-  /** Puts a copy at `path`. What was there goes in one step, so no reader sees a part of either. */
+  /** Moves a copy to `path`. The old folder is moved away in one step, so no reader sees a part of either. */
   moveInto(copy: string, path: string): Promise<void>;
 }
 
@@ -28,7 +31,7 @@ async function removeAbandoned(dir: string): Promise<void> {
   }
 }
 
-/** Works in a folder inside `dir`, which disposal removes. */
+/** Creates a staging folder inside `dir`. Disposal removes it. */
 export async function startDownloads(dir: string, network: Network): Promise<Downloads> {
   await Deno.mkdir(dir, { recursive: true });
   await removeAbandoned(dir);

@@ -1,4 +1,4 @@
-/** Brings one package to a new folder, by the method that its address names. */
+/** Fetches one module package into a new folder, by the method that its address names. */
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quote } from "../../addresses/mod.ts";
@@ -25,7 +25,10 @@ const METHOD_NAMES: ReadonlyMap<string, string> = new Map([
   ["oci", "OCI registries"],
 ]);
 
-/** A folder of this machine is linked, as by the peers, so that edits to it count at once. */
+/**
+ * A source that is a local folder is linked and not copied, as in Terraform and OpenTofu, so that edits to it
+ * take effect at once.
+ */
 export function linkFolder(target: string, path: string): Promise<void> {
   return Deno.symlink(target, path, { type: "junction" });
 }
@@ -63,13 +66,17 @@ async function followPage(page: URL, dir: string, network: Network, redirects: n
   await fetchPackage(next, whole, network, redirects + 1);
   const part = await Deno.realPath(join(whole, await findSubdir(whole, next.subdir)));
   if ((await Deno.lstat(whole)).isSymlink) return await linkFolder(part, dir);
-  // The named folder becomes the package. Reached through a link that leads out, it would not be ours to move.
+  // The subfolder becomes the package. The links are checked first, because a subfolder behind a link that leads
+  // out of the package must not be moved.
   await checkLinks(whole);
   await renamePath(part, dir);
   await checkLinks(dir);
 }
 
-/** Files named `dir` plus a suffix may be left beside it. The caller removes them, and `dir` after a failure. */
+/**
+ * Fetches a package into `dir`, and may leave files named `dir` plus a suffix beside it. The caller removes
+ * those, and also `dir` after a failure.
+ */
 export async function fetchPackage(
   source: ModulePackage,
   dir: string,

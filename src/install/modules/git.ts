@@ -9,14 +9,14 @@ const SCHEMES: readonly string[] = ["https", "http", "ssh", "git", "file"];
 /** Inside a git hook these name the user's own repository, which a checkout would then overwrite. */
 const REPOSITORY_VARIABLES =
   /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|(?:ALTERNATE_)?OBJECT_DIRECTOR(?:Y|IES))$/;
-/** Neither an option nor a refspec. */
+/** A ref that git cannot mistake for an option or a refspec. */
 const REF = /^(?![-+])[^\s:*?\\]+$/;
 const FULL_COMMIT = /^(?:[\da-f]{40}|[\da-f]{64})$/i;
 
 interface Clone {
   readonly url: URL;
   readonly ref?: string;
-  /** The option, or nothing for the whole history. */
+  /** The `--depth` option, or an empty list to clone the whole history. */
   readonly depth: readonly string[];
   readonly key?: Uint8Array;
 }
@@ -49,7 +49,10 @@ function withoutCredentials(text: string, { username, password, protocol }: URL)
   return secret ? shown.replaceAll(secret, "***") : shown;
 }
 
-/** Makes `dir` a checkout, with its submodules. A private key is written beside it. */
+/**
+ * Clones a repository and its submodules into `dir`. If the source has an `sshkey`, it is written to a file
+ * beside `dir`.
+ */
 export async function cloneRepository(source: ModulePackage, dir: string, network: Network): Promise<void> {
   const { url, ref, depth, key } = parseClone(source);
   const env = Object.fromEntries(
@@ -63,7 +66,7 @@ export async function cloneRepository(source: ModulePackage, dir: string, networ
   }
   const summary = `Cannot clone ${displaySource(source.url)}${ref ? ` at ${quote(ref)}` : ""}`;
 
-  /** Undefined on success, and otherwise what git said. */
+  /** Runs git. Returns its error output, or undefined if it succeeds. */
   async function tryGit(...args: string[]): Promise<string | undefined> {
     const { signal } = network;
     const output = await childOutput({ program: "git", args, env, graceful: signal }).catch((thrown) =>

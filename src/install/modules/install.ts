@@ -36,7 +36,7 @@ import { findSubdir } from "./subdir.ts";
 export interface ModuleOptions {
   /** The working folder. */
   readonly dir: string;
-  /** What `path.cwd` and `terraform.workspace` give in a source, as they will in a plan. */
+  /** The value of `path.cwd` in a module's source. Like `workspace`, it must be the same as in a plan. */
   readonly cwd: string;
   readonly workspace: string;
   /** A relative path starts at `dir`. */
@@ -44,7 +44,7 @@ export interface ModuleOptions {
   readonly stateProviders?: readonly ProviderAddress[];
   /** Download every module again, at the newest allowed version. */
   readonly upgrade: boolean;
-  /** False allows only the modules that are installed already. */
+  /** If this is false, nothing is downloaded, and every module must be installed already. */
   readonly download?: boolean;
   /** Values of root variables, for the arguments that are evaluated early. */
   readonly variables?: (variable: Variable) => Value | undefined;
@@ -52,11 +52,14 @@ export interface ModuleOptions {
 }
 
 interface ModuleInstaller extends ModuleOptions {
-  /** As the user gave it, relative or absolute. It shows in the records, and so in `path.module`. */
+  /**
+   * The data folder as the user gave it, relative or absolute. It appears in the manifest, and so in
+   * `path.module`.
+   */
   readonly writtenDataDir: string;
-  /** Kept equal to the file. */
+  /** The records of the manifest. The file is written after every change to them. */
   readonly records: Map<string, ModuleRecord>;
-  /** For registry addresses that name none. */
+  /** The registry host for addresses that name none. */
   readonly host: string;
   readonly registry: ModuleRegistry;
   downloads(): Promise<Downloads>;
@@ -75,8 +78,9 @@ async function choose({ host, registry }: ModuleInstaller, request: ModuleReques
 }
 
 /**
- * A record is what makes a folder count as installed. The old one goes before the files change and the new one
- * comes after, so that wherever a run is killed, no record describes other files than those in its folder.
+ * Installs one module. A folder counts as installed only if the manifest has a record for it. The old record is
+ * removed before the files change and the new one is written after, so a run that is killed never leaves a record
+ * that describes the wrong files.
  */
 async function install(installer: ModuleInstaller, request: ModuleRequest): Promise<string> {
   const { dataDir, writtenDataDir, records, onEvent } = installer;
@@ -89,7 +93,7 @@ async function install(installer: ModuleInstaller, request: ModuleRequest): Prom
 
   const Key = path.join(".");
   if (records.delete(Key)) {
-    // As with the peers, the modules that a replaced module calls are chosen anew.
+    // As in Terraform and OpenTofu, the modules that a replaced module calls are chosen anew.
     for (const key of records.keys()) if (key.startsWith(`${Key}.`)) records.delete(key);
     await writeManifest(dataDir, records.values());
   }
@@ -120,7 +124,7 @@ function publicHosts(records: Iterable<ModuleRecord>): string[] {
     .flatMap((source) => source?.kind === "registry" ? source.host ?? [] : []).filter(isPublicRegistry);
 }
 
-/** The lock file says which public registry the folder uses. */
+/** Installs the modules and returns the loaded configuration. `lock` says which public registry the folder uses. */
 export async function installModules(
   options: ModuleOptions,
   network: Network,

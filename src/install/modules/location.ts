@@ -1,4 +1,4 @@
-/** How a server says where a package really is. */
+/** Reads the location of a module package from a server's response. */
 import type { HttpResponse } from "../http.ts";
 import { type ModulePackageSource, parsePackageSource } from "./source.ts";
 
@@ -20,7 +20,10 @@ export function metaLocation(html: string): string | undefined {
   return tag && attribute(tag, "content");
 }
 
-/** A location that starts with `/`, `./` or `../` is a URL relative to the answer's, and never a path here. */
+/**
+ * A location that starts with `/`, `./` or `../` is a URL relative to that of the response, and never a local
+ * path.
+ */
 export function parseLocation(location: string, { url }: HttpResponse): ModulePackageSource {
   return parsePackageSource(/^\.{0,2}\//.test(location) ? new URL(location, url).href : location);
 }

@@ -14,7 +14,7 @@ import { allows } from "../constraints.ts";
 import { isFolder, readTextIfPresent, replaceText } from "../files.ts";
 import { cleanLocalSource, type ModuleSource, parseSource, sameSource } from "./source.ts";
 
-/** Spelled as in the file. */
+/** One entry of the manifest. The fields are named as in the file. */
 export interface ModuleRecord {
   /** The names of the calls from the root, joined by dots. */
   readonly Key: string;
@@ -24,7 +24,7 @@ export interface ModuleRecord {
   readonly Dir: string;
 }
 
-/** By key. */
+/** The records by their `Key`. */
 export type ModuleManifest = ReadonlyMap<string, ModuleRecord>;
 
 export function modulesDir(dataDir: string): string {
@@ -66,7 +66,7 @@ export function writeManifest(dataDir: string, records: Iterable<ModuleRecord>):
   return replaceText(manifestPath(dataDir), JSON.stringify({ Modules }));
 }
 
-/** Undefined for a local source, and for one that only a peer can read. */
+/** Returns undefined for a local source, and for one that only Terraform or OpenTofu can read. */
 export function recordedSource(record: ModuleRecord): ModuleSource | undefined {
   return collect([], () => parseSource(record.Source));
 }
@@ -80,7 +80,7 @@ export function requestedSource({ source, version }: ModuleRequest): ModuleSourc
   );
 }
 
-/** The folder of an installed module that still answers the call, or why there is none. */
+/** The folder of an installed module that still matches the call's source and version, or why there is none. */
 export async function findModule(
   dir: string,
   manifest: ModuleManifest,
@@ -137,7 +137,10 @@ export function pinnedFolders(
   return async (request) => pinnedFolder(dir, await (manifest ??= readManifest(dataDir)), request);
 }
 
-/** A record for every call. holdfast can do without those of local modules, but the peers cannot. */
+/**
+ * Builds a record for every module call. holdfast does not need the records of local modules, but Terraform and
+ * OpenTofu do.
+ */
 export function recordsOf(config: Config, installed: ModuleManifest): ModuleRecord[] {
   return [...walkConfig(config)].map(({ path, call, module }): ModuleRecord => {
     const Key = path.join(".");

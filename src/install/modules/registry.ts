@@ -11,7 +11,7 @@ import type { ModulePackageSource, RegistrySource } from "./source.ts";
 
 export interface ModuleRelease {
   readonly version: string;
-  /** Its `subdir` includes the one that was asked for. */
+  /** Where to download the release. Its `subdir` includes the subfolder that the module's source names. */
   readonly location: ModulePackageSource;
 }
 
@@ -21,7 +21,10 @@ export type ModuleRegistry = (
   constraints?: string,
 ) => Promise<ModuleRelease>;
 
-/** With three numbers and no `v`, as the peers ask for it and record it. Nothing if it is no version. */
+/**
+ * Writes a version with three numbers and no `v`, as Terraform and OpenTofu request and record it. Returns an
+ * empty list if the text is not a version.
+ */
 function normalVersion(text: unknown): { version: string }[] {
   const parsed = typeof text === "string" ? parseVersion(text) : undefined;
   if (parsed === undefined) return [];
@@ -61,7 +64,7 @@ async function locate(
   );
 }
 
-/** Asks each question once. */
+/** A registry client that requests each list of versions and each location only once. */
 export function moduleRegistry(network: Network): ModuleRegistry {
   const listings = new Map<string, Promise<{ version: string }[]>>();
   const locations = new Map<string, Promise<ModulePackageSource>>();

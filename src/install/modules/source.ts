@@ -1,4 +1,4 @@
-/** The grammar of a module's `source`, and the one spelling of it that the peers record. */
+/** The grammar of a module's `source`, and the one spelling of it that Terraform and OpenTofu record. */
 import { posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isPublicRegistry, quote } from "../../addresses/mod.ts";
@@ -6,19 +6,22 @@ import { fail } from "../../diagnostics/mod.ts";
 import { IS_WINDOWS } from "../../platform/mod.ts";
 import { normalHost } from "../cli_config.ts";
 
-/** Something to download whole. */
+/** A package of modules, which is downloaded as a whole. */
 export interface ModulePackage {
   /** `git`, `http`, `file`, or a kind that holdfast lacks. */
   readonly method: string;
   /** `METHOD::` where the recorded spelling has it, and otherwise empty. */
   readonly prefix: string;
-  /** With shorthands spelled out, and without the query. */
+  /** The URL with any shorthand expanded, and without the query. */
   readonly url: string;
-  /** As written, without the question mark. */
+  /** The query as it was written, without the question mark. */
   readonly query: string;
 }
 
-/** `subdir` is the module's folder in the package: clean, maybe with wildcards, and empty for the top. */
+/**
+ * `subdir` is the module's folder in the package. It is normalised, may have wildcards, and is empty for the top
+ * folder.
+ */
 export interface ModulePackageSource extends ModulePackage {
   readonly kind: "package";
   readonly subdir: string;
@@ -42,7 +45,7 @@ const S3_ADDRESS = /^(?:([^/]+)\.)?(s3(?:[.-][^/.]+)?\.amazonaws\.com)\/(.+)$/;
 const ABSOLUTE_PATH = IS_WINDOWS ? /^(?:[A-Za-z]:)?[/\\]/ : /^\//;
 const SHOWN_PARAMETERS = /^(?:ref|depth|archive)=/;
 
-/** Without credentials, and without the parameters that may be keys or signatures. */
+/** A source for messages. It leaves out credentials, and the parameters that may be keys or signatures. */
 export function displaySource(text: string): string {
   const [address = "", query = ""] = text.replace(/(https?:\/\/)[^/]*@|(:\/\/)[^/:]*:[^/]*@/gi, "$1$2")
     .split(/\?(.*)/s);
@@ -57,7 +60,10 @@ export function invalidSource(text: string, rule: string): never {
   return fail("Invalid module source", `${quote(displaySource(text))} ${rule}`);
 }
 
-/** As the peers record it: without detours or a final slash, and still starting with `./` or `../`. */
+/**
+ * Normalises a local source as Terraform and OpenTofu record it: without redundant parts or a final slash, and
+ * still starting with `./` or `../`.
+ */
 export function cleanLocalSource(source: string): string {
   const path = posix.join(source.replaceAll("\\", "/"), ".");
   if (path === "." || path === "..") return `${path}/`;
@@ -80,7 +86,7 @@ function split(text: string): { address: string; subdir: string; query: string }
   return { address: path.slice(0, at), subdir: path.slice(at + 2), query };
 }
 
-/** Sorted and escaped as the peers do it. */
+/** Sorts and escapes a query as Terraform and OpenTofu do. */
 function normalQuery(query: string): string {
   const parameters = new URLSearchParams(query);
   parameters.sort();
@@ -159,7 +165,7 @@ export function takeParameters(
 ): { readonly taken: Readonly<Record<string, string | undefined>>; readonly rest: string } {
   const isTaken = (parameter: string): boolean => names.includes(parameter.split("=", 1)[0]!);
   const parameters = query.split("&");
-  // A plus is itself here: it occurs in Base64 and in tags, and a space in neither.
+  // A plus sign is not read as a space here. Base64 and tags may contain a plus, and neither contains a space.
   const taken = new URLSearchParams(parameters.filter(isTaken).join("&").replaceAll("+", "%2B"));
   return { taken: Object.fromEntries(taken), rest: parameters.filter((one) => !isTaken(one)).join("&") };
 }

@@ -1,3 +1,4 @@
+/** Finds the folder of a module inside its package, which a source names after `//`. */
 import { join, posix } from "node:path";
 import { quote } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";

@@ -23,7 +23,10 @@ function isInside(dir: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-/** Judged by the rules of every system, so that an archive is good on all of them or on none. */
+/**
+ * The path of an entry inside `dir`. The name is checked by the rules of every operating system, so that an
+ * archive is accepted on all of them or on none.
+ */
 function pathIn(dir: string, name: string): string {
   if (/^(?:[A-Za-z]:|[/\\])/.test(name) || name.split(/[/\\]/).includes("..")) {
     throw new Error(`The entry ${quote(name)} leads out of the archive.`);
@@ -31,7 +34,10 @@ function pathIn(dir: string, name: string): string {
   return join(dir, name);
 }
 
-/** Follows each link for real, since links that each look harmless can lead out together. */
+/**
+ * Throws if a link leads out of `dir`. Each link is resolved on disk, because links that each look harmless can
+ * lead out together.
+ */
 export async function checkLinks(dir: string): Promise<void> {
   const top = await Deno.realPath(dir);
   const folders = [top];
@@ -44,13 +50,16 @@ export async function checkLinks(dir: string): Promise<void> {
       if (!isInside(top, real ?? resolve(folder, await Deno.readLink(path)))) {
         throw new Error(`The link ${quote(relative(top, path))} leads out of the package.`);
       }
-      // Where a broken link would lead once its target exists cannot be checked.
+      // A broken link is removed, because nobody can check where it would lead once its target exists.
       if (real === undefined) await Deno.remove(path);
     }
   }
 }
 
-/** The caller removes `dir` after a failure. Of two files with one name, the later stays. */
+/**
+ * Unpacks entries into the new folder `dir`, which the caller removes after a failure. If two files have one
+ * name, the later one is kept.
+ */
 export async function unpack(entries: AsyncIterable<ArchiveEntry>, dir: string): Promise<void> {
   await Deno.mkdir(dir);
   const links = new Map<string, string>();

@@ -1,3 +1,4 @@
+/** Functions that convert types, change marks or catch errors. */
 import { collect, type Diagnostic } from "../../diagnostics/mod.ts";
 import {
   BOOL,
@@ -33,7 +34,7 @@ import {
 import { pure } from "./define.ts";
 import { convertToConstraint, parseTypeConstraint } from "../type_constraint.ts";
 
-/** A function of one argument that sees it as it is: null, unknown or marked. */
+/** A function of one argument, which it receives unchanged even if that is null, unknown or marked. */
 function ofAnyValue(call: (value: Value) => Value): ValueFunction {
   return {
     parameters: [{ name: "value", type: DYNAMIC, allowNull: true, allowUnknown: true, allowMarks: true }],
@@ -44,7 +45,8 @@ function ofAnyValue(call: (value: Value) => Value): ValueFunction {
 }
 
 function converting(value: Value, type: Type, conversion: (value: Value) => Value): Value {
-  // The peers neither check an unknown argument nor keep what is known of it, and their plans show that.
+  // Terraform and OpenTofu neither check an unknown argument nor keep what is known of it, and their plans show
+  // that.
   if (value.kind === "unknown") return withMarks(unknownValue(type), value.marks);
   try {
     return conversion(value);

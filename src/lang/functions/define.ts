@@ -1,3 +1,4 @@
+/** Helpers for defining built-in functions and reading their arguments. */
 import { LimitError } from "../../diagnostics/mod.ts";
 import {
   isIntegral,
@@ -44,7 +45,7 @@ export function bigIntAt(args: readonly Value[], position: number): bigint {
   return numToBigInt(number);
 }
 
-/** A whole number that fits in 64 bits, as the peers demand of counts and offsets. */
+/** A whole number that fits in 64 bits, as Terraform and OpenTofu demand of counts and offsets. */
 export function integerAt(args: readonly Value[], position: number): number {
   const integer = bigIntAt(args, position);
   if (BigInt.asIntN(64, integer) !== integer) {
@@ -53,7 +54,10 @@ export function integerAt(args: readonly Value[], position: number): number {
   return Number(integer);
 }
 
-/** For a function that builds something for each character, which takes far more memory than the text does. */
+/**
+ * Throws a `LimitError` for a very long text. It guards functions that build something for each character, which
+ * takes far more memory than the text does.
+ */
 export function limitCharacters(text: string): void {
   if (text.length <= MAX_ELEMENTS) return;
   const detail =
@@ -61,7 +65,10 @@ export function limitCharacters(text: string): void {
   throw new LimitError("Value too large", detail);
 }
 
-/** For a decoder: each comma or line end in `text` may begin another element. */
+/**
+ * Throws a `LimitError` if decoding `text` could give too many elements. Each comma or line end may begin another
+ * one.
+ */
 export function limitSeparators(text: string, maxCount: number = MAX_ELEMENTS): void {
   if (text.length <= maxCount) return;
   let count = 0;
@@ -73,7 +80,10 @@ export function limitSeparators(text: string, maxCount: number = MAX_ELEMENTS): 
   );
 }
 
-/** An empty separator gives code points. Too many parts are a `LimitError`, where V8 would end the process. */
+/**
+ * Splits text, into code points if the separator is empty. Too many parts throw a `LimitError`, since V8 would
+ * end the process.
+ */
 export function splitText(text: string, separator: string): string[] {
   if (separator === "") limitCharacters(text);
   const parts = separator === "" ? [...text] : text.split(separator, MAX_ELEMENTS + 1);

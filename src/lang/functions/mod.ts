@@ -3,7 +3,7 @@ import { FAMILIES } from "./families.ts";
 
 const CORE_PREFIX = "core::";
 
-/** These evaluate text that is not part of the configuration, and which may call any function. */
+/** These functions evaluate text that is not part of the configuration, and which may call any function. */
 const EVALUATING_NAMES: readonly string[] = ["templatefile", "templatestring"];
 
 function withoutPrefix(name: string): string {
@@ -15,7 +15,7 @@ export function functionNames(): string[] {
   return FAMILIES.flatMap((family) => family.names).sort();
 }
 
-/** Imports the families that `names` need, and no others. Names that are not built in are passed over. */
+/** Imports the families that `names` need, and no others. Names that are not built in are ignored. */
 export async function loadFunctions(
   names: Iterable<string>,
   environment: FunctionEnvironment,

@@ -29,7 +29,7 @@ function ofNumbers(names: readonly string[], compute: (...operands: Num[]) => Nu
   };
 }
 
-/** The peers work these out in machine floats, and the rounding shows: `log(1000, 10)` is not 3. */
+/** Terraform and OpenTofu work these out in machine floats, and the rounding shows: `log(1000, 10)` is not 3. */
 function ofFloats(names: readonly string[], compute: (a: number, b: number) => number): ValueFunction {
   return ofNumbers(names, (...operands) => {
     const [a, b] = operands.map((operand, i) => {
@@ -43,7 +43,10 @@ function ofFloats(names: readonly string[], compute: (a: number, b: number) => n
   });
 }
 
-/** By repeated squaring, which rounds as the peers do; `**` differs from them in the last digit. */
+/**
+ * Computes a power by repeated squaring, which rounds as Terraform and OpenTofu do. `**` differs from them in the
+ * last digit.
+ */
 function power(base: number, exponent: number): number {
   const estimate = base ** exponent;
   if (base === 1 || (base === -1 && !Number.isFinite(exponent))) return 1;

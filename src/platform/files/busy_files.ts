@@ -1,14 +1,16 @@
+/** Retries file operations that Windows refuses because another program has the file open. */
 import { IS_WINDOWS } from "../os.ts";
 import { linkTarget } from "./paths.ts";
 import { isSpecialFile } from "./special_files.ts";
 
 const BUSY_CODES: readonly unknown[] = ["EACCES", "EBUSY", "EPERM"];
-/** About two seconds in all. */
+/** The pauses between attempts. They add up to about two seconds. */
 const PAUSES_MS = [1, 2, 5, 10, 20, 50, 100, 200, 400, 400, 400, 400];
 
 /**
- * Uses a file's name. Windows may refuse while another program has the file open, as readers, virus scanners
- * and the indexer do for a moment, so there a refusal counts only when it lasts. `codes` are further refusals.
+ * Runs an operation on a path. Windows may refuse it while another program has the file open, as readers, virus
+ * scanners and the indexer do for a moment, so on Windows a refused operation is retried. `codes` are further
+ * error codes to retry.
  */
 export async function whenNotBusy<T>(use: () => Promise<T>, ...codes: string[]): Promise<T> {
   for (const pauseMs of IS_WINDOWS ? PAUSES_MS : []) {
@@ -22,7 +24,10 @@ export async function whenNotBusy<T>(use: () => Promise<T>, ...codes: string[]):
   return await use();
 }
 
-/** Never replaces a device, pipe or socket: as root, a rename would put a plain file in the place of /dev/null. */
+/**
+ * Renames a file, but never over a device, pipe or socket. As root, a rename would replace /dev/null with a plain
+ * file.
+ */
 export async function renamePath(from: string, to: string): Promise<void> {
   if (linkTarget(to) === undefined && isSpecialFile(to)) throw new Error(`${to} is not a regular file`);
   await whenNotBusy(() => Deno.rename(from, to));

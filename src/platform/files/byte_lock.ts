@@ -1,3 +1,4 @@
+/** Locks a state file on Windows, through kernel32, in a way that excludes Terraform and OpenTofu. */
 import { toNamespacedPath } from "node:path";
 
 const GENERIC_READ = 0x8000_0000;
@@ -7,7 +8,10 @@ const INVALID_HANDLE = -1n;
 const EXCLUSIVE_WITHOUT_WAITING = 3;
 /** ERROR_INVALID_FUNCTION and ERROR_NOT_SUPPORTED. */
 const NO_LOCKS_HERE = [1, 50];
-/** Far past the end of any state, and within what the peers lock: the first 2^64 - 2^32 bytes. */
+/**
+ * The offset of the one byte that is locked. It is far past the end of any state, and inside the range that
+ * Terraform and OpenTofu lock, which is the first 2^64 - 2^32 bytes.
+ */
 const LOCKED_OFFSET = 1n << 62n;
 
 const KERNEL = {
@@ -26,9 +30,9 @@ function lockedRange(): BigUint64Array<ArrayBuffer> {
 }
 
 /**
- * The lock that excludes the peers on Windows. Nobody else can read the bytes that a lock covers there, so one
- * on the whole file, as `Deno.FsFile` takes it, would fail every `output` or `state list` during an apply.
- * Undefined if the lock is held, or if the file is gone.
+ * Locks one byte of the file. On Windows nobody else can read the bytes that a lock covers, so a lock on the
+ * whole file, which is what `Deno.FsFile` takes, would make every `output` or `state list` fail during an apply.
+ * Returns undefined if someone else holds the lock, or if the file is gone.
  */
 export function takeByteLock(path: string): Disposable | undefined {
   const { symbols: kernel } = loaded ??= Deno.dlopen("kernel32.dll", KERNEL);

@@ -1,18 +1,25 @@
+/** Ways to write files and folders so that they survive a crash or a power cut. */
 import { basename, dirname, join } from "node:path";
 import { whenNotBusy } from "./busy_files.ts";
 import { type FileStat, type FileSystem, hasCode, type OpenFile } from "./file_system.ts";
 
-/** For tidying up after a failure, which must not hide that failure. */
+/**
+ * Removes a file and ignores any error. It is for cleaning up after a failure, which a second error must not
+ * hide.
+ */
 export function removeQuietly(files: FileSystem, path: string): Promise<void> {
   return files.remove(path).catch(() => {});
 }
 
-/** The hidden name under which the next content of `path` is prepared. */
+/** The hidden file beside `path` in which its next content is written before the rename. */
 export function temporaryPathOf(path: string): string {
   return join(dirname(path), `.${basename(path)}.holdfast-tmp`);
 }
 
-/** False if the file could not be given the owner of `model`, which takes privileges. */
+/**
+ * Gives a file the owner and mode of `model`. Returns false if it could not set the owner, which takes
+ * privileges.
+ */
 async function copyAccess(files: FileSystem, path: string, own: FileStat, model: FileStat): Promise<boolean> {
   const { owner, mode } = model;
   const permitted = (call: Promise<void>): Promise<boolean> =>
@@ -29,7 +36,10 @@ async function copyAccess(files: FileSystem, path: string, own: FileStat, model:
   return sameOwner;
 }
 
-/** In place of any file at `path`. On Windows a removed file may keep its name until its last reader is done. */
+/**
+ * Creates a file in place of any that is at `path`. On Windows a removed file may keep its name until its last
+ * reader closes it, so `EEXIST` is retried.
+ */
 export function createAnew(files: FileSystem, path: string): Promise<OpenFile> {
   return whenNotBusy(async () => {
     await files.remove(path);
@@ -57,7 +67,9 @@ export async function createSynced(
   }
 }
 
-/** Afterwards, and after a crash at any moment, `path` has its old content or all of the new. */
+/**
+ * Replaces a file by a rename. After a crash at any moment, `path` has either its old content or all of the new.
+ */
 export async function writeAtomically(
   files: FileSystem,
   path: string,
@@ -75,7 +87,10 @@ export async function writeAtomically(
   await files.syncFolder(dirname(path));
 }
 
-/** Not atomic. The file is never shorter than both its old and its new content. */
+/**
+ * Overwrites a file in place, which is not atomic. At no moment is the file shorter than both its old and its new
+ * content.
+ */
 export async function overwrite(file: OpenFile, bytes: Uint8Array): Promise<void> {
   await file.write(bytes, 0);
   await file.truncate(bytes.length);
@@ -89,7 +104,10 @@ export async function makeFolders(files: FileSystem, folder: string): Promise<vo
   await files.syncFolder(dirname(folder));
 }
 
-/** A file that is a mount point, or in a sticky or read-only folder, cannot be renamed over. */
+/**
+ * Whether an error says that a file cannot be replaced by a rename, as for a mount point or a file in a sticky or
+ * read-only folder.
+ */
 export function forbidsRename(thrown: unknown): boolean {
   return hasCode(thrown, "EBUSY", "EXDEV", "EPERM", "EACCES", "EROFS");
 }

@@ -1,15 +1,20 @@
+/** The interface through which holdfast stores data on a disk. `system_files.ts` implements it. */
+
 export interface FileStat {
   /** Equal for two names or descriptors of one file. */
   readonly identity: string;
   readonly size: number;
   readonly modifiedMs: number;
   readonly links: number;
-  /** Permission bits. Undefined on Windows, as is the owner. */
+  /** The permission bits. On Windows this and `owner` are undefined. */
   readonly mode?: number;
   readonly owner?: { readonly uid: number; readonly gid: number };
 }
 
-/** Open for reading and writing. Calls on one file come one at a time. Disposing closes and unlocks it. */
+/**
+ * A file that is open for reading and writing. The caller makes one call at a time. Disposing closes and unlocks
+ * the file.
+ */
 export interface OpenFile extends Disposable {
   /** The first `size` bytes, or all if there are fewer. */
   read(size: number): Promise<Uint8Array>;
@@ -19,13 +24,16 @@ export interface OpenFile extends Disposable {
   stat(): Promise<FileStat>;
   /** Takes the lock that Terraform and OpenTofu take. False if someone else has it. */
   tryLock(): Promise<boolean>;
-  /** Of a locked file. False only if it is certain that nobody else has it open for writing. */
+  /**
+   * Call this only on a locked file. It returns false only if it is certain that nobody else has the file open
+   * for writing.
+   */
   mayHaveOtherWriters(): boolean;
 }
 
 /** Every call that durability depends on, so that a simulation can fail any of them. Errors have a `code`. */
 export interface FileSystem {
-  /** Undefined if there is no such file, as with `readFile` and `stat`. */
+  /** Returns undefined if there is no such file. So do `readFile` and `stat`. */
   open(path: string): Promise<OpenFile | undefined>;
   /** Makes a file that only its owner can read. Fails with `EEXIST` if the name is taken. */
   create(path: string): Promise<OpenFile>;

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, parse, posix, resolve, sep } from "node:path
 import { ifPossible } from "../best_effort.ts";
 import { IS_WINDOWS } from "../os.ts";
 
-/** More links than this in one path are taken for a loop. */
+/** A path with more links than this is treated as a loop. */
 const MAX_LINKS = 255;
 const SEPARATOR = IS_WINDOWS ? /[/\\]/ : "/";
 
@@ -28,8 +28,8 @@ export function pathFrom(dir: string, path: string): string {
 }
 
 /**
- * `path`, which starts at `dir`, with every link in it replaced by its target, and with forward slashes. It
- * stays relative unless a target is absolute. A path that leads nowhere is returned as it is.
+ * Replaces every link in `path`, which is relative to `dir`, by its target. The result has forward slashes, and
+ * stays relative unless a target is absolute. A path that leads nowhere is returned unchanged.
  */
 export function withoutLinks(dir: string, path: string): string {
   const { root } = parse(path);

@@ -1,6 +1,7 @@
+/** Locks a state file on Linux with `fcntl`, which Deno does not offer, through the C library. */
 import { closeSync, fstatSync, openSync } from "node:fs";
 
-// Linux's numbers, which are the same on x86-64 and AArch64.
+// These constants of Linux are the same on x86-64 and AArch64.
 const F_SETSIG = 10;
 const F_OFD_SETLK = 37;
 const F_SETLEASE = 1024;
@@ -37,7 +38,10 @@ function fcntl(...args: Parameters<Fcntl>): number {
   return (loaded ??= loadFcntl())(...args);
 }
 
-/** A `struct flock` of zeros, but for its type, covers the whole file. */
+/**
+ * Returns false if someone else holds the lock. A `struct flock` in which only the type is set covers the whole
+ * file.
+ */
 function setLock(fd: number, type: number): boolean {
   const flock = new Int16Array(FLOCK_BYTES / 2);
   flock[0] = type;
@@ -47,8 +51,9 @@ function setLock(fd: number, type: number): boolean {
 }
 
 /**
- * The lock that excludes the peers on Linux, where they ignore `flock`. It belongs to its own descriptor,
- * so unlike a classic record lock it stays when the process closes another descriptor of the file.
+ * A record lock, which is what excludes Terraform and OpenTofu on Linux, where they ignore `flock`. This one
+ * belongs to its own descriptor, so unlike a classic record lock it is kept when the process closes another
+ * descriptor of the file.
  */
 export class RecordLock {
   #fd: number;
@@ -57,7 +62,10 @@ export class RecordLock {
     this.#fd = fd;
   }
 
-  /** Undefined if the lock is held, or if `path` no longer names the file with this inode number. */
+  /**
+   * Returns undefined if someone else holds the lock, or if `path` no longer names the file with this inode
+   * number.
+   */
   static take(path: string, inode: number | null): RecordLock | undefined {
     let fd: number;
     try {
@@ -75,14 +83,14 @@ export class RecordLock {
     }
   }
 
-  /** Opens the locked file even when it has no name any more. */
+  /** A path that opens the locked file, even after the file has been deleted. */
   get path(): string {
     return `/proc/self/fd/${this.#fd}`;
   }
 
   /**
    * Moves the lock, without a gap, to a descriptor that cannot write. It becomes a read lock, which still
-   * excludes everyone, because everyone asks for a write lock. False where that cannot be done.
+   * excludes everyone, because everyone asks for a write lock. Returns false if the lock cannot be moved.
    */
   stopWriting(): boolean {
     let readOnly: number;
@@ -98,7 +106,10 @@ export class RecordLock {
     return moved;
   }
 
-  /** The kernel grants a read lease only while nobody, this process included, has the file open to write. */
+  /**
+   * Whether nobody, not even this process, has the file open for writing. Only then does the kernel grant a read
+   * lease.
+   */
   hasNoWriters(): boolean {
     // Someone who opens the file during the lease raises a signal, and the default one would end the process.
     if (fcntl(this.#fd, F_SETSIG, SIGURG) !== 0 || fcntl(this.#fd, F_SETLEASE, F_RDLCK) !== 0) return false;

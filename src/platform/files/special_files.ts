@@ -3,12 +3,15 @@ import { dirname, resolve } from "node:path";
 import { linkTarget } from "./paths.ts";
 
 const DESCRIPTOR = /^\/(?:dev\/(?:std(?:in|out|err)|fd\/\d+)|proc\/[^/]+\/fd\/\d+)$/;
-/** As many as Linux follows. */
+/** How many symbolic links are followed. Linux has the same limit. */
 const MAX_LINKS = 40;
-/** Ends the reading of a device that has no end, such as /dev/zero. */
+/** The most that is read from a pipe or device, since some, such as /dev/zero, never end. */
 const MAX_STREAM_BYTES = 512 * 1024 * 1024;
 
-/** Such as /dev/stdin. The file behind a descriptor may have no name any more, and is not ours to replace. */
+/**
+ * Whether `path` names an open descriptor, as /dev/stdin does. The file behind it may have been deleted, and
+ * holdfast must not replace it.
+ */
 function namesDescriptor(path: string): boolean {
   let current = resolve(path);
   for (let links = 0; links < MAX_LINKS; links++) {
@@ -41,7 +44,10 @@ export function isSpecialFile(path: string): boolean {
   return kind === "device" || kind === "stream";
 }
 
-/** Undefined past `maxBytes`. A pipe has no size to ask for, so the bytes are counted. */
+/**
+ * Reads a stream to its end, or returns undefined once it passes `maxBytes`. A pipe has no size to check
+ * beforehand, so the bytes are counted.
+ */
 export async function readUpTo(
   stream: ReadableStream<Uint8Array<ArrayBuffer>>,
   maxBytes: number,
@@ -56,7 +62,7 @@ export async function readUpTo(
   return await new Blob(chunks).bytes();
 }
 
-/** All that a pipe or device gives. Throws past the limit. */
+/** Reads a pipe or device to its end. Throws if it gives more than `MAX_STREAM_BYTES`. */
 export async function readStream(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<Uint8Array> {
   const bytes = await readUpTo(stream, MAX_STREAM_BYTES);
   if (bytes) return bytes;

@@ -1,3 +1,4 @@
+/** Implements `FileSystem` on the real disk. */
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { IS_WINDOWS } from "../os.ts";
 import { renamePath, whenNotBusy } from "./busy_files.ts";
@@ -6,7 +7,10 @@ import { type FileStat, type FileSystem, hasCode, type OpenFile } from "./file_s
 import { RecordLock } from "./record_lock.ts";
 
 const READ_WRITE: Deno.OpenOptions = { read: true, write: true };
-/** A write this small, like a stat, only touches the cache, and takes less time than a trip to a thread. */
+/**
+ * Writes up to this size are synchronous. Like a stat, they only touch the page cache, which is faster than
+ * handing the work to a thread.
+ */
 const MAX_DIRECT_WRITE_BYTES = 64 * 1024;
 
 async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
@@ -77,8 +81,8 @@ class SystemFile implements OpenFile {
 
   async tryLock(): Promise<boolean> {
     if (IS_WINDOWS) return (this.#byteLock = takeByteLock(this.#path)) !== undefined;
-    // On macOS this is flock, which there shares one table with the peers' record locks, and needs no call
-    // of the variadic fcntl.
+    // On macOS this calls flock. There it shares one lock table with the record locks of Terraform and OpenTofu,
+    // and it avoids a call of the variadic fcntl.
     if (Deno.build.os !== "linux") return await this.#file.tryLock(true);
     this.#lock = RecordLock.take(this.#path, (await this.#file.stat()).ino);
     return this.#lock !== undefined;

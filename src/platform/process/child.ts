@@ -16,9 +16,9 @@ import { startWatchdog } from "./watchdog.ts";
 
 export interface ChildOptions extends CommandLine {
   readonly cwd?: string;
-  /** The whole environment. Default: ours. */
+  /** The child's whole environment. By default it inherits holdfast's. */
   readonly env?: ChildEnvironment;
-  /** Gives the child our standard input and error. Otherwise it has no input, and its errors are piped. */
+  /** Gives the child holdfast's standard input and error. Otherwise it has no input, and its errors are piped. */
   readonly interactive?: boolean;
   /** Lets the child live on when the terminal closes, so that holdfast can stop it in good order. */
   readonly ignoreHangup?: boolean;
@@ -31,8 +31,8 @@ export interface ChildOptions extends CommandLine {
 }
 
 /**
- * Disposal kills a child that still runs or was asked to end, with its descendants. What a child that ended by
- * itself has left running is left alone from then on.
+ * A running child process. If the child still runs or was asked to end, disposal kills it and its descendants. If
+ * it ended by itself, whatever it left running is left alone from then on.
  */
 export interface Child extends AsyncDisposable {
   readonly pid: number;
@@ -42,13 +42,19 @@ export interface Child extends AsyncDisposable {
   readonly status: Promise<Deno.CommandStatus>;
   /** Kills the child and its descendants, except for daemons, such as an agent that holds the user's keys. */
   close(): Promise<void>;
-  /** Whether the child keeps this process from exiting. */
+  /** Sets whether the child keeps holdfast from exiting. */
   keepAlive(wanted: boolean): void;
 }
 
-/** A Ctrl-C reaches a child and holdfast together, but the child's death may be noticed this much sooner. */
+/**
+ * A Ctrl-C reaches a child and holdfast together, but holdfast may notice the child's death up to this long
+ * before the signal.
+ */
 const INTERRUPT_LAG_MS = 100;
-/** After this time the child is killed directly, and the rest is left to the watchdog. */
+/**
+ * How long to wait for the watchdog to kill. After that holdfast kills the child itself, and leaves the
+ * descendants to the watchdog.
+ */
 const WATCHDOG_LIMIT_MS = 1000;
 
 async function killTreeOnWindows(pid: number): Promise<void> {
@@ -89,7 +95,7 @@ export function startChild(options: ChildOptions): Child {
   runningChildren.set(pid, { interactive });
 
   let exited = false;
-  /** Set once it is decided what becomes of the child's processes. */
+  /** Set by the first call that kills the child's processes or leaves them running. Later calls wait for it. */
   let ending: Promise<void> | undefined;
   const askedToEnd = Promise.withResolvers<void>();
 
@@ -98,7 +104,7 @@ export function startChild(options: ChildOptions): Child {
     if (!IS_WINDOWS && !onTerminal) ifPossible(() => Deno.kill(-pid, signal));
   }
 
-  /** Every run ends this way, so it does not wait for the process table to be read. */
+  /** Every run ends its providers this way, so this does not wait for the watchdog to read the process table. */
   async function killAllButDaemons(): Promise<void> {
     signalDirectly("SIGKILL");
     // Without a terminal, that signal has reached the child's whole process group.
@@ -107,7 +113,7 @@ export function startChild(options: ChildOptions): Child {
 
   async function killAll(): Promise<void> {
     if (watchdog) await within(WATCHDOG_LIMIT_MS, watchdog.kill());
-    // Once a process of Windows has exited, its id may be another's.
+    // On Windows, the id of a process that has exited may already belong to another process.
     else if (IS_WINDOWS && !exited) await killTreeOnWindows(pid);
     signalDirectly("SIGKILL");
   }
@@ -131,7 +137,7 @@ export function startChild(options: ChildOptions): Child {
   const status = process.status.then(async (status) => {
     exited = true;
     runningChildren.delete(pid);
-    // The caller must know of the Ctrl-C by the time that it learns of the failure which that caused.
+    // If a Ctrl-C killed the child, the caller must see the abort before it sees the failure.
     if (onTerminal && graceful && !status.success) await within(INTERRUPT_LAG_MS, askedToEnd.promise);
     return status;
   });

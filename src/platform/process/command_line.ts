@@ -8,12 +8,12 @@ export interface CommandLine {
   readonly windowsRawArguments?: boolean;
 }
 
-/** A program of Windows by its whole path, since a bare name is looked for in the working folder first. */
+/** The full path of a Windows system program. Windows would look for a bare name in the working folder first. */
 export function windowsProgram(name: string): string {
   return join(Deno.env.get("SystemRoot") ?? "C:\\Windows", "System32", `${name}.exe`);
 }
 
-/** Has the system's shell run `command`. */
+/** The command line that runs `command` in the system's shell. */
 export function shellCommand(command: string): CommandLine {
   // cmd has quoting rules of its own. With /S it drops the outer quotes, and takes the rest as it stands.
   return IS_WINDOWS

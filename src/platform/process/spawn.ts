@@ -10,7 +10,10 @@ function isExecutable(path: string): boolean {
   return info !== undefined && info.isFile && ((info.mode ?? 0) & 0o111) !== 0;
 }
 
-/** Undefined for a program that may not start, since only a direct start throws the error. */
+/**
+ * A command that starts `program` through `launcher`. Returns undefined if either might fail to start, because
+ * only a direct start throws that error.
+ */
 function viaLauncher(
   launcher: string,
   program: string,
@@ -21,13 +24,16 @@ function viaLauncher(
     : undefined;
 }
 
-/** On POSIX the program leads a new session and process group, though not in its first moment. */
+/**
+ * Starts a program. On POSIX it leads a new session and process group, though it may get them only a moment after
+ * it starts.
+ */
 export function spawnInNewSession(program: string, options: Deno.CommandOptions): Deno.ChildProcess {
   const command = viaLauncher("/usr/bin/setsid", program, options);
   return (command ?? new Deno.Command(program, { ...options, detached: !IS_WINDOWS })).spawn();
 }
 
-/** The program stays in our process group. On Linux it can be made to ignore SIGHUP. */
+/** Starts a program in holdfast's process group. On Linux it can be made to ignore SIGHUP. */
 export function spawnInOurGroup(
   program: string,
   options: Deno.CommandOptions,

@@ -5,7 +5,7 @@ import { IS_WINDOWS } from "../os.ts";
 /** How long an answer of `childIsPrompting` is reused, since finding it reads many files. */
 const REUSE_MS = 100;
 
-/** The ids of the running children, each with whether it was given our standard input and error. */
+/** The ids of the running children, each with whether it was given holdfast's standard input and error. */
 export const runningChildren: Map<number, { readonly interactive: boolean }> = new Map();
 
 let terminal: boolean | undefined;
@@ -32,7 +32,8 @@ function childrenOf(pid: string): string[] {
 /** Whether the process, or one below it, has the terminal open. */
 function holdsTerminal(pid: string, devices: readonly (string | undefined)[]): boolean {
   const files = ifPossible(() => Array.from(Deno.readDirSync(`/proc/${pid}/fd`)));
-  // The files of another user's process are hidden. That is sudo, which may well be asking for a password.
+  // The open files of another user's process are hidden. Such a process is probably sudo, which may be asking for
+  // a password.
   if (files === undefined) return namesIn(`/proc/${pid}/task`).length > 0;
   const paths = files.values().map(({ name }) =>
     ifPossible(() => Deno.readLinkSync(`/proc/${pid}/fd/${name}`))
@@ -42,8 +43,8 @@ function holdsTerminal(pid: string, devices: readonly (string | undefined)[]): b
 }
 
 /**
- * Whether a child may be asking the user something. Call it only when standard output is the terminal. Only
- * Linux shows who has opened the terminal; elsewhere only a child that was given our streams counts.
+ * Whether a child may be asking the user something. Call it only when standard output is the terminal. Only Linux
+ * shows who has opened the terminal; elsewhere only a child that was given holdfast's streams counts.
  */
 export function childIsPrompting(): boolean {
   if (runningChildren.values().some(({ interactive }) => interactive)) return true;

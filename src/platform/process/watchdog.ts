@@ -15,25 +15,28 @@ import type { ChildEnvironment } from "../environment.ts";
 import { spawnInNewSession } from "./spawn.ts";
 
 export interface Watchdog {
-  /** Variables for the child's environment. */
+  /** The variable that the caller adds to the child's environment, by which the watchdog finds its processes. */
   readonly marker: ChildEnvironment;
-  /** Names the child. Until then the watchdog knows it by the marker alone. */
+  /** Tells the watchdog the child's process id. Until then it finds the child by the marker alone. */
   watch(pid: number): void;
-  /** Has SIGTERM sent. Rejects if the watchdog is gone. */
+  /** Tells the watchdog to send SIGTERM. Rejects if the watchdog is gone. */
   terminate(): Promise<void>;
-  /** Has SIGKILL sent, and resolves when the watchdog has ended. */
+  /** Tells the watchdog to send SIGKILL, and resolves when the watchdog has ended. */
   kill(): Promise<void>;
-  /** As `kill`, but spares daemons, which are orphans outside our process group. It is not waited for. */
+  /**
+   * Like `kill`, but spares daemons, which are orphans outside holdfast's process group. It does not wait for the
+   * watchdog.
+   */
   killLeftovers(): Promise<void>;
-  /** Ends the watchdog alone. */
+  /** Ends the watchdog, and leaves the child's processes running. */
   dismiss(): Promise<void>;
   keepAlive(wanted: boolean): void;
 }
 
 /**
  * An awk program that reads the process table, as Linux's `/proc` or as `ps` gives it. It prints the living
- * processes that belong to the child, less its group. Parents come first, so that no shell sees its command
- * die and goes on to the next.
+ * processes that belong to the child, except those in its process group, which one signal reaches. Parents come
+ * first, so that no shell sees its command die and goes on to the next.
  */
 const SELECT = String.raw`
 function note(id, state, up, leader) { if (state !~ /^[ZX]/) { parent[id] = up; group[id] = leader } }
@@ -55,8 +58,9 @@ function isTop(id,  steps) {
 END { for (id in parent) if (belongs(id) && isTop(id)) visit(id) }`;
 
 /**
- * Takes the marker's name, the limit and a folder to remove. `ours` is holdfast's process group, which is read
- * while holdfast lives. A `/proc` of another PID namespace is not read.
+ * The watchdog's shell script. Its arguments are the marker's name, the limit on file locks, and a folder to
+ * remove. `ours` is holdfast's process group, which the script reads while holdfast is alive. It does not read a
+ * `/proc` that belongs to another PID namespace.
  */
 const SCRIPT = `trap '' HUP INT TERM
 marker=$1 limit=$2 child=none spare=0
@@ -88,7 +92,10 @@ for round in 1 2 3 4 5; do send KILL; [ -n "$found" ] || break; done
 kill -s KILL -- "$child"
 [ -z "$3" ] || rm -rf -- "$3"`;
 
-/** Undefined where there is no shell. `scratchDir` is removed once the child has been killed. */
+/**
+ * Starts a watchdog, or returns undefined if there is no shell. The watchdog removes `scratchDir` after it has
+ * killed the child.
+ */
 export function startWatchdog(scratchDir: string = ""): Watchdog | undefined {
   const name = `HOLDFAST_CHILD_${crypto.getRandomValues(new Uint8Array(12)).toHex()}`;
   const limit = String(2n ** 52n + (crypto.getRandomValues(new BigUint64Array(1))[0]! >> 12n));
@@ -97,7 +104,7 @@ export function startWatchdog(scratchDir: string = ""): Watchdog | undefined {
       args: ["-c", 'eval "$SCRIPT"', "holdfast-watchdog", name, limit, scratchDir],
       cwd: "/",
       clearEnv: true,
-      // The programs travel in the environment, where they do not fill the user's `ps`.
+      // The scripts are passed in the environment, so that they do not clutter the output of `ps`.
       env: { SCRIPT, SELECT, LC_ALL: "C", PATH: `/usr/bin:/bin:${Deno.env.get("PATH") || "/usr/local/bin"}` },
       stdin: "piped",
       stdout: "null",

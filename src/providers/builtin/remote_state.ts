@@ -1,3 +1,4 @@
+/** The data source `terraform_remote_state`. */
 import { type Diagnostic, DiagnosticError, error } from "../../diagnostics/mod.ts";
 import {
   type AttributeSchema,
@@ -13,7 +14,7 @@ import {
 import { isAbsentOrUnknown, mapParts, partOf } from "../contract/nesting.ts";
 import type { Reply, ResourceSchema } from "../provider.ts";
 
-/** The root outputs of another state. `config` is an object, not yet checked against the backend's schema. */
+/** Reads the root outputs of another state. `config` is an object, not yet checked against the backend's schema. */
 export type RemoteStateReader = (
   backendType: string,
   config: Value,

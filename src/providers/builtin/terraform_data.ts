@@ -1,3 +1,4 @@
+/** The resource `terraform_data`. */
 import { error, messageOf } from "../../diagnostics/mod.ts";
 import {
   type AttributeSchema,
@@ -31,7 +32,7 @@ export const DATA_SCHEMA: ResourceSchema = {
     ]),
     blocks: new Map(),
   },
-  // Only for imports: the peers store no identity with these objects.
+  // The identity is used only for imports. Terraform and OpenTofu store none with these objects.
   identity: {
     version: 0,
     block: { attributes: new Map([["id", { type: STRING, required: true }]]), blocks: new Map() },
@@ -94,7 +95,7 @@ export function moveData({ sourceProvider, sourceType, source }: MoveRequest): O
     const type = objectType({ id: STRING, triggers: mapType(STRING) });
     const old = valueFromJson(parseJson(source.attributesJson), type);
     const triggers = partOf(old, "triggers");
-    // An object, since that is what the same braces give in `triggers_replace`.
+    // The map becomes an object, because that is what the same braces give in `triggers_replace`.
     return withoutInput(partOf(old, "id"), isMapping(triggers) ? objectValue(triggers.entries) : nullValue());
   });
 }

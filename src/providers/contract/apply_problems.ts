@@ -1,3 +1,4 @@
+/** Checks that what a provider returns is consistent with what it planned. */
 import {
   type BlockSchema,
   identical,
@@ -18,14 +19,14 @@ import {
 } from "./nesting.ts";
 
 /**
- * How `actual`, the result of an apply or a later plan, departs from what was known in `planned`. The
- * texts hold no values, since any of them may have come from a sensitive expression.
+ * Lists the ways in which `actual`, the result of an apply or of a later plan, differs from the known parts of
+ * `planned`. The messages show no values, since any value may have come from a sensitive expression.
  */
 export function applyProblems(block: BlockSchema, planned: Value, actual: Value): string[] {
   return [...mismatches({ nesting: "single", block }, planned, actual, "")];
 }
 
-/** `nested` describes the two values where the schema reaches that deep. */
+/** `nested` is the schema of the two values. It is undefined inside an attribute that has no nested schema. */
 function* mismatches(
   nested: Nested | undefined,
   planned: Value,
@@ -96,7 +97,9 @@ function* elementMismatches(
   }
 }
 
-/** Whether each of `items` has a partner. Both sets are sorted, so the search starts at the last one found. */
+/**
+ * Whether each of `items` fits one of `partners`. Both sets are sorted, so each search starts at the last match.
+ */
 function covers(
   items: readonly Value[],
   partners: readonly Value[],

@@ -1,3 +1,4 @@
+/** Works around the inconsistent answers of providers that are built on the legacy plugin SDK. */
 import {
   type BlockSchema,
   emptyObject,
@@ -28,9 +29,10 @@ function isWrittenAsBlocks(type: Type): boolean {
 }
 
 /**
- * Shown an unknown set of objects, as a `dynamic` block with an unknown `for_each` gives, the legacy SDK plans
- * to keep the old ones. This makes them unknown in the plan too, so that the change is shown and can be applied.
- * As in the peers, such an attribute causes an update, and true blocks alone cause none.
+ * When the configuration has an unknown set of objects, as a `dynamic` block with an unknown `for_each` gives,
+ * the legacy SDK plans to keep the old objects. This makes them unknown in the plan too, so that the change is
+ * shown and can be applied. As in Terraform and OpenTofu, an unknown attribute that is written as blocks causes
+ * an update, while unknown nested blocks alone do not.
  */
 export function keepUnknownBlocks(block: BlockSchema, prior: Value, config: Value, planned: Value): Value {
   const reveal = (schema: BlockSchema, written: Value, object: Value, blocksToo: boolean): Value =>

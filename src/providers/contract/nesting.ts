@@ -1,3 +1,4 @@
+/** Helpers for walking a resource's value together with its schema. */
 import {
   type BlockSchema,
   isMapping,
@@ -45,7 +46,7 @@ export function isAbsentOrUnknown(value: Value): boolean {
   return value.kind === "null" || value.kind === "unknown";
 }
 
-/** A container of the same kind with each part changed; the container itself if none was. */
+/** Applies `change` to each part of a container. Returns the same container if no part changed. */
 export function mapParts(container: Value, change: (part: Value, key: Key) => Value): Value {
   let changed = false;
   const visit = (part: Value, key: Key): Value => {

@@ -1,3 +1,4 @@
+/** Checks that a provider's plan is consistent with the configuration. */
 import {
   type AttributeSchema,
   type BlockSchema,
@@ -16,7 +17,7 @@ import {
   problemAt,
 } from "./nesting.ts";
 
-/** One place in the three objects that are compared. */
+/** The prior, configured and planned values at one path. */
 interface Comparison {
   readonly path: string;
   /** Under a sensitive attribute the path stops growing, since a map's keys are part of the secret. */
@@ -27,8 +28,8 @@ interface Comparison {
 }
 
 /**
- * How a provider's plan departs from the configuration. The texts hold no values, since any of them may
- * have come from a sensitive expression.
+ * Lists the ways in which a provider's plan differs from the configuration. The messages show no values, since
+ * any value may have come from a sensitive expression.
  */
 export function planProblems(block: BlockSchema, prior: Value, config: Value, planned: Value): string[] {
   return [...new Set(objectProblems(block, { path: "", hidden: false, prior, config, planned }))];
@@ -44,7 +45,7 @@ function descend(comparison: Comparison, key: Key, sensitive: boolean = false): 
   };
 }
 
-/** For a place where the configuration or the plan is null or unknown. */
+/** Checks a path at which the configured or the planned value is null or unknown. */
 function presenceProblems({ path, config, planned }: Comparison): string[] {
   if (config.kind === planned.kind) return [];
   if (config.kind === "null") return [problemAt(path, "is planned, but is not in the configuration")];

@@ -9,8 +9,8 @@ import {
 import { isAbsentOrUnknown, isSingle, mapParts, type Nested, partOf, partsOf } from "./nesting.ts";
 
 /**
- * Where a provider starts planning from: the configuration, with the prior values of the computed
- * attributes that it leaves unset.
+ * The proposed new state, from which a provider starts planning. It is the configuration, with the prior values
+ * of the computed attributes that the configuration leaves unset.
  */
 export function proposedNew(block: BlockSchema, prior: Value, config: Value): Value {
   if (prior.kind === "null") return config;
@@ -26,7 +26,10 @@ export function proposedNew(block: BlockSchema, prior: Value, config: Value): Va
   });
 }
 
-/** What is known of a data source that cannot be read until apply: all that it may compute is unknown. */
+/**
+ * The planned value of a data source that cannot be read until apply. Every attribute that it may compute is
+ * unknown.
+ */
 export function plannedDataObject(block: BlockSchema, config: Value): Value {
   return proposedNew(block, unknownValue(), config);
 }
@@ -59,7 +62,8 @@ function wasConfigured(nested: Nested, value: Value): boolean {
 function matchSet(block: BlockSchema, prior: readonly Value[], config: readonly Value[]): Map<Value, Value> {
   const candidates = Map.groupBy(prior, (item) => fingerprint(block, item));
   const claims = new Map<Value, Value>();
-  // A loosely configured element gives way to one that fits nothing else, or the two would merge into one.
+  // An element that fits several prior ones gives up its match to an element that fits no other. Otherwise the
+  // two would merge into one.
   const claim = (item: Value, tried: Set<Value>): boolean => {
     const group = candidates.get(fingerprint(block, item)) ?? [];
     const fits = (before: Value): boolean => identical(proposedNew(block, before, item), before);
@@ -74,7 +78,9 @@ function matchSet(block: BlockSchema, prior: readonly Value[], config: readonly 
   return new Map([...claims].map(([before, item]) => [item, before]));
 }
 
-/** Equal for any two elements that can pair up, so that a large set is not compared all against all. */
+/**
+ * A key that is equal for any two elements that can pair up, so that a large set is not compared all against all.
+ */
 function fingerprint(block: BlockSchema, object: Value): string {
   let text = "";
   for (const [name, attribute] of block.attributes) {

@@ -28,7 +28,7 @@ import { decodeMessage, encodeMessage, type Message, type MessageFields } from "
 const TERRAFORM_VERSION = "1.15.0";
 const capabilities = { writeOnlyAllowed: true };
 
-/** Speaks the plugin protocol over `connection`, and owns it. */
+/** A `Provider` that speaks the plugin protocol over `connection`. Disposing of it closes the connection. */
 export function pluginProvider(connection: PluginConnection, schema: ProviderSchema): Provider {
   function schemaOf(mode: "managed" | "data" | "ephemeral", type: string): ResourceSchema {
     return schema.resource(mode, type) ?? fail(
@@ -229,7 +229,7 @@ export function pluginProvider(connection: PluginConnection, schema: ProviderSch
   };
 }
 
-/** For an object that goes into the state. */
+/** Decodes a reply whose object goes into the state, and reports the attributes that cannot be stored. */
 function objectReply(response: WireReply & WireObject, schema: ResourceSchema): ObjectReply {
   const diagnostics = [...diagnosticsFromWire(response)];
   return { diagnostics, object: storableObject(objectFromWire(response, schema), schema, diagnostics) };

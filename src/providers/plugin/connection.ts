@@ -8,11 +8,11 @@ import { decodeMessage } from "./protobuf.ts";
 import type { RawSchema } from "./schema.ts";
 import type { Transport } from "./transport.ts";
 
-/** A running plugin that has been reached. Disposing of it ends the process, if holdfast started that. */
+/** A connection to a running plugin. Disposing of it ends the process, if holdfast started that process. */
 export interface PluginConnection extends AsyncDisposable {
   readonly name: string;
   readonly protocol: Protocol;
-  /** Throws a `ProviderFailure` for anything but an answer. */
+  /** Makes one call. Throws a `ProviderFailure` if it gets a gRPC error or no response. */
   call(method: string, request: Uint8Array): Promise<Uint8Array>;
   /** Why the process is gone, if it died. */
   crash(): ProviderFailure | undefined;
@@ -21,12 +21,12 @@ export interface PluginConnection extends AsyncDisposable {
 /** A connection to one process. */
 export interface ProcessConnection extends PluginConnection {
   fetchSchema(): Promise<RawSchema>;
-  /** Whether the plugin keeps this process from exiting. */
+  /** Sets whether the plugin keeps holdfast from exiting. */
   keepAlive(wanted: boolean): void;
 }
 
 const UNIMPLEMENTED = 12;
-/** A dying process closes its socket first. Its exit, which tells why, follows within this time. */
+/** How long to wait for a plugin's exit status, which says why it died. A dying process closes its socket first. */
 const EXIT_LIMIT_MS = 3000;
 const PRINTED = { text: [2, "bytes"] } as const;
 
@@ -41,7 +41,7 @@ export function connectTo(
     if (failure.crashed) crash = failure;
     channel.close();
   });
-  // A plugin redirects what its code prints into this stream, and blocks once nobody has read 64 KB of it.
+  // A plugin sends what its code prints through this stream, and blocks if 64 KB of it are left unread.
   channel.subscribe("/plugin.GRPCStdio/StreamStdio", (bytes) => {
     process.output.log(new TextDecoder().decode(decodeMessage(PRINTED, bytes).text));
   });

@@ -1,3 +1,4 @@
+/** Converts between holdfast's values and the messages of the plugin protocol. */
 import { concealed, type Diagnostic, error } from "../../diagnostics/mod.ts";
 import {
   type BlockSchema,
@@ -62,7 +63,10 @@ export function identityFromWire(wire: WireIdentity | undefined, schema: Resourc
   return identity?.kind === "null" ? undefined : identity;
 }
 
-/** Undefined if the stored identity does not fit `block`: the next read of the object gives a new one. */
+/**
+ * Returns undefined if the stored identity does not fit `block`. The next read of the object then gives a new
+ * one.
+ */
 export function identityFromState(json: string, block: BlockSchema): Value | undefined {
   try {
     return valueFromJson(parseJson(json), impliedType(block));
@@ -98,7 +102,7 @@ export function leaseFromWire(
   };
 }
 
-/** A copy, since a view would keep the whole buffer that it arrived in alive for as long as the state. */
+/** Copies the bytes, because a view would keep the whole response buffer in memory for as long as the state. */
 function privateFromWire(bytes: Uint8Array | undefined): Uint8Array | undefined {
   return bytes?.length ? new Uint8Array(bytes) : undefined;
 }

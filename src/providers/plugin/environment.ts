@@ -1,7 +1,7 @@
 import { logLevel } from "../../diagnostics/mod.ts";
 import type { ChildEnvironment } from "../../platform/mod.ts";
 
-/** Not a secret: it only tells a plugin that it was not started by hand. */
+/** This is not a secret. It only tells a plugin that it was not started by hand. */
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const SDK_LOGGERS = ["SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX"];
 
@@ -18,11 +18,11 @@ export function pluginEnvironment(
 ): ChildEnvironment {
   const variables = logVariables(providerType);
   const loggers = [...SDK_LOGGERS.map((name) => `TF_LOG_${name}`), ...variables];
-  // Left alone, a provider formats trace logs for every call, which halves its speed.
+  // By default a provider formats trace logs for every call, which halves its speed.
   const level = logLevel(env, variables) ?? "off";
   return {
     ...Object.fromEntries(loggers.map((name) => [name, level])),
-    // Fewer collections take a quarter off the time that a provider spends on a call.
+    // Fewer garbage collections take a quarter off the time that a provider spends on a call.
     GOGC: "400",
     ...env,
     PLUGIN_CLIENT_CERT: clientCertificate,

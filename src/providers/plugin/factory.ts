@@ -1,3 +1,7 @@
+/**
+ * Starts provider plugins and loads their schemas. A process that was started only to fetch a schema is kept as a
+ * spare for the next start.
+ */
 import { throwIfErrors } from "../../diagnostics/mod.ts";
 import { type ChildEnvironment, createCredentials, IS_WINDOWS } from "../../platform/mod.ts";
 import type { Provider, ProviderFactory } from "../provider.ts";
@@ -105,8 +109,9 @@ function factoryOf({ connect, openCache, renewable }: PluginSource): ProviderFac
 }
 
 /**
- * Undefined if the plugin has to be started again with `mutualTls`: it asks for TLS, or listens on a port, which
- * other users can reach. The rest, nearly all, have a private socket and are spared the cost of TLS.
+ * Starts a plugin and connects to it. Returns undefined if the plugin has to be started again with `mutualTls`,
+ * because it asks for TLS or listens on a port that other users can reach. Nearly all plugins listen on a private
+ * socket, and avoid the cost of TLS.
  */
 async function launch(options: PluginOptions, mutualTls: boolean): Promise<ProcessConnection | undefined> {
   const credentials = mutualTls ? await createCredentials() : undefined;

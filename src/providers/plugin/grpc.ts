@@ -1,3 +1,4 @@
+/** A minimal gRPC client over `node:http2`. */
 import type { ClientHttp2Stream, IncomingHttpHeaders } from "node:http2";
 import type { Socket } from "node:net";
 import { networkModules } from "./network.ts";
@@ -5,20 +6,20 @@ import { networkModules } from "./network.ts";
 export type GrpcResponse =
   | { readonly kind: "message"; readonly bytes: Uint8Array }
   | { readonly kind: "status"; readonly status: number; readonly text: string }
-  /** The stream or the connection ended without a verdict. */
+  /** The stream or the connection ended without a gRPC status. */
   | { readonly kind: "lost"; readonly reason: string };
 
 export interface GrpcChannel {
-  /** One request and its answer. Never rejects. */
+  /** Sends one request and waits for its response. It never rejects. */
   call(path: string, request: Uint8Array): Promise<GrpcResponse>;
   /** Follows a stream of messages for as long as it lasts. */
   subscribe(path: string, onMessage: (bytes: Uint8Array) => void): void;
   close(): void;
 }
 
-/** A byte that says "not compressed", then the message's length. */
+/** Each message is prefixed by a byte that says "not compressed", and by its length. */
 const PREFIX_BYTES = 5;
-/** Large, so that a big schema or state never waits for a window update. */
+/** The HTTP/2 flow-control window. It is large, so that a big schema or state never waits for a window update. */
 const WINDOW_BYTES = 64 << 20;
 /** The default of 10 MB for all streams together would refuse calls while large ones are queued. */
 const SESSION_MEMORY_MB = 4095;
@@ -64,7 +65,8 @@ export function openChannel(socket: Socket): GrpcChannel {
         stream.on("trailers", (trailers) => statusHeaders = trailers);
         stream.on("data", (chunk: Uint8Array) => chunks.push(chunk));
         stream.on("close", () => {
-          // A closed stream lives until the next full collection, and so would all that its listeners hold.
+          // A closed stream lives until the next full garbage collection, and so would everything that its
+          // listeners hold.
           stream.removeAllListeners().on("error", note);
           resolve(responseOf(statusHeaders, concat(chunks)) ?? { kind: "lost", reason });
         });

@@ -3,9 +3,15 @@ import type { ChildEnvironment } from "../../platform/mod.ts";
 import { logVariables } from "./environment.ts";
 import { parseLogLine } from "./log_line.ts";
 
-/** What a provider prints. It is all read, so that the provider never blocks, and little of it is kept. */
+/**
+ * What a provider prints. holdfast reads all of it, so that the provider never blocks, and keeps a few lines for
+ * error messages.
+ */
 export interface PluginOutput {
-  /** Reads `stream` to its end. `onLine` sees each line first, and keeps it to itself by returning true. */
+  /**
+   * Reads `stream` to its end. `onLine` sees each line first, and returns true to keep it out of the log and the
+   * report.
+   */
   drain(stream: ReadableStream<Uint8Array>, onLine?: (line: string) => boolean): Promise<void>;
   /** Passes text on to the user's log, if `TF_LOG` asks for one. */
   log(text: string): void;

@@ -1,3 +1,4 @@
+/** Starts the process of a provider plugin, and reports how it ends. */
 import { resolve } from "node:path";
 import { formatProvider, type ProviderAddress } from "../../addresses/mod.ts";
 import { coreLog, messageOf } from "../../diagnostics/mod.ts";
@@ -19,11 +20,14 @@ export interface PluginOptions {
   readonly executable: string;
   /** Where schemas are kept between runs. */
   readonly cacheDir?: string;
-  /** The folder that the provider runs in, and so the start of its relative paths. Default: ours. */
+  /** The folder that the provider runs in, where its relative paths start. By default it is holdfast's. */
   readonly dir?: string;
-  /** Added to the environment of this process. */
+  /** Variables that the plugin gets on top of holdfast's environment. */
   readonly env?: ChildEnvironment;
-  /** Default: only on Windows, and for a plugin that listens on a port, which any local user can reach. */
+  /**
+   * Whether to use mutual TLS. By default it is used only on Windows, and for a plugin that listens on a port,
+   * which any local user can reach.
+   */
   readonly mutualTls?: boolean;
   /** Kills every process of this provider at once. */
   readonly urgent?: AbortSignal;
@@ -36,18 +40,25 @@ export interface PluginProcess extends AsyncDisposable {
   readonly output: PluginOutput;
   /** The line in which the plugin says how to reach it; undefined if it ended without one. */
   readonly handshakeLine: Promise<string | undefined>;
-  /** Settles when the process is gone, with what to tell the calls that it leaves unanswered. */
+  /** Resolves when the process is gone, with the error for the calls that it left unanswered. */
   readonly ended: Promise<ProviderFailure>;
-  /** Whether the process keeps this one from exiting. It is ended on exit in any case. */
+  /** Sets whether the plugin keeps holdfast from exiting. The plugin is ended when holdfast exits in any case. */
   keepAlive(wanted: boolean): void;
 }
 
-/** A socket's path must fit into 104 bytes, of which our folder and the plugin's file name take up to 45. */
+/**
+ * A socket's path must fit into 104 bytes, of which the private folder and the plugin's file name take up to 45.
+ */
 const MAX_TEMP_DIR_BYTES = 58;
-/** How long to wait for the last words of a dead process, whose pipes a process that it started may hold. */
+/**
+ * How long to wait for the final output of a dead plugin. A process that the plugin started may keep its pipes
+ * open.
+ */
 const FINAL_OUTPUT_MS = 500;
 
-/** Ending the provider ends the programs that it runs. It ignores a terminal's Ctrl-C by itself. */
+/**
+ * Starts a plugin. Ending it also ends the programs that it runs. A plugin ignores a terminal's Ctrl-C by itself.
+ */
 export function spawnPlugin(options: PluginOptions, clientCertificate?: string): PluginProcess {
   const name = formatProvider(options.address);
   const stopped = (): ProviderFailure =>

@@ -1,8 +1,9 @@
+/** Encodes and decodes Protocol Buffers from plain descriptions of the messages, with no generated code. */
 import { PbfReader, PbfWriter } from "pbf";
 
 type Scalar = "string" | "bytes" | "int" | "bool";
 
-/** For each field its number and its type, and whether it repeats. */
+/** Describes a message: the number and the type of each field, and whether it repeats. */
 export interface Message {
   readonly [name: string]: readonly [id: number, type: Scalar | Message, repeated?: "repeated"];
 }

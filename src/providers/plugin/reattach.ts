@@ -9,14 +9,17 @@ import { networkModules } from "./network.ts";
 import { collectOutput } from "./output.ts";
 import type { PluginEndpoint } from "./transport.ts";
 
-/** A provider that someone else has started, and will end. */
+/** A provider that another program has started and will end, as `TF_REATTACH_PROVIDERS` describes it. */
 export interface ReattachedProvider {
   readonly address: ProviderAddress;
   readonly protocol: Protocol;
   readonly endpoint: PluginEndpoint;
 }
 
-/** Disposal and an urgent abort close the connection, and leave the process alone. */
+/**
+ * Connects to a running provider. Disposal and an urgent abort close the connection, and leave the process
+ * running.
+ */
 export async function reattach(
   { address, protocol, endpoint }: ReattachedProvider,
   urgent?: AbortSignal,

@@ -13,14 +13,20 @@ export function isStateless({ host, namespace, type }: ProviderAddress): boolean
   return isPublicRegistry(host) && namespace === "hashicorp" && STATELESS_TYPES.includes(type);
 }
 
-/** One connection to a series of processes. Each is ended once it has answered the calls that it was given. */
+/**
+ * A connection that moves to a new process every `CALLS_PER_PROCESS` calls. An old process is ended once it has
+ * answered all of its calls.
+ */
 export function renewing(first: PluginConnection, launch: () => Promise<PluginConnection>): PluginConnection {
   const { protocol } = first;
   const unanswered = new Map([[first, 0]]);
   let current = first;
   let calls = 0;
   let configuration: Uint8Array | undefined;
-  /** Set once something is tied to the current process: an open ephemeral resource, a stop, disposal. */
+  /**
+   * Set once the current process must not be replaced: it has opened an ephemeral resource, or is being stopped
+   * or disposed of.
+   */
   let pinned = false;
   let background: Promise<unknown> = Promise.resolve();
 
@@ -78,7 +84,8 @@ export function renewing(first: PluginConnection, launch: () => Promise<PluginCo
     async [Symbol.asyncDispose]() {
       pinned = true;
       await Promise.all([...unanswered.keys()].map((each) => each[Symbol.asyncDispose]()));
-      // A renewal that is under way adds the end of its own process to what is waited for.
+      // A renewal that is still running adds more work to `background` when it ends a process, so this waits
+      // until nothing is added.
       for (let awaited; awaited !== background;) await (awaited = background);
     },
   };

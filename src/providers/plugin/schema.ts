@@ -1,3 +1,4 @@
+/** Decodes a provider's schemas from the plugin protocol, one resource type at a time. */
 import { type Diagnostic, fail } from "../../diagnostics/mod.ts";
 import {
   type AttributeSchema,
@@ -29,7 +30,7 @@ export interface PluginSchema extends ProviderSchema {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-// Messages are left as bytes wherever they can wait to be decoded, or contain themselves.
+// A message is declared as bytes if it can be decoded later, or if it is recursive.
 const ENTRY = { name: [1, "string"], content: [2, "bytes"] } as const;
 const SCHEMAS = {
   provider: [1, "bytes"],

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { sha256 } from "../../platform/mod.ts";
 import type { RawSchema } from "./schema.ts";
 
-// One file for each executable: a line of JSON (`Header`), then the provider's two answers. The cache only
-// saves time, so a file that cannot be read, trusted or written is passed over.
+// Caches providers' schemas on disk. Each executable has one file, which holds a line of JSON (`Header`) and then
+// the provider's two schema responses. The cache only saves time, so a file that cannot be read, trusted or
+// written is ignored.
 
 export interface SchemaCache {
   read(): Promise<RawSchema | undefined>;
@@ -21,7 +22,10 @@ interface Header {
 const FORMAT = 1;
 const NEWLINE = 0x0a;
 
-/** Looks at the executable now, so that one which is replaced while it runs does not get its schema. */
+/**
+ * Records the executable's size and time now, so that if it is replaced during the run, the new one is not given
+ * the old schema.
+ */
 export function openSchemaCache(dir: string, executablePath: string): SchemaCache | undefined {
   const executable = identify(executablePath);
   if (!executable) return undefined;

@@ -1,4 +1,4 @@
-/** A provider can answer with what no state can hold, such as an infinite number. */
+/** Handles answers of a provider that no state can hold, such as an infinite number. */
 import { type Diagnostic, error } from "../../diagnostics/mod.ts";
 import {
   type BlockSchema,
@@ -11,12 +11,12 @@ import {
 } from "../../values/mod.ts";
 import type { RemoteObject, ResourceSchema } from "../provider.ts";
 
-/** An object may repeat its arguments in computed attributes. */
+/** Twice the limit for arguments, because an object may repeat its arguments in computed attributes. */
 const MAX_OBJECT_BYTES = 2 * MAX_STORED_BYTES;
 
 /**
- * `value` with null for each attribute that cannot be stored, for which an error goes to `diagnostics`. The
- * rest is kept, so that an object that has just been created still gets into the state, as tainted.
+ * Replaces each attribute that cannot be stored with null, and adds an error for it to `diagnostics`. The rest is
+ * kept, so that an object that has just been created still gets into the state, as tainted.
  */
 export function storableValue(value: Value, block: BlockSchema, diagnostics: Diagnostic[]): Value {
   const type = impliedType(block);

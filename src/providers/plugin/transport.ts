@@ -1,3 +1,4 @@
+/** Reads a plugin's handshake line and opens the socket that it names. */
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { dirname, join } from "node:path";
@@ -21,7 +22,7 @@ export interface Transport {
 export interface Handshake {
   readonly protocol: Protocol;
   readonly endpoint: PluginEndpoint;
-  /** In base 64. Undefined if the plugin does not use TLS. */
+  /** The plugin's certificate in base 64. Undefined if the plugin does not use TLS. */
   readonly certificate?: string;
 }
 
@@ -95,13 +96,16 @@ async function handshakeLineOf(process: PluginProcess): Promise<string> {
   throw new ProviderFailure("Provider did not start", failure.diagnostics[0]?.detail ?? "", failure);
 }
 
-/** Older plugins put their socket in the shared temporary folder, whatever they are asked. */
+/**
+ * Makes a socket private to this user. Older plugins put theirs in the shared temporary folder, whatever they are
+ * told.
+ */
 async function madePrivate(socketPath: string, privateDir: string): Promise<string> {
   if (dirname(socketPath) === privateDir) return socketPath;
   if (!(await Deno.lstat(socketPath)).isSocket) throw new Error(`${socketPath} is not a socket`);
   await Deno.chmod(socketPath, 0o600);
   const moved = join(privateDir, "plugin");
-  // The move fails between file systems, where the mode alone has to do.
+  // The move fails between file systems. The socket is then protected only by its mode.
   return await Deno.rename(socketPath, moved).then(() => moved, () => socketPath);
 }
 
@@ -112,7 +116,8 @@ async function connectSecurely(
   announced: string,
 ): Promise<Socket> {
   const tls = await import("node:tls");
-  // No authority vouches for the plugin. Instead it must show the very certificate that it announced.
+  // No authority has signed the plugin's certificate. Instead it must be the same one that the plugin sent in its
+  // handshake.
   const socket = tls.connect({
     ...endpoint,
     ...credentials,

@@ -1,3 +1,4 @@
+/** Helpers for the parameters and arguments of the collection functions. */
 import {
   asSafeInteger,
   ConversionError,
@@ -18,7 +19,10 @@ import {
 } from "../../../values/mod.ts";
 import { FunctionError, type Parameter } from "../../function.ts";
 
-/** A parameter of any type, whose marks the function places itself so that they stay on the elements. */
+/**
+ * A parameter whose argument keeps its marks. The function puts them on the result itself, so that they stay on
+ * the right elements.
+ */
 export function marked(name: string, type: Type = DYNAMIC): Parameter {
   return { name, type, allowMarks: true };
 }
@@ -44,7 +48,7 @@ export function entriesOf(value: Value | undefined): ReadonlyMap<string, Value> 
   return (value as MappingValue).entries;
 }
 
-/** The text of a known string, which may be null where it is an element of the argument at `position`. */
+/** The text of a known string. Throws for a null, which can occur as an element of the argument at `position`. */
 export function textOf(value: Value | undefined, position: number): string {
   if (value?.kind === "null") throw new FunctionError("a null cannot stand for a string here", position);
   return (value as StringValue).value;

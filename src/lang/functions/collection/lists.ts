@@ -49,7 +49,10 @@ const ANY_LIST = listType(DYNAMIC);
 const STRING_LIST = listType(STRING);
 const MAX_RANGE_LENGTH = 1024;
 
-/** A tuple if `source` is one, and otherwise a list of its element type; with the marks of `source` itself. */
+/**
+ * Builds a tuple if `source` is one, and otherwise a list of its element type. The result has the outer marks of
+ * `source`.
+ */
 function sameKindAs(source: Value, items: readonly Value[]): Value {
   const result = isCollectionType(source.type) ? listValue(source.type.element, items) : tupleValue(items);
   return withMarks(result, source.marks);
@@ -211,7 +214,7 @@ export const reverse: ValueFunction = {
   },
 };
 
-/** Checks as much as is known. Gives the bounds when both are. */
+/** Checks those bounds of a slice that are known, and returns them if both are. */
 function sliceBounds(args: readonly Value[]): [number, number] | undefined {
   const { maxLength } = args[0]!.kind === "unknown" && args[0]!.type.kind !== "tuple"
     ? { maxLength: Infinity }

@@ -126,7 +126,7 @@ export const merge: ValueFunction = {
   },
   call(args) {
     for (const [i, argument] of args.entries()) {
-      // The peers let an empty list pass once a bare null has come before it.
+      // Terraform and OpenTofu accept an empty list if an untyped null comes before it.
       const excused = isSequence(argument) && argument.items.length === 0 &&
         args.slice(0, i).some(({ type }) => type.kind === "dynamic");
       if (!excused) requireKind(args, i, "map", "object");

@@ -1,4 +1,4 @@
-/** The algebra of sets. */
+/** Functions that combine sets. */
 import {
   contentKey,
   DYNAMIC,
@@ -30,7 +30,7 @@ import {
 } from "./arguments.ts";
 
 const ANY_SET = setType(DYNAMIC);
-/** A product is built in memory, so a mistake in one must be refused before it takes all there is. */
+/** A product is built in memory, so one that is too large must be refused before it uses all the memory. */
 const MAX_PRODUCT_LENGTH = 5_000_000;
 
 function commonSetType(args: readonly Value[]): Type {
@@ -91,7 +91,7 @@ function factorElement(args: readonly Value[], position: number): Type {
   return element;
 }
 
-/** The peers give up on bounds beyond these. */
+/** Beyond these sizes, Terraform and OpenTofu do not bound the length of an unknown product. */
 const MAX_BOUNDED_FACTOR = 1024;
 const MAX_BOUNDED_PRODUCT = 2048;
 

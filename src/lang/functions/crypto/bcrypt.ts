@@ -17,7 +17,7 @@ function bcrypt(args: readonly Value[]): Value {
   if (encodeUtf8(password).length > MAX_PASSWORD_BYTES) {
     throw new FunctionError(`bcrypt takes at most ${MAX_PASSWORD_BYTES} bytes, and the string has more.`, 0);
   }
-  // The peers write revision 2a, which is the same algorithm for passwords of this length.
+  // Terraform and OpenTofu write revision 2a, which is the same algorithm for passwords of this length.
   const salt = "$2a" + genSaltSync(cost < MIN_COST ? DEFAULT_COST : cost).slice(3);
   return stringValue(hashSync(password, salt));
 }

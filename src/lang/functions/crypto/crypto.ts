@@ -1,3 +1,4 @@
+/** The hash and UUID functions. */
 import { Buffer } from "node:buffer";
 import { createHash, hash, randomBytes } from "node:crypto";
 import { STRING, stringValue, unknownValue } from "../../../values/mod.ts";

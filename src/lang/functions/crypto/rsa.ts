@@ -22,7 +22,10 @@ function toBase64Url(integer: bigint): string {
   return Buffer.from(digits.length % 2 ? "0" + digits : digits, "hex").toString("base64url");
 }
 
-/** The format that `ssh-keygen` writes (PROTOCOL.key in OpenSSH), which the runtime does not read. */
+/**
+ * Reads a key in the format that `ssh-keygen` writes (PROTOCOL.key in OpenSSH), which `node:crypto` does not
+ * support.
+ */
 function openSshKey(bytes: Buffer): KeyObject | undefined {
   const outer = fieldReader(bytes, OPENSSH_MAGIC.length);
   const [cipher, _derivation, _options, _publicKey, secret] = [outer(), outer(), outer(), outer(4), outer()];

@@ -1,3 +1,4 @@
+/** The functions `textencodebase64` and `textdecodebase64`. */
 import iconv from "iconv-lite";
 import { Buffer } from "node:buffer";
 import { FunctionError, type LanguageFunction } from "../../function.ts";
@@ -63,7 +64,7 @@ function charsetNamed(name: string): iconv.Encoding {
 function decode(bytes: Uint8Array, charset: iconv.Encoding): string {
   if (charset !== "utf16") {
     const text = iconv.decode(Buffer.from(bytes), charset, { stripBOM: false });
-    // The peers have the C1 control characters only in parts 1 and 9 of ISO 8859.
+    // Terraform and OpenTofu have the C1 control characters only in parts 1 and 9 of ISO 8859.
     return /^iso8859(?!9)/.test(charset) ? text.replace(/[\x80-\x9f]/g, "\ufffd") : text;
   }
   // Plain UTF-16 is big-endian unless a byte order mark says otherwise.

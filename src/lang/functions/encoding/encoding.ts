@@ -43,7 +43,7 @@ function jsonEncode([value = unknownValue()]: readonly Value[]): Value {
   });
 }
 
-/** The peers stop reading at a closing bracket that follows the value, so a stray one does no harm. */
+/** Terraform and OpenTofu stop reading at a closing bracket that follows the value, so a stray one does no harm. */
 function beforeStrayBracket(text: string): string {
   let depth = 0;
   for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"?|[[\]{}]/g)) {

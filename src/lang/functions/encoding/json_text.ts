@@ -1,7 +1,7 @@
 import { escapeMarkup, formatNum, isInfinite, type Value } from "../../../values/mod.ts";
 import { FunctionError } from "../../function.ts";
 
-/** A JSON string as the peers write it: also safe inside HTML and JavaScript. */
+/** A JSON string as Terraform and OpenTofu write it, which is also safe inside HTML and JavaScript. */
 export function quoteJson(text: string): string {
   return escapeMarkup(JSON.stringify(text));
 }

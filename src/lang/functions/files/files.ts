@@ -1,3 +1,4 @@
+/** Resolves and reads the paths that are passed to functions. */
 import { homedir } from "node:os";
 import { join, normalize } from "node:path";
 import { collect, decodeText, messageOf } from "../../../diagnostics/mod.ts";

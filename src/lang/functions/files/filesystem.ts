@@ -1,3 +1,4 @@
+/** The functions that work on paths and read files. */
 import { basename, join, normalize, parse, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../../diagnostics/mod.ts";
 import { logicalPath, pathFrom } from "../../../platform/mod.ts";
@@ -12,7 +13,7 @@ function withSlashes(path: string): string {
   return path.replaceAll(sep, "/");
 }
 
-/** All before the last separator, so that the folder of "a/b/" is "a/b". */
+/** Everything before the last separator, so that the folder of "a/b/" is "a/b". */
 function folderOf(path: string): string {
   const folder = normalize(path.slice(0, withSlashes(path).lastIndexOf("/") + 1));
   return folder.endsWith(sep) && folder !== parse(folder).root ? folder.slice(0, -1) : folder;
@@ -37,7 +38,7 @@ function fileSet(path: string, pattern: string, environment: FunctionEnvironment
   // On Windows a backslash separates folders, and so cannot escape.
   const files = globFiles(folder, withSlashes(pattern));
   if (files.length === 0 && /[*?[{]/.test(path)) {
-    // The peers take the path for a pattern too.
+    // Terraform and OpenTofu treat the path as a pattern too.
     const { root } = parse(path);
     files.push(
       ...globFiles(root || environment.baseDir, withSlashes(join(path.slice(root.length), pattern))),

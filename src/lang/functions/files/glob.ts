@@ -1,10 +1,16 @@
-/** The patterns of `fileset`. Glob libraries give meaning to more characters, such as `(`, `+` and `!`. */
+/**
+ * Matches the patterns of `fileset`. A glob library would not do, because those give meaning to more characters,
+ * such as `(`, `+` and `!`.
+ */
 import { join } from "node:path";
 import { ifPossible } from "../../../platform/mod.ts";
 import { PIECE, refusePattern, wildcardMatcher } from "./wildcard.ts";
 
 const MAX_ALTERNATIVES = 10_000;
-/** Each alternative is a copy of the pattern, and so is each step towards one. */
+/**
+ * Limits the total length of the copies of the pattern that expanding its braces makes, including the
+ * intermediate ones.
+ */
 const MAX_EXPANDED_LENGTH = 10_000_000;
 
 /** One pattern without braces for each choice of alternatives. */

@@ -1,3 +1,4 @@
+/** The functions `templatefile` and `templatestring`. */
 import { DiagnosticError, fail, formatRange, type SourceFile } from "../../../diagnostics/mod.ts";
 import {
   type Expression,
@@ -102,7 +103,10 @@ function render(
   );
 }
 
-/** A diagnostic shows its file's name and source. One made of a `FunctionError` withholds what is sensitive. */
+/**
+ * Rethrows a diagnostic as a `FunctionError`. A diagnostic would show the template's name and source, while a
+ * `FunctionError` is withheld if an argument is sensitive.
+ */
 function withoutSource(step: () => Value): Value {
   try {
     return step();

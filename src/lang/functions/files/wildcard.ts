@@ -54,7 +54,7 @@ function matches(tokens: readonly WildcardToken[], codes: readonly number[]): bo
   return next + (tokens[next] === "*" ? 1 : 0) === tokens.length;
 }
 
-/** A test of names. Throws a `FunctionError` for a malformed pattern. */
+/** Returns a function that tests a name against `pattern`. Throws a `FunctionError` for a malformed pattern. */
 export function wildcardMatcher(pattern: string): (name: string) => boolean {
   const tokens = Array.from(pattern.matchAll(PIECE), ([piece]) => tokenOf(piece))
     .filter((token, at, all) => token !== "*" || all[at - 1] !== "*");

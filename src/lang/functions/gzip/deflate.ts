@@ -1,4 +1,7 @@
-/** The DEFLATE format of RFC 1951, with the choices that give the peers' very bytes, as no library does. */
+/**
+ * Writes the DEFLATE format of RFC 1951. It makes the choices that give exactly the bytes that Terraform and
+ * OpenTofu give, which no library does.
+ */
 import { type DeflateToken, type TokenBlock, tokenBlocks } from "./deflate_matches.ts";
 import { canonicalCodes, codeLengths } from "./huffman.ts";
 
@@ -114,7 +117,7 @@ function shortenRuns(lengths: readonly number[]): Coded[] {
   return coded;
 }
 
-/** How a block announces codes of its own: the size of that, and a way to write it. */
+/** The header in which a block describes its own Huffman codes: its size in bits, and a function that writes it. */
 function describeCodes(codes: Codes): { bits: number; write(output: BitWriter): void } {
   const runs = shortenRuns([...codes.literals, ...codes.distances]);
   const lengths = codeLengths(countSymbols(runs, LENGTH_CODE_ORDER.length), 7);
@@ -150,13 +153,17 @@ function writeTokens(output: BitWriter, tokens: readonly DeflateToken[], codes: 
   writeLiteral(bare(END_OF_BLOCK));
 }
 
-/** Takes the smallest of the three kinds of block. At a tie, fixed codes come first and storing last. */
+/**
+ * Writes the smallest of the three kinds of block. At a tie, it prefers fixed codes, and an uncompressed block
+ * comes last.
+ */
 function writeBlock(output: BitWriter, { tokens, plain }: TokenBlock): void {
   const literals = [...tokens.map(literalSymbol), bare(END_OF_BLOCK)];
   const distances = tokens.flatMap((token) =>
     typeof token === "number" ? [] : [ranged(0, token.distance - 1, 1)]
   );
-  // The distance code may not be empty, and the peers count its stand-in when they compare sizes.
+  // The distance code may not be empty, so it gets a dummy symbol. Terraform and OpenTofu count that symbol when
+  // they compare sizes.
   if (distances.length === 0) distances.push(bare(0));
   const bitsWith = (codes: Codes): number =>
     3 + sizeBits(literals, codes.literals) + sizeBits(distances, codes.distances);
@@ -180,7 +187,7 @@ function writeBlock(output: BitWriter, { tokens, plain }: TokenBlock): void {
 export function deflate(data: Uint8Array): Uint8Array {
   const output: BitWriter = { bytes: [], pending: 0, pendingBits: 0 };
   for (const block of tokenBlocks(data)) writeBlock(output, block);
-  // The peers flush the stream and then close it, and each leaves an empty block.
+  // Terraform and OpenTofu flush the stream and then close it, and each leaves an empty block.
   writeStored(output, new Uint8Array(), false);
   writeStored(output, new Uint8Array(), true);
   return Uint8Array.from(output.bytes);

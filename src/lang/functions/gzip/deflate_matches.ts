@@ -1,17 +1,18 @@
 /**
- * Finds the repeats for DEFLATE. Any choice of repeats inflates to the same text, but a resource that takes
- * `base64gzip` is replaced when one byte differs. So each limit here has the value that gives the peers' choice.
+ * Finds the matches (repeated byte sequences) for DEFLATE. Any choice of matches inflates to the same text, but a
+ * resource that takes `base64gzip` is replaced when one byte differs. So each limit here has the value that gives
+ * the same matches as Terraform and OpenTofu.
  */
 
 const MIN_LENGTH = 4;
 const MAX_LENGTH = 258;
 const MAX_DISTANCE = 32768;
-/** A repeat of the least length pays only this near. */
+/** A match of the minimum length is used only within this distance. */
 const MAX_SHORT_DISTANCE = 4096;
 const MAX_CANDIDATES = 128;
-/** A repeat this long ends the search. */
+/** A match this long ends the search. */
 const AMPLE_LENGTH = 128;
-/** After a shorter repeat than this, the next position may offer a better one. */
+/** If a match is shorter than this, the next position is searched for a better one. */
 const DEFER_BELOW_LENGTH = 16;
 const TOKENS_PER_BLOCK = 16384;
 const HASH_BITS = 17;
@@ -45,8 +46,9 @@ function chainPositions(data: Uint8Array): Int32Array {
 }
 
 /**
- * The first byte that the peers still hold when they are at `position`. They hold 64 KiB, and while more input
- * is waiting they drop the older half as soon as a longest repeat might not fit.
+ * The first byte that is still in the sliding window of Terraform and OpenTofu when they are at `position`. Their
+ * window is 64 KiB, and while more input is waiting they drop its older half as soon as a match of the maximum
+ * length might not fit.
  */
 function windowStart(position: number, size: number): number {
   const halves = Math.min(
@@ -84,7 +86,7 @@ export function* tokenBlocks(data: Uint8Array): Generator<TokenBlock> {
   let blockStart = 0;
   let here = bestMatch(data, earlier, 0);
   for (let position = 0; position < data.length;) {
-    // A token is settled only after a look at the position that follows its start.
+    // A token is chosen only after the next position has been searched too.
     const settledAt = position + 1;
     const next = here && here.length >= DEFER_BELOW_LENGTH ? undefined : bestMatch(data, earlier, settledAt);
     if (here && here.length >= (next?.length ?? 0)) {

@@ -8,7 +8,7 @@ import { deflate } from "./deflate.ts";
 
 const MAX_INFLATED_BYTES = 256 * 1024 * 1024;
 
-/** RFC 1952: DEFLATE, with no name, no time and no operating system. */
+/** The gzip header of RFC 1952, for DEFLATE with no name, no time and no operating system. */
 const HEADER: readonly number[] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
 function gzip(text: string): string {

@@ -13,9 +13,9 @@ function pairUp(bundles: readonly Bundle[]): Bundle[] {
 }
 
 /**
- * The length of each symbol's code in an optimal prefix code of at most `maxBits`, by package-merge.
- * Several codes can be optimal. The peers' is the one where, at equal weight, a pair sorts before a single
- * symbol and a lower symbol before a higher.
+ * The length of each symbol's code in an optimal prefix code of at most `maxBits`, by package-merge. Several
+ * codes can be optimal. Terraform and OpenTofu choose the one where, at equal weight, a pair sorts before a
+ * single symbol and a lower symbol before a higher.
  */
 export function codeLengths(counts: readonly number[], maxBits: number): number[] {
   const byWeight = (a: Bundle, b: Bundle): number => a.weight - b.weight;

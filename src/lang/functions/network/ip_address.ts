@@ -1,4 +1,7 @@
-/** IP addresses as the peers read them. Libraries take a leading zero for octal; here "010" is ten. */
+/**
+ * Parses and formats IP addresses as Terraform and OpenTofu do. Libraries take a leading zero for octal; here
+ * "010" is ten.
+ */
 
 export interface IpAddress {
   readonly bits: 32 | 128;

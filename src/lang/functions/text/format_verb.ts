@@ -1,3 +1,4 @@
+/** Formats one value for one `%` verb of `format`. */
 import {
   BOOL,
   ConversionError,
@@ -21,12 +22,12 @@ import { jsonText, quoteJson } from "../encoding/json_text.ts";
 
 /** One `%` sequence of a format string. */
 export interface Verb {
-  /** As written, for errors. */
+  /** The verb as it was written, for error messages. */
   readonly text: string;
   readonly flags: string;
   readonly width: number;
   readonly precision?: number;
-  /** Counts from one, which is also its position in the call. */
+  /** Which value the verb formats, counting from one. That is also the value's position in the call. */
   readonly argument: number;
   readonly letter: string;
 }
@@ -93,7 +94,7 @@ function formatFloat(verb: Verb, number: Num, style: "e" | "f" | "g"): string {
 }
 
 function formatString(verb: Verb, text: string): string {
-  // The peers take a precision of zero for none.
+  // Terraform and OpenTofu treat a precision of zero as no precision.
   const cut = verb.precision ? sliceGraphemes(text, 0, verb.precision) : text;
   return padText(verb, verb.letter === "q" ? quoteJson(cut) : cut);
 }

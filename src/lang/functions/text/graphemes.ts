@@ -1,9 +1,12 @@
 import { limitCharacters } from "../define.ts";
 
-/** Text without these has one character to each UTF-16 unit. */
+/** In text without these characters, each UTF-16 unit is one grapheme. */
 const MAY_CLUSTER = /[\r\u0300-\uffff]/;
 
-/** Unicode 15.1 joined Indic consonants across a virama. The peers know 15.0, and keep them apart. */
+/**
+ * Unicode 15.1 joined Indic consonants across a virama. Terraform and OpenTofu use Unicode 15.0, and keep them
+ * apart.
+ */
 const BEFORE_JOINED_CONSONANT = /(?<=[\p{M}\u200d])(?=\p{Lo})(?![\u0e33\u0eb3])/u;
 
 let segmenter: Intl.Segmenter | undefined;

@@ -1,12 +1,12 @@
 /**
- * Unicode's simple case mapping, one character to one, as the peers have it. JavaScript has the full mapping,
- * which makes "SS" of "ß" and looks at the neighbours of a sigma.
+ * Unicode's simple case mapping, one character to one, as Terraform and OpenTofu have it. JavaScript has the full
+ * mapping, which makes "SS" of "ß" and looks at the neighbours of a sigma.
  */
 import { limitCharacters } from "../define.ts";
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 
-/** The peers know Unicode 15. These letters have had a case partner only since. */
+/** Terraform and OpenTofu use Unicode 15. These letters got their other case only in later versions. */
 const NEWER_LETTERS =
   /[\u019b\u0264\u1c89\u1c8a\ua7cb-\ua7cf\ua7d2-\ua7d5\ua7da-\ua7dc\u{10d50}-\u{10d85}\u{16ea0}-\u{16ed3}]/u;
 

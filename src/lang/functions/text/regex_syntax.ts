@@ -1,6 +1,9 @@
-/** Bridges the few places where the peers take more of RE2's syntax than the library does. */
+/** Rewrites the few parts of RE2's syntax that Terraform and OpenTofu accept and the library does not. */
 
-/** An escape, a character class, or the opening of a named group, whose name is captured. A missing end is no mismatch, which would start a search anew. */
+/**
+ * An escape, a character class, or the opening of a named group, whose name is captured. An unclosed one still
+ * matches, because a mismatch would start the search again.
+ */
 const PIECE =
   /\\Q.*?(?:\\E|$)|\\[pP]\{[^}]*\}?|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*\]?|\(\?P?<(\w+)>/gs;
 

@@ -58,7 +58,7 @@ function substr(args: readonly Value[]): Value {
   const offset = integerAt(args, 1);
   const length = integerAt(args, 2);
   const start = offset < 0 ? Math.max(0, countGraphemes(text) + offset) : offset;
-  // From a negative offset, the peers take a length of zero for "to the end".
+  // From a negative offset, Terraform and OpenTofu take a length of zero to mean "to the end".
   const toEnd = length < 0 || (length === 0 && offset < 0);
   return stringValue(sliceGraphemes(text, start, toEnd ? undefined : start + length));
 }
@@ -87,7 +87,7 @@ function split(separator: string, text: string): Value {
   return listValue(STRING, splitText(text, separator).map((part) => stringValue(part)));
 }
 
-/** The known start of an unknown string may settle the answer. */
+/** The known prefix of an unknown string may be enough to decide the result. */
 const STARTSWITH: ValueFunction = {
   parameters: [{ name: "str", type: STRING, allowUnknown: true }, stringParameter("prefix")],
   returns: BOOL,
@@ -118,7 +118,7 @@ export function functions(): Record<string, LanguageFunction> {
     lower: textFunction(["str"], toLower),
     split: ofStrings(["separator", "str"], listType(STRING), split),
     startswith: STARTSWITH,
-    // The peers make no promise that an unknown result of this one is not null.
+    // Terraform and OpenTofu make no promise that an unknown result of this one is not null.
     strcontains: {
       ...ofStrings(["str", "substr"], BOOL, (text, part) => boolValue(text.includes(part))),
       mayReturnNull: true,

@@ -17,7 +17,7 @@ const UNIT_NS: Readonly<Record<string, number>> = {
   h: 3600e9,
 };
 
-/** What one, two or more of a letter in a row stand for. */
+/** The texts that a run of this letter stands for in `formatdate`, indexed by the run's length minus one. */
 function spellings(letter: string, clock: Date, offsetMinutes: number): (string | undefined)[] {
   const numeric = (number: number): string[] => [String(number), padDigits(number, 2)];
   const named = (names: string, index: number): (string | undefined)[] => {
@@ -91,7 +91,7 @@ function parseDurationNs(text: string): bigint {
     /(?=\.?\d)(\d*)(?:\.(\d*))?([nu\u00b5\u03bcm]?s|m|h)/gy,
     (_, whole: string, fraction: string | undefined, unit: string) => {
       const unitNs = UNIT_NS[unit] ?? 0;
-      // The peers read as much of the fraction as fits in 63 bits, and scale it in floating point.
+      // Terraform and OpenTofu read as much of the fraction as fits in 63 bits, and scale it in floating point.
       let digits = (fraction ?? "").slice(0, 40);
       while (BigInt(digits) > 2n ** 63n) digits = digits.slice(0, -1);
       const fractionNs = Math.trunc(Number(digits) * (unitNs / 10 ** digits.length));
@@ -129,7 +129,7 @@ export function functions({ phase, planTimestamp }: FunctionEnvironment): Record
   return {
     formatdate: textFunction(["format", "time"], formatDate),
     plantimestamp: ofStrings([], STRING, () => moment(planTimestamp ? new Date(planTimestamp) : undefined)),
-    // The peers make no promise that an unknown result of this one is not null.
+    // Terraform and OpenTofu make no promise that an unknown result of this one is not null.
     timeadd: { ...textFunction(["timestamp", "duration"], timeAdd), mayReturnNull: true },
     timecmp: ofStrings(["timestamp_a", "timestamp_b"], NUMBER, timeCompare),
     timestamp: ofStrings([], STRING, () => moment(phase === "apply" ? new Date() : undefined)),

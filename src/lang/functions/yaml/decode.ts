@@ -16,14 +16,20 @@ import { CORE_TAG_PREFIX, resolveScalar } from "./scalar.ts";
 import { parseYaml, refuseYaml } from "./syntax.ts";
 
 const MAX_DEPTH = 500;
-/** Aliases of aliases let a few lines stand for more values than any later step could visit. */
+/**
+ * Limits the decoded values. With aliases of aliases, a few lines can stand for more values than any later step
+ * could visit.
+ */
 const MAX_VALUES = 10_000_000;
-/** The parser keeps several objects for each token. */
+/** Limits the size of the input, because the parser keeps several objects for each token. */
 const MAX_SEPARATORS = 2_000_000;
 
 interface YamlDecoder {
   readonly source: string;
-  /** With the number of values in each. An anchor whose node is still being read has no entry. */
+  /**
+   * The value of each anchor, with the number of values in it. An anchor whose node is still being read has no
+   * entry.
+   */
   readonly anchors: Map<string, { value: Value; count: number }>;
   count: number;
 }
@@ -40,7 +46,7 @@ function scalarValue(decoder: YamlDecoder, node: Scalar.Parsed): Value {
     : "plain";
   let text = node.source;
   if (style === "block" && node.range[1] === decoder.source.length) {
-    // Where the input ends without a line break, the library adds one and the peers do not.
+    // Where the input ends without a line break, the library adds one and Terraform and OpenTofu do not.
     const lastLine = decoder.source.slice(decoder.source.lastIndexOf("\n") + 1);
     if (lastLine.trim() !== "" || (lastLine !== "" && text.endsWith(" \n"))) text = text.replace(/\n$/, "");
   }
@@ -63,7 +69,8 @@ function mappingValue(decoder: YamlDecoder, node: YAMLMap.Parsed, depth: number)
     const value = nodeValue(decoder, pair.value, depth);
     if (name !== "<<") entries.set(name, value);
     else if (!isMapping(value)) refuse(decoder, pair.key, "only one mapping can be merged with <<");
-    // For the peers a merge is like its entries written in its place, so it overrides earlier keys.
+    // Terraform and OpenTofu treat a merge as if its entries were written in its place, so it overrides earlier
+    // keys.
     else for (const [mergedName, merged] of value.entries) entries.set(mergedName, merged);
   }
   return objectValue(entries);

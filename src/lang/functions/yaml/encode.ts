@@ -1,4 +1,7 @@
-/** Writes YAML in the peers' layout to the byte, as it often ends up in an argument that forces replacement. */
+/**
+ * Writes YAML byte for byte as Terraform and OpenTofu do, because the text often ends up in an argument that
+ * forces replacement.
+ */
 import {
   DYNAMIC,
   formatNum,
@@ -55,10 +58,10 @@ function escape(character: string): string {
   return "\\" + letter + code.toString(16).toUpperCase().padStart(digits, "0");
 }
 
-/** With a place, a long string is folded at its spaces. */
+/** Quotes a string. If `position` is given, a long string is folded at its spaces. */
 function quoted(text: string, position?: YamlPosition): string {
   limitCharacters(text);
-  // The peers escape every character of a string that starts with a byte order mark.
+  // Terraform and OpenTofu escape every character of a string that starts with a byte order mark.
   const escapesAll = text.startsWith("\ufeff");
   let result = '"';
   let column = (position?.column ?? 0) + 1;

@@ -1,4 +1,7 @@
-/** What a YAML scalar means to the peers: the numbers of YAML 1.2, with the booleans and dates of 1.1. */
+/**
+ * What a YAML scalar means to Terraform and OpenTofu: the numbers of YAML 1.2, with the booleans and dates of
+ * 1.1.
+ */
 import {
   boolValue,
   convert,
@@ -80,6 +83,6 @@ export function resolveScalar(
   if (name !== undefined && !["null", "bool", "int", "float", "timestamp"].includes(name)) return undefined;
   if (style === "quoted") return stringValue(text);
   const value = unquoted(text, name);
-  // The peers read a block like a plain scalar, and only then make a string of it.
+  // Terraform and OpenTofu read a block like a plain scalar, and only then make a string of it.
   return value && style === "block" ? convert(value, STRING) : value;
 }

@@ -1,4 +1,6 @@
-/** Parses YAML. The library keeps to version 1.2, and the peers also take some texts that it forbids. */
+/**
+ * Parses YAML. The library keeps to version 1.2, and Terraform and OpenTofu also take some texts that it forbids.
+ */
 import { CST, type Document, Lexer, parseAllDocuments } from "yaml";
 import { FunctionError } from "../../function.ts";
 
@@ -33,7 +35,10 @@ function leadingFlowNode(source: string): string {
   return source.slice(0, length);
 }
 
-/** Indents the further lines of quoted scalars and flow collections, which the peers take at any column. */
+/**
+ * Indents the further lines of quoted scalars and flow collections, which Terraform and OpenTofu take at any
+ * column.
+ */
 function indentFlowNodes(source: string): string {
   let result = "";
   for (let at = 0; at < source.length;) {
