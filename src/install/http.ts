@@ -15,7 +15,7 @@ export interface RequestOptions {
   readonly onProgress?: (receivedBytes: number, totalBytes: number | undefined) => void;
 }
 
-export interface HttpResponse {
+export interface GetResponse {
   /** The URL after any redirects, which is the base of relative URLs in the response. */
   readonly url: URL;
   readonly status: number;
@@ -24,18 +24,18 @@ export interface HttpResponse {
 
 /** A status other than 2xx throws an `HttpStatusError`, any other failure a `DiagnosticError`. */
 export interface Http extends Disposable {
-  get(url: URL, options?: RequestOptions): Promise<HttpResponse & { readonly body: Uint8Array }>;
+  get(url: URL, options?: RequestOptions): Promise<GetResponse & { readonly body: Uint8Array }>;
   /** The body must be a JSON object. */
   getJson(
     url: URL,
     options?: RequestOptions,
-  ): Promise<HttpResponse & { readonly json: Record<string, unknown> }>;
+  ): Promise<GetResponse & { readonly json: Record<string, unknown> }>;
   /** Streams to `path`, which the caller removes after a failure. `sha256` is in hex. */
   download(
     url: URL,
     path: string,
     options?: RequestOptions,
-  ): Promise<HttpResponse & { readonly sha256: string }>;
+  ): Promise<GetResponse & { readonly sha256: string }>;
 }
 
 export interface HttpOptions {
@@ -71,7 +71,7 @@ class HttpStatusError extends DiagnosticError {
   readonly status: number;
   readonly retryAfterMs: number;
 
-  constructor({ url, status, headers }: HttpResponse, hadToken: boolean) {
+  constructor({ url, status, headers }: GetResponse, hadToken: boolean) {
     const detail = `The server answered with status ${status}.${statusAdvice(url, status, hadToken)}`;
     super([error(`Cannot get ${displayUrl(url)}`, detail)]);
     this.status = status;
@@ -101,7 +101,7 @@ async function follow(
   first: URL,
   token: string | undefined,
   init: RequestInit & { client: Deno.HttpClient },
-): Promise<HttpResponse & Pick<Response, "body">> {
+): Promise<GetResponse & Pick<Response, "body">> {
   const refuse = (rule: string): never => fail(`Cannot get ${displayUrl(first)}`, rule);
   if (!/^https?:$/.test(first.protocol)) refuse("Only http and https URLs can be fetched.");
   const secret = authorization(first, token);
@@ -150,7 +150,7 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
   let client: Deno.HttpClient | undefined;
   type Consumer<T> = (chunks: AsyncIterable<Uint8Array>) => Promise<T>;
 
-  async function once<T>(url: URL, options: RequestOptions, consume: Consumer<T>): Promise<HttpResponse & T> {
+  async function once<T>(url: URL, options: RequestOptions, consume: Consumer<T>): Promise<GetResponse & T> {
     const caCerts = await (certificates ??= trustedCertificates(env));
     client ??= Deno.createHttpClient({ caCerts });
     const { token, maxBytes = MAX_DOCUMENT_BYTES, onProgress } = options;
@@ -185,7 +185,7 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
     url: URL,
     options: RequestOptions,
     consume: Consumer<T>,
-  ): Promise<HttpResponse & T> {
+  ): Promise<GetResponse & T> {
     for (let retry = 0;; retry++) {
       let waitMs = retryDelayMs * 2 ** Math.min(retry, 6) * (0.75 + Math.random() / 2);
       try {

@@ -1,5 +1,5 @@
 /** Reads the location of a module package from a server's response. */
-import type { HttpResponse } from "../http.ts";
+import type { GetResponse } from "../http.ts";
 import { type ModulePackageSource, parsePackageSource } from "./source.ts";
 
 const ENTITIES: Readonly<Record<string, string>> = { amp: "&", quot: '"', apos: "'", lt: "<", gt: ">" };
@@ -24,6 +24,6 @@ export function metaLocation(html: string): string | undefined {
  * A location that starts with `/`, `./` or `../` is a URL relative to that of the response, and never a local
  * path.
  */
-export function parseLocation(location: string, { url }: HttpResponse): ModulePackageSource {
+export function parseLocation(location: string, { url }: GetResponse): ModulePackageSource {
   return parsePackageSource(/^\.{0,2}\//.test(location) ? new URL(location, url).href : location);
 }

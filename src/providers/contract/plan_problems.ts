@@ -18,7 +18,7 @@ import {
 } from "./nesting.ts";
 
 /** The prior, configured and planned values at one path. */
-interface Comparison {
+interface ComparedValues {
   readonly path: string;
   /** Under a sensitive attribute the path stops growing, since a map's keys are part of the secret. */
   readonly hidden: boolean;
@@ -35,18 +35,18 @@ export function planProblems(block: BlockSchema, prior: Value, config: Value, pl
   return [...new Set(objectProblems(block, { path: "", hidden: false, prior, config, planned }))];
 }
 
-function descend(comparison: Comparison, key: Key, sensitive: boolean = false): Comparison {
+function descend(compared: ComparedValues, key: Key, sensitive: boolean = false): ComparedValues {
   return {
-    path: comparison.hidden ? comparison.path : extendPath(comparison.path, comparison.planned, key),
-    hidden: comparison.hidden || sensitive,
-    prior: partOf(comparison.prior, key),
-    config: partOf(comparison.config, key),
-    planned: partOf(comparison.planned, key),
+    path: compared.hidden ? compared.path : extendPath(compared.path, compared.planned, key),
+    hidden: compared.hidden || sensitive,
+    prior: partOf(compared.prior, key),
+    config: partOf(compared.config, key),
+    planned: partOf(compared.planned, key),
   };
 }
 
 /** Checks a path at which the configured or the planned value is null or unknown. */
-function presenceProblems({ path, config, planned }: Comparison): string[] {
+function presenceProblems({ path, config, planned }: ComparedValues): string[] {
   if (config.kind === planned.kind) return [];
   if (config.kind === "null") return [problemAt(path, "is planned, but is not in the configuration")];
   if (planned.kind === "null") return [problemAt(path, "is in the configuration, but not in the plan")];
@@ -54,22 +54,22 @@ function presenceProblems({ path, config, planned }: Comparison): string[] {
   return [problemAt(path, "is unknown in the configuration, but known in the plan")];
 }
 
-function objectProblems(block: BlockSchema, comparison: Comparison): string[] {
-  if (comparison.config.kind === "null" || comparison.planned.kind === "null") {
-    return presenceProblems(comparison);
+function objectProblems(block: BlockSchema, compared: ComparedValues): string[] {
+  if (compared.config.kind === "null" || compared.planned.kind === "null") {
+    return presenceProblems(compared);
   }
   const problems: string[] = [];
   for (const [name, attribute] of block.attributes) {
-    problems.push(...attributeProblems(attribute, descend(comparison, name, attribute.sensitive)));
+    problems.push(...attributeProblems(attribute, descend(compared, name, attribute.sensitive)));
   }
   for (const [name, nested] of block.blocks) {
-    problems.push(...nestedProblems(nested, descend(comparison, name)));
+    problems.push(...nestedProblems(nested, descend(compared, name)));
   }
   return problems;
 }
 
-function attributeProblems(attribute: AttributeSchema, comparison: Comparison): string[] {
-  const { path, prior, config, planned } = comparison;
+function attributeProblems(attribute: AttributeSchema, compared: ComparedValues): string[] {
+  const { path, prior, config, planned } = compared;
   if (attribute.writeOnly) {
     return isAbsentOrUnknown(planned) ? [] : [problemAt(path, "is write-only, but has a value in the plan")];
   }
@@ -78,26 +78,26 @@ function attributeProblems(attribute: AttributeSchema, comparison: Comparison): 
   // A provider keeps the prior value to say that the configured one means the same.
   if (config.kind !== "null" && prior.kind !== "null" && identical(planned, prior)) return [];
   if (attribute.computed && config.kind === "unknown") return [];
-  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(comparison);
+  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(compared);
   if (!attribute.nested) {
     return [problemAt(path, "is planned with neither its configured nor its prior value")];
   }
   const countable = attribute.nested.nesting === "set" && isWhollyKnown(config) && isWhollyKnown(planned);
-  return countable ? countProblems(comparison) : nestedProblems(attribute.nested, comparison);
+  return countable ? countProblems(compared) : nestedProblems(attribute.nested, compared);
 }
 
-function nestedProblems(nested: Nested, comparison: Comparison): string[] {
-  const { config, planned } = comparison;
-  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(comparison);
-  if (isSingle(nested)) return objectProblems(nested.block, comparison);
+function nestedProblems(nested: Nested, compared: ComparedValues): string[] {
+  const { config, planned } = compared;
+  if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(compared);
+  if (isSingle(nested)) return objectProblems(nested.block, compared);
   // The elements of a set cannot be told apart once the provider has filled them in.
   if (nested.nesting === "set") return [];
-  const miscounted = countProblems(comparison);
+  const miscounted = countProblems(compared);
   if (miscounted.length > 0) return miscounted;
-  return partsOf(config).flatMap(([key]) => objectProblems(nested.block, descend(comparison, key)));
+  return partsOf(config).flatMap(([key]) => objectProblems(nested.block, descend(compared, key)));
 }
 
-function countProblems({ path, config, planned }: Comparison): string[] {
+function countProblems({ path, config, planned }: ComparedValues): string[] {
   const [wanted, got] = [partsOf(config).length, partsOf(planned).length];
   return wanted === got
     ? []
