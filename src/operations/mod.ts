@@ -23,5 +23,4 @@ export type { ProviderReplacement } from "./state/replace_provider.ts";
 
 export const savePlan = deferred(() => import("./run/saved_plan.ts"), "savePlan");
 export { openStateFolder } from "./folder/state_folder.ts";
-export const pushState = deferred(() => import("./state/push.ts"), "pushState");
 export const validateFolder = deferred(() => import("./run/validate.ts"), "validateFolder");

@@ -82,7 +82,7 @@ export async function readToShow(
     return exists ? await showState(where, state, options) : { kind: "nothing" };
   }
   const bytes = await readNamedFile(where.dir, name);
-  if (await looksLikePlan(bytes)) return await showPlan(where, await decodeSavedPlan(bytes, name), options);
+  if (looksLikePlan(bytes)) return await showPlan(where, decodeSavedPlan(bytes, name), options);
   const advice = "It is not a saved plan either. Check the path.";
   return await showState(where, plainCodec.decode(bytes, name, advice), options);
 }

@@ -1,6 +1,4 @@
 /** Stores a run's work durably, through the journal and snapshots, and recovers what a killed run left. */
-import { deferred } from "../platform/mod.ts";
-
 export { encodeJournal, recordsOfWrite } from "./journal_format.ts";
 export { openingRecords } from "./working_copy.ts";
 export type { StoreNotice } from "./notice.ts";
@@ -10,5 +8,4 @@ export type { Conflict } from "./replay.ts";
 export { openSession } from "./open_session.ts";
 export type { Recovery, Session, SessionOptions } from "./session.ts";
 export { slotOf, trackOperations } from "./slots.ts";
-
-export const keepReplaced = deferred(() => import("./state_copy.ts"), "keepReplaced");
+export { keepReplaced } from "./state_copy.ts";

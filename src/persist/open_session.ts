@@ -7,6 +7,7 @@ import { BackendSession, type InitialRead } from "./backend_session.ts";
 import { isLiveRunWriting } from "./liveness.ts";
 import { loggedWriter } from "./logged_writer.ts";
 import { fold, type Folded } from "./recovery.ts";
+import { repair } from "./repair.ts";
 import type { Session, SessionOptions } from "./session.ts";
 import { foreignSpoolWarning, readSpools } from "./spool.ts";
 
@@ -27,7 +28,6 @@ async function readInitial(
     return await found(fold(await writer.read(), location, spools, codec), false);
   } catch (thrown) {
     if (!replacement || options.abort.graceful.aborted) throw thrown;
-    const { repair } = await import("./repair.ts");
     const folded = await repair(replacement, { writer, codec, location, spools, dir, files, onWarning });
     return await found(folded, true);
   }

@@ -5,7 +5,6 @@ import { formatNum, formatNumAs } from "./number_text.ts";
 import { compareUtf8 } from "./text.ts";
 import { isWhollyKnown, type Value } from "./value.ts";
 
-const NEEDS_ESCAPE = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
 /** The letters that stand for the characters 7 to 13. */
 const ESCAPE_LETTERS = "abtnvfr";
@@ -18,8 +17,13 @@ function escapeCharacter(character: string): string {
   return `\\${letter}${code.toString(16).padStart(width, "0")}`;
 }
 
+/** The pattern is not a constant of the module, since building it would add a millisecond to every start. */
+function escaped(text: string): string {
+  return text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escapeCharacter);
+}
+
 function quote(text: string): string {
-  return `"${NOT_PLAIN_ASCII.test(text) ? text.replace(NEEDS_ESCAPE, escapeCharacter) : text}"`;
+  return `"${NOT_PLAIN_ASCII.test(text) ? escaped(text) : text}"`;
 }
 
 /**

@@ -1,5 +1,6 @@
 import { fail, messageOf } from "../../diagnostics/mod.ts";
-import { openStateFolder, pushState } from "../../operations/mod.ts";
+import { openStateFolder } from "../../operations/mod.ts";
+import { pushState } from "../../operations/state/push.ts";
 import { pathFrom, readAnyFile, readStream } from "../../platform/mod.ts";
 import { plainCodec } from "../../state/mod.ts";
 import { type Command, type Context, defineCommand } from "../cli/command.ts";
