@@ -25,7 +25,9 @@ export function checkRefactoringBlocks({ walk, mode }: Planning, targets: readon
   for (const config of walkConfig(root)) checkRemoved(config, problems);
   for (const block of mode === "refresh-only" ? [] : root.module.imports) {
     const id = importTargetId(block);
-    const isSelected = targets.length === 0 || targets.some((target) => covers(target, block));
+    // Terraform could generate the block of a single root resource, so only that one may be missing outside the targets.
+    const isSingle = block.to.module.length === 0 && block.to.key === undefined;
+    const isSelected = !isSingle || targets.length === 0 || targets.some((target) => covers(target, block));
     if (!isSelected || walk.structure.nodes.has(id)) continue;
     problems.push(
       error("Import target is not declared", `Write a resource block for ${id} first.`, block.range),

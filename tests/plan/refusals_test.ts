@@ -143,3 +143,11 @@ Deno.test("an import without a resource stops neither a refresh nor a plan that 
   await holdfast.run(folder, ["plan", "-target=terraform_data.b"]);
   await holdfast.run(folder, ["plan", "-target=terraform_data.a"], { code: 1 });
 });
+
+Deno.test("an import into an undeclared instance or module stops a plan that is targeted elsewhere", async () => {
+  for (const to of ["terraform_data.a[0]", "module.m.terraform_data.a"]) {
+    await using folder = await folderWith(`${b()}import {\nto = ${to}\nid = "i"\n}\n`);
+    const { output } = await holdfast.run(folder, ["plan", "-target=terraform_data.b"], { code: 1 });
+    assert.match(output, /Import target is not declared/);
+  }
+});
