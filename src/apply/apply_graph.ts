@@ -1,6 +1,6 @@
-import { formatConfigResource, formatInstance, formatObject, targetContains } from "../addresses/mod.ts";
-import { fail, warning } from "../diagnostics/mod.ts";
-import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable, subgraph } from "../graph/mod.ts";
+import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
+import { fail } from "../diagnostics/mod.ts";
+import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable } from "../graph/mod.ts";
 import type { Plan, ResourceChange } from "../plan/mod.ts";
 import {
   awaitedInstance,
@@ -10,16 +10,15 @@ import {
   resourceNode,
   storedProviderNode,
   type Walk,
-  warn,
 } from "../runtime/mod.ts";
 import { getObject } from "../state/mod.ts";
-import { listed } from "../wording/mod.ts";
 import { type ConfigTasks, configTasks } from "./config_tasks.ts";
 import { asBuilt, dependenciesOf } from "./dependencies.ts";
 import { type ChangeTask, orderDestroys } from "./destroy_order.ts";
 import type { ApplyContext } from "./context.ts";
 import { isSwap, joinSwaps } from "./swaps.ts";
 import type { Task } from "./task.ts";
+import { withinTargets } from "./within_targets.ts";
 
 /** Whether a change needs its block evaluated: it creates, updates or reads. */
 export function writes({ action }: ResourceChange): boolean {
@@ -105,28 +104,6 @@ function readChecksLast(graph: Graph<Task>, members: readonly ChangeTask[]): voi
   const applied: Task = { kind: "barrier" };
   for (const { task } of members) addEdge(graph, applied, task);
   addEdgesWithoutCycles(graph, reads.map((node) => ({ node, dependency: applied })));
-}
-
-/**
- * `-target` plans the changes of its targets' dependencies too. As in Terraform and OpenTofu, a destroy among
- * those is only carried out if something else has to wait for it.
- */
-function withinTargets({ plan, walk }: ApplyContext, graph: Graph<Task>): Graph<Task> {
-  if (plan.mode !== "normal" || plan.targets.length === 0) return graph;
-  const isWanted = (task: Task): boolean =>
-    task.kind === "delete"
-      ? plan.targets.some((target) => targetContains(target, task.change.address))
-      : task.kind !== "barrier";
-  const needed = reachable(graph, graph.keys().filter(isWanted));
-  const left = [...graph.keys()].flatMap((task) =>
-    task.kind === "delete" && !needed.has(task) ? [formatObject(task.change)] : []
-  );
-  if (left.length > 0) {
-    const detail = `No target needs the old objects of these instances gone:${listed(left)}\n\n` +
-      "They stay in the state, and an apply without -target destroys them.";
-    warn(walk, warning("Some planned destroys are left for later", detail));
-  }
-  return subgraph(graph, needed);
 }
 
 /** All that an apply does, and in which order. Its size is linear in the number of instances. */

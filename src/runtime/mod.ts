@@ -30,8 +30,9 @@ export {
   visibleValue,
 } from "./stored_object.ts";
 export { idIn, importTargetId, type Node, type ProviderNode, type ResourceNode } from "./structure/node.ts";
+export { referencesOf } from "./structure/node_references.ts";
 export { keyOf, referenceTargets } from "./structure/reference_target.ts";
-export { awaitedInstance } from "./structure/self_references.ts";
+export { awaitedInstance, writtenKey } from "./structure/self_references.ts";
 export { resourceNode, storedProviderNode, type Structure, structureOf } from "./structure/structure.ts";
 export { validate } from "./validate.ts";
 export { checkResults, conditionCount, logBlock, logInstance } from "./walk/check_log.ts";

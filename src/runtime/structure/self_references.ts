@@ -44,7 +44,7 @@ function selfReferences(node: ResourceNode): SelfReferences {
 }
 
 /** The key that a reference spells out. Undefined for the whole resource, and for a computed key. */
-function writtenKey({ rest: [first] }: Reference): InstanceKey {
+export function writtenKey({ rest: [first] }: Reference): InstanceKey {
   return first?.kind === "index" ? keyOf(first) : undefined;
 }
 

@@ -1,0 +1,102 @@
+/**
+ * `-target` plans all the changes of its targets' dependencies, but Terraform and OpenTofu apply only those that a
+ * target has to wait for. So does holdfast, or it would destroy objects that they leave alone.
+ */
+import {
+  formatConfigResource,
+  formatInstance,
+  formatLocalResource,
+  formatObject,
+  type InstanceKey,
+  targetContains,
+} from "../addresses/mod.ts";
+import { collect, warning } from "../diagnostics/mod.ts";
+import { type Graph, reachable, reversed, subgraph } from "../graph/mod.ts";
+import { parseReference } from "../lang/mod.ts";
+import type { ResourceChange } from "../plan/mod.ts";
+import { type Node, referencesOf, type Structure, warn, writtenKey } from "../runtime/mod.ts";
+import { listed } from "../wording/mod.ts";
+import type { ApplyContext } from "./context.ts";
+import type { Task } from "./task.ts";
+
+/** The keys by which `dependent` names `node`. An undefined key stands for the whole resource. */
+function namedKeys({ schemas }: Structure, dependent: Node, node: Node): InstanceKey[] {
+  if (node.kind !== "resource") return [undefined];
+  const name = formatLocalResource(node.resource);
+  const keys = referencesOf(dependent, schemas)
+    .filter(({ config }) => config === node.config)
+    .flatMap(({ traversals }) => traversals.flatMap((each) => collect([], () => parseReference(each)) ?? []))
+    .filter((reference) => reference.kind === "resource" && formatLocalResource(reference) === name)
+    .map(writtenKey);
+  return keys.length > 0 ? keys : [undefined];
+}
+
+/** The changes of instances that the targets do not refer to, as `node[1]` where they name only `node[0]`. */
+function unnamedChanges({ plan, walk: { structure }, changes }: ApplyContext): Set<ResourceChange> {
+  const nodeOf = ({ address }: ResourceChange): Node | undefined =>
+    structure.nodes.get(formatConfigResource(address));
+  const isTarget = ({ address }: ResourceChange): boolean =>
+    plan.targets.some((target) => targetContains(target, address));
+  const needed = reachable(
+    structure.graph,
+    plan.changes.filter(isTarget).flatMap((each) => nodeOf(each) ?? []),
+  );
+  const dependents = reversed(subgraph(structure.graph, needed));
+  const unnamed = new Set<ResourceChange>();
+  for (const [node, planned] of Map.groupBy(plan.changes, nodeOf)) {
+    if (node?.kind !== "resource" || node.resource.mode !== "managed" || !needed.has(node)) continue;
+    const keys = new Set([...dependents.get(node) ?? []].flatMap((each) => namedKeys(structure, each, node)));
+    if (keys.size === 0 || keys.has(undefined)) continue;
+    for (const change of planned) {
+      if (isTarget(change) || keys.has(change.address.key)) continue;
+      // A reference to an instance that has no change counts as one to the whole resource.
+      const named = keys.values().map((key) => changes.get(formatInstance({ ...change.address, key })));
+      if (named.every((each) => each !== undefined && each.action !== "no-op")) unnamed.add(change);
+    }
+  }
+  return unnamed;
+}
+
+function neededTasks(context: ApplyContext, graph: Graph<Task>): Set<Task> {
+  const unnamed = unnamedChanges(context);
+  const isUnnamed = (task: Task): boolean => task.kind === "write" && unnamed.has(task.change);
+  const isWanted = (task: Task): boolean =>
+    task.kind === "delete"
+      ? context.plan.targets.some((target) => targetContains(target, task.change.address))
+      : task.kind !== "barrier" && !isUnnamed(task);
+  const requires: Graph<Task> = new Map();
+  const deletes = new Map<ResourceChange, Task>();
+  for (const [task, awaited] of graph) {
+    requires.set(task, new Set([...awaited].filter((each) => task.kind !== "node" || !isUnnamed(each))));
+    if (task.kind === "delete") deletes.set(task.change, task);
+  }
+  // A replacement whose old object has to go is completed.
+  for (const task of graph.keys()) {
+    const old = task.kind === "write" && deletes.get(task.change);
+    if (old) requires.get(old)?.add(task);
+  }
+  return reachable(requires, graph.keys().filter(isWanted));
+}
+
+/** The part of an apply's graph that `-target` leaves. Warns of the rest. */
+export function withinTargets(context: ApplyContext, graph: Graph<Task>): Graph<Task> {
+  const { plan, walk } = context;
+  if (plan.mode !== "normal" || plan.targets.length === 0) return graph;
+  const needed = neededTasks(context, graph);
+  const left = (kind: "write" | "delete"): string[] =>
+    [...graph.keys()].flatMap((task) =>
+      task.kind === kind && !needed.has(task) ? [formatObject(task.change)] : []
+    );
+  const [writes, deletes] = [left("write"), left("delete")];
+  if (writes.length > 0) {
+    const detail = `No target refers to these instances:${listed(writes)}\n\n` +
+      "An apply without -target makes their changes.";
+    warn(walk, warning("Some planned changes are left for later", detail));
+  }
+  if (deletes.length > 0) {
+    const detail = `No target needs the old objects of these instances gone:${listed(deletes)}\n\n` +
+      "They stay in the state, and an apply without -target destroys them.";
+    warn(walk, warning("Some planned destroys are left for later", detail));
+  }
+  return subgraph(graph, needed);
+}
