@@ -1,4 +1,4 @@
-import { formatInstance, targetContains } from "../addresses/mod.ts";
+import { formatConfigResource, formatInstance, targetContains } from "../addresses/mod.ts";
 import { type Diagnostic, diagnosticsOf, error, StepCancelled } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
 import type { Plan } from "../plan/mod.ts";
@@ -59,12 +59,16 @@ async function open(context: ApplyContext): Promise<void> {
   context.counts.imported = planned.filter((change) => change.importing !== undefined).length;
 }
 
-/** A destroy that went through leaves no data sources behind. */
+/** A destroy that went through leaves no data sources behind, but for those that `-exclude` keeps or needs. */
 function droppedData({ priorState, targets, excludes }: Plan): StateChange[] {
-  return [...storedObjects(priorState)]
-    .filter(({ address }) =>
-      address.mode !== "managed" && !excludes.some((each) => targetContains(each, address))
-    )
+  const objects = [...storedObjects(priorState)];
+  const excluded = new Set(
+    objects.filter(({ address }) => excludes.some((each) => targetContains(each, address))),
+  );
+  const needed = new Set(excluded.values().flatMap(({ object }) => object.dependencies));
+  return objects
+    .filter((each) => each.address.mode !== "managed" && !excluded.has(each))
+    .filter(({ address }) => !needed.has(formatConfigResource(address)))
     .filter(({ address }) => targets.length === 0 || targets.some((each) => targetContains(each, address)))
     .map(({ address, provider }) => ({ kind: "object", address, provider, object: null }));
 }

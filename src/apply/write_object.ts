@@ -23,6 +23,7 @@ import {
   type RecordedCreate,
   recorderOf,
   type ResourceHandle,
+  sameSensitivity,
   stepOf,
   unchanged,
   visibleValue,
@@ -252,12 +253,6 @@ export async function writeObject(
     const prior = stored
       ? { value: change.before, private: privateOf(stored), identity: change.beforeIdentity }
       : noObject(handle);
-    const metadata = {
-      tainted: false,
-      dependencies: walk.structure.dependencies.get(instance.node) ?? [],
-      createBeforeDestroy: context.selection.createBeforeDestroy.has(instance.node),
-      unknownFields: stored?.unknownFields,
-    };
     const draft = { instance, handle, change, prior };
     const { providerPlan, operation: resumes } = await resumptionOf(
       context,
@@ -265,9 +260,20 @@ export async function writeObject(
       change,
       await finalPlan(walk, draft, context.plan),
     );
+    // An update whose unknown arguments turn out as they were leaves the object built on what it was built on.
+    const { value: planned } = providerPlan.planned;
+    const isIdle = stored && unchanged(prior.value, planned) && sameSensitivity(prior.value, planned);
+    const metadata = {
+      tainted: false,
+      dependencies: isIdle ? stored.dependencies : walk.structure.dependencies.get(instance.node) ?? [],
+      // The plan has left a stored flag in place if it is inherited from outside the targets.
+      createBeforeDestroy: context.selection.createBeforeDestroy.has(instance.node) ||
+        (getObject(context.plan.priorState, change.address)?.createBeforeDestroy ?? false),
+      unknownFields: stored?.unknownFields,
+    };
     const { route } = handle.connection;
     if (route?.batchesChanges(change.address.type)) {
-      route.released(writeHint(change, providerPlan.planned.value));
+      route.released(writeHint(change, planned));
     }
     const outcome = await send(context, { ...draft, metadata, providerPlan, resumes }, begin);
     value = outcome.object?.value;

@@ -183,6 +183,7 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
     settles,
     providerPlans: planning.providerPlans,
     openCreates,
+    reorders: planning.reordered.size > 0,
     moduleKeys: moduleKeys(walk),
     knownOutputs: knownOutputs(planning),
   };

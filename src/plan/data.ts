@@ -16,7 +16,6 @@ import {
   readDataSource,
   referenceTargets,
   type ResourceNode,
-  type Structure,
   validateConfig,
   visibleValue,
 } from "../runtime/mod.ts";
@@ -38,34 +37,35 @@ function isManaged(node: Node): boolean {
 }
 
 /**
- * The resources whose pending changes a read must wait for: those that it names itself, and those behind a
- * `depends_on` of its own or of a module around it. Conditions can look at anything, so they wait for all.
+ * The resources whose pending changes a read must wait for: those that it names itself, and those in a module that
+ * its `depends_on` names. The `depends_on` of a module around it also passes on what those resources depend on.
+ * Conditions can look at anything, so they wait for all.
  */
-function awaitedResources(structure: Structure, node: ResourceNode): Set<string> {
-  const behind = (other: Node): readonly string[] => structure.dependencies.get(other) ?? [];
+function awaitedResources({ walk: { structure }, dependencies }: Planning, node: ResourceNode): Set<string> {
+  const behind = (other: Node): readonly string[] => dependencies.get(other) ?? [];
   if (conditionCount(node) > 0) return new Set(behind(node));
   const named = (config: Config, traversals: readonly Traversal[]): Node[] =>
     traversals.flatMap((each) =>
       collect([], () => referenceTargets(structure.nodes, config, parseReference(each))) ?? []
     );
-  const explicit = named(node.config, node.resource.dependsOn);
+  const inherited: Node[] = [];
   for (let config = node.config; config.parent && config.call; config = config.parent) {
-    explicit.push(...named(config.parent, config.call.dependsOn));
+    inherited.push(...named(config.parent, config.call.dependsOn));
   }
   const direct = [...structure.graph.get(node) ?? []].filter(isManaged);
-  return new Set(
-    [...direct, ...explicit].flatMap((other) => other.kind === "resource" ? [other.id] : behind(other)),
-  );
+  return new Set([
+    ...[...direct, ...named(node.config, node.resource.dependsOn), ...inherited]
+      .flatMap((other) => other.kind === "resource" ? [other.id] : behind(other)),
+    ...inherited.flatMap(behind),
+  ]);
 }
 
 const awaited = new WeakMap<ResourceNode, Set<string>>();
 
-function awaitsChanges(
-  { walk: { structure }, changedBlocks }: Planning,
-  { node, module }: Instance,
-): boolean {
+function awaitsChanges(planning: Planning, { node, module }: Instance): boolean {
+  const { walk: { structure }, changedBlocks } = planning;
   let ids = awaited.get(node);
-  if (ids === undefined) awaited.set(node, ids = awaitedResources(structure, node));
+  if (ids === undefined) awaited.set(node, ids = awaitedResources(planning, node));
   return ids.values().some((id) => {
     const modules = changedBlocks.get(id);
     return modules !== undefined &&

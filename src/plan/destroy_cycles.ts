@@ -8,7 +8,7 @@ import type { Planning } from "./planning.ts";
  * Refuses a plan whose destroys have no order. The apply can break two kinds of cycle: one with a dependency that
  * the configuration has too, and one between providers.
  */
-export function refuseDestroyCycles({ walk: { structure }, changes }: Planning): void {
+export function refuseDestroyCycles({ walk: { structure }, changes, dependencies }: Planning): void {
   const destroys = [...changes.values()].filter(({ action, deposed }) =>
     action.includes("delete") && deposed === undefined
   );
@@ -16,7 +16,7 @@ export function refuseDestroyCycles({ walk: { structure }, changes }: Planning):
     const graph = objectGraph(group.map(({ address, builtOn = [] }) => {
       const id = formatConfigResource(address);
       const node = structure.nodes.get(id);
-      const configured = new Set(node && structure.dependencies.get(node));
+      const configured = new Set(node && dependencies.get(node));
       return { address, dependencies: builtOn.filter((each) => each !== id && !configured.has(each)) };
     }));
     const cycle = new Set(cycles(graph)[0]);

@@ -94,16 +94,19 @@ async function decide(
 
 /** An object keeps the dependencies that it was made with, too, until it is next applied or found unchanged. */
 function asConfigured(
-  { walk, createBeforeDestroy, refreshed }: Planning,
+  planning: Planning,
   { node, name }: Instance,
   prior: PriorObject,
   upToDate: boolean,
 ): PriorObject {
-  const configured = walk.structure.dependencies.get(node) ?? [];
+  const { createBeforeDestroy, refreshed } = planning;
+  const configured = planning.dependencies.get(node) ?? [];
   const dependencies = upToDate
-    ? configured
+    ? planning.walk.structure.dependencies.get(node) ?? []
     : [...new Set([...prior.dependencies, ...refreshed.has(name) ? configured : []])].sort();
-  return { ...prior, dependencies, createBeforeDestroy: createBeforeDestroy.has(node) };
+  const isCreateFirst = createBeforeDestroy.has(node) ||
+    (prior.createBeforeDestroy && planning.createBeforeDestroyUntargeted.has(node));
+  return { ...prior, dependencies, createBeforeDestroy: isCreateFirst };
 }
 
 /** A new object whose provisioner reads an instance that will not exist could only end up tainted. */
@@ -214,7 +217,12 @@ export async function observeInstance(planning: Planning, instance: Instance): P
       planning.refresh && included && planning.mode === "refresh-only",
     );
     const adopt = planning.mode === "refresh-only" && included;
-    storePrior(planning, handle, prior && adopt ? asConfigured(planning, instance, prior, false) : prior);
+    const next = prior && adopt ? asConfigured(planning, instance, prior, false) : prior;
+    storePrior(planning, handle, next);
+    // A refresh only adds dependencies.
+    const isReordered = next?.createBeforeDestroy !== prior?.createBeforeDestroy ||
+      new Set(next?.dependencies).size !== new Set(prior?.dependencies).size;
+    if (isReordered) planning.reordered.add(instance.name);
     value = prior?.object.value ?? value;
   }
   publish(instance, value);

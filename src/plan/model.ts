@@ -111,6 +111,8 @@ export interface Plan {
   readonly providerPlans?: Map<string, ProviderPlan>;
   /** A saved plan does not keep these. */
   readonly openCreates?: readonly OpenCreate[];
+  /** Whether a refresh-only plan stores other dependencies or `create_before_destroy`. A saved plan does not keep it. */
+  readonly reorders?: boolean;
   /** The keys of each module call, by the calling instance's address and the call: `module.a[0].module.b`. */
   readonly moduleKeys: ReadonlyMap<string, readonly InstanceKey[]>;
   /** The outputs whose values the apply takes from the plan, by address: `module.a[0].output.b`. */

@@ -98,8 +98,7 @@ export async function planOrphan(
   if (deposed === undefined) refuseIfProtected(node?.resource, handle.name);
   // A destroy evaluates no instance, so here it learns the references that a refresh would store.
   const learns = mode === "destroy" && planning.refresh && deposed === undefined;
-  const configured =
-    learns && node && fitsRepetition(node, address) && walk.structure.dependencies.get(node) || [];
+  const configured = learns && node && fitsRepetition(node, address) && planning.dependencies.get(node) || [];
   const change: ResourceChange = {
     address,
     deposed,

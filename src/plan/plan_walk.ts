@@ -1,5 +1,13 @@
-import { formatConfigResource, formatInstance, type InstanceKey } from "../addresses/mod.ts";
-import { addEdge, addNode, type Graph, reachable, schedule, subgraph } from "../graph/mod.ts";
+import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
+import {
+  addEdge,
+  addEdgesWithoutCycles,
+  addNode,
+  type Graph,
+  reachable,
+  schedule,
+  subgraph,
+} from "../graph/mod.ts";
 import { deferred } from "../platform/mod.ts";
 import {
   attempt,
@@ -8,10 +16,8 @@ import {
   connectBinding,
   evaluateNode,
   expandResource,
-  type Expansion,
   forAll,
   type Instance,
-  instanceAddress,
   instanceOf,
   logBlock,
   logInstance,
@@ -22,14 +28,15 @@ import {
   type ResourceNode,
   resourceNode,
   storedProviderNode,
-  wholeValue,
 } from "../runtime/mod.ts";
-import { getInstance, getObject, storedObjects } from "../state/mod.ts";
+import { getInstance, storedObjects } from "../state/mod.ts";
 import { refuseDestroyCycles } from "./destroy_cycles.ts";
 import { isConfigured, planOrphan } from "./orphans.ts";
 import { observeInstance, planInstance } from "./managed.ts";
 import type { Planning } from "./planning.ts";
 import { createReadLimiter, type ObjectWithProvider, type ReadLimiter } from "./read_limiter.ts";
+import { removedByModule } from "./removed_dependencies.ts";
+import { publishStoredInstances } from "./stored_instances.ts";
 
 const planData = deferred(() => import("./data.ts"), "planData");
 const requestImports = deferred(() => import("./imports.ts"), "requestImports");
@@ -90,16 +97,6 @@ async function visitInstance(planning: Planning, instance: Instance): Promise<vo
   await (planning.mode === "normal" && included ? planInstance : observeInstance)(planning, instance);
 }
 
-/** A refresh creates nothing, so expressions see only the instances that exist. A gap in a count stays unknown. */
-function existingPart({ kind, iterations }: Expansion, exists: (key: InstanceKey) => boolean): Expansion {
-  const all = [...iterations ?? []];
-  if (iterations === undefined || (kind !== "count" && kind !== "for_each")) return { kind, iterations };
-  const kept = kind === "count"
-    ? all.slice(0, all.findLastIndex(([key]) => exists(key)) + 1)
-    : all.filter(([key]) => exists(key));
-  return { kind, iterations: new Map(kept) };
-}
-
 async function visitResource(
   planning: Planning,
   limiter: ReadLimiter,
@@ -107,8 +104,7 @@ async function visitResource(
   module: ModuleInstance,
 ): Promise<void> {
   const { walk } = planning;
-  const instances = await expandResource(walk, node, module);
-  const { expansion } = instances;
+  const { expansion } = await expandResource(walk, node, module);
   await forAll(
     walk,
     expansion.iterations?.values() ?? [],
@@ -121,14 +117,6 @@ async function visitResource(
       );
     },
   );
-  if (planning.mode === "refresh-only" && planning.refresh && node.resource.mode === "managed") {
-    const exists = (key: InstanceKey): boolean =>
-      getObject(planning.state, instanceAddress(node, module, key)) !== undefined;
-    instances.whole = wholeValue(
-      { expansion: existingPart(expansion, exists), members: instances.members },
-      (value) => value,
-    );
-  }
 }
 
 async function visitNode(planning: Planning, limiter: ReadLimiter, node: Node): Promise<void> {
@@ -186,6 +174,13 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
     if (isVisited) addEdge(graph, group, node);
     for (const { provider } of group.objects) if (providers.has(provider)) addEdge(graph, group, provider);
   }
+  // A data source that waits for a module must know whether anything in it will be destroyed.
+  const removals = [...removedByModule(walk.structure, planning.state)]
+    .filter(([module]) => nodes.has(module))
+    .flatMap(([node, ids]) =>
+      [...ids].flatMap((id) => groups.get(id) ?? []).map((dependency) => ({ node, dependency }))
+    );
+  if (removals.length > 0) addEdgesWithoutCycles(graph, removals);
   const limiter = createReadLimiter(planning, await routableInOrder(planning, graph, groups));
   await schedule(graph, (step) =>
     attempt(walk, async () => {
@@ -193,6 +188,7 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
       await visitNode(planning, limiter, step);
       if (step.kind === "resource" && mode !== "destroy") {
         await planOrphans(planning, limiter, groups.get(step.id));
+        if (mode === "refresh-only" && planning.refresh) publishStoredInstances(planning, step);
       }
     }));
   await attempt(walk, () => refuseDestroyCycles(planning));

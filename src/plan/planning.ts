@@ -1,9 +1,17 @@
 import { formatConfigResource, formatModule, formatObject, type InstanceAddress } from "../addresses/mod.ts";
-import type { ImportRequest, Node, ProviderPlan, Walk } from "../runtime/mod.ts";
+import {
+  type ImportRequest,
+  type Node,
+  type ProviderPlan,
+  select,
+  type Structure,
+  type Walk,
+} from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
 import type { CreateStatus } from "./cut_off/learn.ts";
 import type { PlanMode, ResourceChange } from "./model.ts";
 import type { MoveOrigin } from "./moves.ts";
+import { dependenciesWithRemoved } from "./removed_dependencies.ts";
 
 /** A plan in the making. Its maps are by `formatObject`. */
 export interface Planning {
@@ -14,6 +22,10 @@ export interface Planning {
   /** Whether `-target` and `-exclude` leave an instance in the plan. */
   readonly includes: (address: InstanceAddress) => boolean;
   readonly createBeforeDestroy: ReadonlySet<Node>;
+  /** The same without `-target` and `-exclude`, which are no reason to take the flag off a stored object. */
+  readonly createBeforeDestroyUntargeted: ReadonlySet<Node>;
+  /** The resources that each block waits for, including those that are only in the state. */
+  readonly dependencies: Structure["dependencies"];
   /** Becomes the plan's `priorState`. */
   readonly state: State;
   /** Where moved instances came from, by their new address. */
@@ -24,6 +36,8 @@ export interface Planning {
   readonly changes: Map<string, ResourceChange>;
   readonly providerPlans: Map<string, ProviderPlan>;
   readonly drift: Map<string, ResourceChange>;
+  /** The objects whose stored dependencies or `create_before_destroy` a refresh-only plan changes. */
+  readonly reordered: Set<string>;
   /** The objects that were read from their providers. */
   readonly refreshed: Set<string>;
   /** The module instances in which each resource block has a change, and whether one is an update or a replacement. */
@@ -43,10 +57,13 @@ export function startPlanning(
     unfinished: new Map(),
     createBeforeDestroy: new Set(),
     ...settings,
+    createBeforeDestroyUntargeted: select(settings.walk.structure, [], []).createBeforeDestroy,
+    dependencies: dependenciesWithRemoved(settings.walk.structure, settings.state),
     imports: new Map(),
     changes: new Map(),
     providerPlans: new Map(),
     drift: new Map(),
+    reordered: new Set(),
     refreshed: new Set(),
     changedBlocks: new Map(),
   };

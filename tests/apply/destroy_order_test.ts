@@ -133,3 +133,14 @@ Deno.test("in a destroy, a block's new references hold for no instance with anot
   const next = resource("a") + resource("b", `for_each = toset(["k"])`, after("a"), fails("destroy"));
   assert.match(await folder.apply(next, ["-destroy"], FAILURE), /\.a: Destruction complete/);
 });
+
+Deno.test("an update that turns out to change nothing keeps the stored dependencies", async () => {
+  const b = (...lines: string[]) => resource("b", 'input = terraform_data.c.id == "" ? 1 : 2', ...lines);
+  await using folder = await scene();
+  await folder.apply(resource("a") + b(after("a")) + resource("c", version(1)));
+  await folder.apply(resource("a") + b() + resource("c", version(2)));
+  assert.deepEqual(folder.state().resources[1].instances[0].dependencies, [
+    "terraform_data.a",
+    "terraform_data.c",
+  ]);
+});

@@ -74,3 +74,43 @@ Deno.test("an excluded resource passes create_before_destroy on to nothing", asy
   await folder.apply(configuration, ["-exclude=terraform_data.b"]);
   assert.equal(folder.state().resources[0].instances[0].create_before_destroy, undefined);
 });
+
+Deno.test("-target keeps a stored create_before_destroy that is inherited from outside", async () => {
+  await using folder = await scene();
+  await folder.apply(PAIR);
+  await folder.apply(PAIR, ["-target=terraform_data.base", "-replace=terraform_data.base"]);
+  assert.equal(folder.state().resources[0].instances[0].create_before_destroy, true);
+});
+
+Deno.test("-target changes only the instances that it needs, and leaves no replacement half done", async () => {
+  const configuration = (version: number, index: string, createFirst: boolean) =>
+    `resource "terraform_data" "base" {
+  count = 2
+  triggers_replace = ${version}
+  lifecycle { create_before_destroy = ${createFirst} }
+}
+resource "terraform_data" "top" { input = terraform_data.base[${index}].id }`;
+  for (
+    const [index, createFirst, versions] of [["0", true, [2, 1]], ["*", true, [2, 2]], ["0", false, [2, 2]]]
+  ) {
+    await using folder = await scene();
+    await folder.apply(configuration(1, index, createFirst));
+    const output = await folder.apply(configuration(2, index, createFirst), ["-target=terraform_data.top"]);
+    const current = folder.state().resources[0].instances.filter((each) => !each.deposed);
+    assert.deepEqual(current.map((each) => each.attributes.triggers_replace.value), versions);
+    assert.equal(output.includes("No target refers to these instances"), versions.includes(1));
+  }
+});
+
+Deno.test("a destroy keeps the data sources that an excluded resource depends on", async () => {
+  const data = (name: string) =>
+    `data "terraform_remote_state" "${name}" {\nbackend = "local"\nconfig = { path = "other.tfstate" }\n}\n`;
+  await using folder = await scene({ "other.tfstate": '{"version": 4, "serial": 1, "lineage": "l"}' });
+  await folder.apply(
+    `${data("used")}${
+      data("unused")
+    }resource "terraform_data" "a" { depends_on = [data.terraform_remote_state.used] }`,
+  );
+  await folder.apply(undefined, ["-destroy", "-exclude=terraform_data.a"]);
+  assert.deepEqual(folder.state().resources.map(({ name }) => name), ["used", "a"]);
+});

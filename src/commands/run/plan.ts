@@ -34,6 +34,6 @@ export const command: Command = defineCommand({
     }
     // A refresh shows the moves that it stores, but they are no drift, which is what its status reports.
     const drift = plan.drift.filter(({ action }) => action !== "no-op");
-    return args.flags["detailed-exitcode"] && hasChanges({ ...plan, drift }) ? 2 : 0;
+    return args.flags["detailed-exitcode"] && (plan.reorders || hasChanges({ ...plan, drift })) ? 2 : 0;
   },
 });
