@@ -33,9 +33,19 @@ export function isLeftAsStored(subject: string, ours: Facts, stored: Facts): boo
     ours.get(subject) === stored.get(subject);
 }
 
-/** The peers drop data sources from the state as a destroy goes. holdfast drops them once it has succeeded. */
-export function isDataKept(subject: string, ours: Facts, theirs: Facts): boolean {
-  return /^state (\S+\.)?data\./.test(subject) && ours.get("exit apply") === "1" && !theirs.has(subject);
+/**
+ * The peers drop data sources from the state as a destroy goes. holdfast drops them once it has succeeded. Their
+ * evaluation also drops those outside the targets that it cannot read yet, or that are no longer configured.
+ */
+export function isDataKept(subject: string, flags: readonly string[], ours: Facts, theirs: Facts): boolean {
+  const isPartial = ours.get("exit apply") === "1" || flags.some((flag) => /^-(target|exclude)/.test(flag));
+  return /^state (\S+\.)?data\./.test(subject) && isPartial && !theirs.has(subject);
+}
+
+/** Where a refresh cannot know an output yet, the peers may store it as null. holdfast stores no null output. */
+export function isNullOutput(subject: string, flags: readonly string[], ours: Facts, theirs: Facts): boolean {
+  return flags.includes("-refresh-only") && subject.startsWith("state output.") && !ours.has(subject) &&
+    JSON.parse(theirs.get(subject)!).value === null;
 }
 
 /**
@@ -102,10 +112,11 @@ export function withoutLostMarks(
     subject.endsWith(" after_sensitive") && ours.has(subject) && theirs.has(subject) &&
     marksAll(JSON.parse(ours.get(subject)!), JSON.parse(theirs.get(subject)!))
   );
+  const textOf = (address: string) =>
+    configuration.split(`" "${blockOf(address).split(".").at(-1)}" {`)[1]?.split("\n}")[0] ?? "";
   const isReplacedIgnoring = (subject: string) => {
     const address = subject.split(" ")[1]!;
-    const block = configuration.split(`" "${blockOf(address).split(".").at(-1)}" {`)[1]?.split("\n}")[0];
-    return block?.includes("ignore_changes") && ours.get(`plan ${address} actions`)?.includes(",");
+    return textOf(address).includes("ignore_changes") && ours.get(`plan ${address} actions`)?.includes(",");
   };
   const happens = stricter.some(isReplacedIgnoring);
   // For the same reason they hide a new value that is no secret, if the old one was.
@@ -116,7 +127,15 @@ export function withoutLostMarks(
       ours.get(subject),
       ours.get(subject.replace(/after(?=_sensitive$)/, "before")),
     );
-  return subjects.filter((subject) => !(happens && stricter.includes(subject)) && !isStale(subject));
+  // A resource that refers to such a value inherits its stale mark.
+  const stale = subjects.filter(isStale).map((subject) => blockOf(subject.split(" ")[1]!).split(".").at(-1));
+  const inheritsStale = (subject: string) =>
+    subject.endsWith(" after_sensitive") && ours.has(subject) && theirs.has(subject) &&
+    marksAll(JSON.parse(theirs.get(subject)!), JSON.parse(ours.get(subject)!)) &&
+    stale.some((name) => new RegExp(`\\.${name}\\b`).test(textOf(subject.split(" ")[1]!)));
+  return subjects.filter((subject) =>
+    !(happens && stricter.includes(subject)) && !isStale(subject) && !inheritsStale(subject)
+  );
 }
 
 /** Two habits that OpenTofu has and Terraform has not, for where Terraform refuses the plan or lacks -exclude. */

@@ -8,6 +8,7 @@ import {
   isFlaggedEarly,
   isFlagOfDeposed,
   isLeftAsStored,
+  isNullOutput,
   isOpenTofuAlone,
   isOrderedByChance,
   isOwnLimit,
@@ -131,12 +132,14 @@ export async function compareStep(step: Step, before: string | undefined): Promi
   subjects = withoutLostMarks(subjects, ours.facts, theirs.facts, textOf(step));
   subjects = subjects.filter((subject) =>
     !isFlagOfDeposed(subject, ours.facts, theirs.facts) &&
+    !isNullOutput(subject, step.flags, ours.facts, theirs.facts) &&
     !isFlagFromOutside(subject, step.flags, ours.facts, theirs.facts)
   );
   if (destroying) {
     const stored = stateFacts(before, before, textOf(step));
     subjects = subjects.filter((subject) =>
-      !isLeftAsStored(subject, ours.facts, stored) && !isDataKept(subject, ours.facts, theirs.facts)
+      !isLeftAsStored(subject, ours.facts, stored) &&
+      !isDataKept(subject, step.flags, ours.facts, theirs.facts)
     );
   }
   const isEarly = (subject: string) => awaitsRefresh(subject, theirs.facts.get(subject));

@@ -106,12 +106,17 @@ export function stateFacts(
   const kept = blocksIn(state);
   const isDeclared = (block: string) => configuration.includes(`" "${block.split(".").at(-1)}" {`);
   const gone = new Set([...blocksIn(before)].filter((block) => !kept.has(block) || !isDeclared(block)));
+  // The module of such a resource may have moved in the same plan.
+  const nameOf = (block: string) => block.split(".").at(-1);
+  const removed = new Set([...gone].filter((block) => !isDeclared(block)).map(nameOf));
+  const isGone = (block: string) =>
+    gone.has(block) || (block.startsWith("module.") && removed.has(nameOf(block)));
   for (const object of objectsOf(text)) {
     const subject = `state ${object.address}${object.deposed ? ` (deposed ${object.attributes.id})` : ""}`;
     const { attributes, status, provider, schema_version, create_before_destroy } = object;
     const fields = {
       ...{ attributes, status, provider, schema_version, create_before_destroy },
-      dependencies: unordered(object.dependencies?.filter((block) => !gone.has(block))),
+      dependencies: unordered(object.dependencies?.filter((block) => !isGone(block))),
       sensitive_attributes: unordered(object.sensitive_attributes),
     };
     for (const [name, value] of Object.entries(fields)) facts.set(`${subject} ${name}`, canonical(value));
