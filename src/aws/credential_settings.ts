@@ -34,8 +34,10 @@ export interface ProfileSettings {
   readonly env: Environment;
 }
 
-/** Who to be. */
+/** All that decides which credentials a provider block or a backend block uses. */
 export interface CredentialSettings extends ProfileSettings {
+  /** The working folder, where relative paths start. */
+  readonly dir: string;
   readonly webIdentity?: WebIdentityRole;
   /** Each is assumed with the keys of the one before. */
   readonly roles: readonly AssumedRole[];
@@ -129,5 +131,11 @@ export function credentialSettings(
     readonly configFile?: string;
   },
 ): CredentialSettings {
-  return { ...profileSettings(given, configFile), webIdentity, roles, metadata: metadata(given) };
+  return {
+    ...profileSettings(given, configFile),
+    dir: given.resolve("."),
+    webIdentity,
+    roles,
+    metadata: metadata(given),
+  };
 }

@@ -6,15 +6,8 @@ export {
   credentialSettings,
   webIdentityRole,
 } from "./credential_settings.ts";
-export {
-  awsCredentials,
-  type Credentials,
-  fixedKeys,
-  type Issuers,
-  type Keys,
-  PROFILE_SOURCES,
-  reachesProfile,
-} from "./credentials.ts";
+export { awsCredentials, type Credentials } from "./credentials.ts";
+export type { Keys } from "./credential_sources.ts";
 export { type Profile, readProfile } from "./shared_files.ts";
 export { requestHandler, type TransportSettings, transportSettings } from "./transport.ts";
 export { ERROR_DIALECT } from "./errors.ts";

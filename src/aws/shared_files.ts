@@ -1,15 +1,16 @@
+/** Finds the selected profile in the shared files: `~/.aws/config`, `~/.aws/credentials`, or those named instead. */
 import { fail, messageOf } from "../diagnostics/mod.ts";
 import type { ProfileSettings } from "./credential_settings.ts";
+import { parseIni, type Section } from "./ini.ts";
 
-/** The selected profile of the AWS config and credentials files, as they are now. */
+/** The selected profile, as the files are now. */
 export interface Profile {
+  readonly name: string;
   /** Empty if no file has the profile. */
-  readonly values: Readonly<Record<string, string | undefined>>;
-  /** What makes the SDK read the same. */
-  readonly source: { readonly profile: string; readonly filepath: string; readonly configFilepath: string };
-  /** Every profile by its name, for following `source_profile`. */
-  readonly sections: Readonly<Record<string, Profile["values"] | undefined>>;
-  /** Whether endpoints in the environment and in the files count for nothing. */
+  readonly values: Section;
+  /** Every section of the files, by its heading in a config file: `profile NAME`, `sso-session NAME` and so on. */
+  readonly sections: ReadonlyMap<string, Section>;
+  /** Whether the user has asked to ignore the endpoints in the environment and in the files. */
   readonly ignoresEndpoints: boolean;
   /** `service` is its key in a `services` section, such as `route_53`. */
   endpoint(service: string): string | undefined;
@@ -26,40 +27,58 @@ async function readIfPresent(path: string): Promise<string> {
   }
 }
 
-/** The SDK takes one file of each kind, so it is given the text of all under a made-up name. */
-async function joined(paths: readonly string[]): Promise<string> {
-  const name = `holdfast-${JSON.stringify(paths)}`;
-  const { externalDataInterceptor } = await import("@smithy/core/config");
-  const texts = await Promise.all(paths.map(readIfPresent));
-  externalDataInterceptor.interceptFile(name, texts.join("\n"));
-  return name;
+/** `[default]` is short for `[profile default]`, and is ignored in a file that has both. */
+async function readConfigFile(path: string): Promise<[string, Section][]> {
+  const sections = parseIni(await readIfPresent(path));
+  const short = sections.get("default");
+  if (short && !sections.has("profile default")) sections.set("profile default", short);
+  return [...sections];
+}
+
+/** A credentials file names its profiles without the prefix, and a heading that has it is ignored. */
+async function readCredentialsFile(path: string): Promise<[string, Section][]> {
+  return [...parseIni(await readIfPresent(path))]
+    .filter(([heading]) => !heading.startsWith("profile "))
+    .map(([heading, section]) => [`profile ${heading}`, section]);
+}
+
+/** Setting by setting, a later file outranks an earlier one, and a credentials file outranks a config file. */
+async function readSections(
+  { configFiles, credentialsFiles }: ProfileSettings,
+): Promise<Map<string, Section>> {
+  const files = await Promise.all([
+    ...configFiles.map(readConfigFile),
+    ...credentialsFiles.map(readCredentialsFile),
+  ]);
+  const sections = new Map<string, Section>();
+  for (const [heading, section] of files.flat()) {
+    sections.set(heading, { ...sections.get(heading), ...section });
+  }
+  return sections;
 }
 
 export async function readProfile(settings: ProfileSettings): Promise<Profile> {
   const { env, configFiles, credentialsFiles } = settings;
-  const named = settings.profile || env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE;
-  const [filepath, configFilepath] = await Promise.all([joined(credentialsFiles), joined(configFiles)]);
-  const source = { profile: named || "default", filepath, configFilepath };
-  const { parseKnownFiles } = await import("@smithy/core/config");
-  const sections = await parseKnownFiles(source);
-  const values = sections[source.profile] ?? {};
+  const name = settings.profile || env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || "default";
+  const sections = await readSections(settings);
+  const values = sections.get(`profile ${name}`) ?? {};
   const needed = settings.profile !== undefined || !(settings.keys || env.AWS_ACCESS_KEY_ID);
-  if (source.profile !== "default" && needed && !sections[source.profile]) {
+  if (name !== "default" && needed && !sections.has(`profile ${name}`)) {
     fail(
       "Unknown AWS profile",
-      `The profile "${named}" is in none of ${[...credentialsFiles, ...configFiles].join(", ")}.`,
+      `The profile "${name}" is in none of ${[...credentialsFiles, ...configFiles].join(", ")}.`,
     );
   }
   const ignored = env.AWS_IGNORE_CONFIGURED_ENDPOINT_URLS ?? values.ignore_configured_endpoint_urls;
   const ignoresEndpoints = ignored?.toLowerCase() === "true";
   return {
+    name,
     values,
-    source,
     sections,
     ignoresEndpoints,
     endpoint: (service: string): string | undefined =>
       ignoresEndpoints
         ? undefined
-        : sections[`services.${values.services}`]?.[`${service}.endpoint_url`] ?? values.endpoint_url,
+        : sections.get(`services ${values.services}`)?.[`${service}.endpoint_url`] ?? values.endpoint_url,
   };
 }

@@ -8,7 +8,7 @@ import {
   profileSettings,
   webIdentityRole,
 } from "../credential_settings.ts";
-import type { Issuers } from "../credentials.ts";
+import type { Issuers } from "../credential_sources.ts";
 import { type Profile, readProfile } from "../shared_files.ts";
 import { readAuthorities, requestHandler, type TransportSettings, transportSettings } from "../transport.ts";
 import { configuredEndpoint, type Endpoints, endpointsOf, withAliases } from "./endpoints.ts";

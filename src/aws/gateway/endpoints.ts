@@ -57,10 +57,12 @@ function blockEndpoints(config: Value): string[] {
 function profileVariables({ env }: Arguments, profile: Profile): Record<string, string> {
   if (profile.ignoresEndpoints || env.AWS_ENDPOINT_URL) return {};
   const { services, endpoint_url: general } = profile.values;
-  const own = Object.entries(profile.sections[`services.${services}`] ?? {}).flatMap(([key, endpoint]) => {
-    const name = `AWS_ENDPOINT_URL_${key.replace(/\.endpoint_url$/, "").toUpperCase()}`;
-    return key.endsWith(".endpoint_url") && endpoint && !env[name] ? [[name, endpoint]] : [];
-  });
+  const own = Object.entries(profile.sections.get(`services ${services}`) ?? {}).flatMap(
+    ([key, endpoint]) => {
+      const name = `AWS_ENDPOINT_URL_${key.replace(/\.endpoint_url$/, "").toUpperCase()}`;
+      return key.endsWith(".endpoint_url") && endpoint && !env[name] ? [[name, endpoint]] : [];
+    },
+  );
   return { ...general && { AWS_ENDPOINT_URL: general }, ...Object.fromEntries(own) };
 }
 

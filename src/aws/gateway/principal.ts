@@ -5,7 +5,8 @@
  */
 import { messageOf } from "../../diagnostics/mod.ts";
 import type { CredentialSettings } from "../credential_settings.ts";
-import { awsCredentials, type Credentials, type Issuers, type Keys, reachesProfile } from "../credentials.ts";
+import type { Issuers, Keys } from "../credential_sources.ts";
+import { awsCredentials, type Credentials, reachesProfile } from "../credentials.ts";
 import type { Profile } from "../shared_files.ts";
 import { type Identities, isSamePrincipal } from "./identities.ts";
 
@@ -22,10 +23,10 @@ export interface Principal {
 /** Asking these a second time could prompt the user again. */
 const PROMPTING = ["credential_process", "mfa_serial", "login_session"];
 
-function refusePrompts({ source, sections }: Profile): void {
-  const names = new Set([source.profile]);
+function refusePrompts(profile: Profile): void {
+  const names = new Set([profile.name]);
   for (const name of names) {
-    const section = sections[name] ?? {};
+    const section = profile.sections.get(`profile ${name}`) ?? {};
     const setting = PROMPTING.find((key) => section[key]);
     if (setting) {
       throw new Error(`the profile "${name}" uses "${setting}", which could prompt a second time.`);
