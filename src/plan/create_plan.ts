@@ -21,6 +21,7 @@ import {
 } from "../runtime/mod.ts";
 import { cloneState, diffStates, type Operation, type State, storedObjects } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
+import { importedCreates } from "./cut_off/imported.ts";
 import { learnCreates } from "./cut_off/learn.ts";
 import { checkDestroyGuards } from "./destroy_guards.ts";
 import { selectForDestroy } from "./destroy_selection.ts";
@@ -161,6 +162,15 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
   if (mode === "destroy") await checkDestroyGuards(planning, selection);
   await walkPlan(planning, mode === "destroy" ? [...selection.nodes].filter(isRootInput) : selection.nodes);
   await endWalk(walk);
+  const imported = importedCreates(planning, options.state);
+  if (imported.length > 0) {
+    // The walk has planned those objects as the creates' own. Only now is it known that imports take them.
+    const plan = await createPlan(engine, {
+      ...options,
+      inDoubt: options.inDoubt.filter((each) => !imported.includes(each)),
+    });
+    return { ...plan, settles: [...plan.settles, ...imported] };
+  }
   throwIfErrors([...movedButDeclared(walk, rules), ...importsWithoutInstance(planning)]);
   warnOfIdleReplaces(planning);
 

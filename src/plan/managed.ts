@@ -141,9 +141,11 @@ async function decideAfterCutOff(
     decision: await decide(planning, instance, handle, config, from),
     prior: from,
   });
-  const isOurs = operation?.address.type === instance.address.type && !planning.imports.has(instance.name) &&
+  const isOurs = operation?.address.type === instance.address.type &&
     formatProviderConfig(operation.provider!) === formatProviderConfig(handle.connection.address);
-  if (!operation || !isOurs || (isStored && planning.replace.has(instance.name))) return await usual(prior);
+  if (!operation || !isOurs || (isStored ? planning.replace : planning.imports).has(instance.name)) {
+    return await usual(prior);
+  }
   const providerPlan = await planWithProvider(walk, instance, handle, noObject(handle), config);
   if (!isSameRequest(handle, operation.request, providerPlan)) {
     const whole = isStored && prior && await completedObject(walk, handle, operation);

@@ -9,7 +9,7 @@ import {
 import type { ObjectChange, Operation } from "./event.ts";
 import { objectsAt } from "./lookup.ts";
 import type { State } from "./model.ts";
-import { storedObjects } from "./state.ts";
+import { getObject, storedObjects } from "./state.ts";
 
 /** A state with the operations that are in doubt on it. */
 export interface StateWithDoubts {
@@ -32,7 +32,8 @@ export function removals(state: State, addresses: readonly InstanceAddress[]): O
 
 /**
  * No refresh can settle an update or delete of a forgotten object, so it goes with the object. A create at the
- * same address is about another object, and stays in doubt. It is forgotten only where the address is empty.
+ * same address is about another object, and stays in doubt. It is forgotten where the address is empty, or
+ * holds the tainted object that a recorded create has left.
  */
 export function forgetInstances(
   { state, inDoubt }: StateWithDoubts,
@@ -41,8 +42,10 @@ export function forgetInstances(
   const names = new Set(addresses.map(formatInstance));
   return {
     changes: removals(state, addresses),
-    settled: inDoubt.filter(({ action, address }) =>
-      names.has(formatInstance(address)) && (action !== "create" || objectsAt(state, address).length === 0)
+    settled: inDoubt.filter(({ action, address, request }) =>
+      names.has(formatInstance(address)) &&
+      (action !== "create" || objectsAt(state, address).length === 0 ||
+        (request !== undefined && getObject(state, address)?.tainted))
     ),
   };
 }

@@ -78,6 +78,38 @@ testWithTools("with another configuration, the plan starts from what the creates
   assert.deepEqual([(await scene.recover()).in_doubt, await vpcIds(scene, "10.2.0.0/16")], [[], []]);
 });
 
+testWithTools("an import block that names a cut-off create's object keeps it, at any address", async () => {
+  await using scene = await cutOffScene(user("same") + user("renamed"));
+  await scene.cutOff(2);
+  const block = (to, id) => `import {\n to = aws_iam_user.${to}\n id = "${id}"\n}\n`;
+  scene.configure(
+    user("same") + user("renamed").replace('"renamed"', '"other"') + block("same", "same") +
+      block("other", "renamed"),
+  );
+  assert.match((await scene.run(APPLY)).stdout, /2 imported, 0 added, 0 changed, 0 destroyed/);
+  assert.deepEqual([await stored(scene), scene.changes(), (await scene.recover()).in_doubt], [
+    ["other", "same"],
+    [],
+    [],
+  ]);
+});
+
+testWithTools("a plan stops if AWS cannot say what a create has made", async () => {
+  await using scene = await cutOffScene(user("ada"));
+  await scene.cutOff(1);
+  const denied = {
+    kind: "answer",
+    status: 403,
+    body: "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>",
+  };
+  scene.proxy.rule = ({ body }) => body.includes("UserName=ada") ? denied : undefined;
+  assert.match(
+    (await scene.run(APPLY, { code: 1 })).stderr,
+    /AccessDenied[^]*Cannot learn[^]*aws_iam_user\.ada/,
+  );
+  assert.deepEqual(scene.changes(), []);
+});
+
 testWithTools(
   "recover stores the objects and changes nothing, and an apply still finishes the rest",
   async () => {

@@ -17,7 +17,7 @@ import {
   replaceProvider,
   storedObjects,
 } from "../../src/state/mod.ts";
-import { addressOf, objectWith, put, stateWith } from "../support/store.ts";
+import { addressOf, intent, objectWith, put, stateWith } from "../support/store.ts";
 
 /** Each object's id is its first address. */
 function stateOf(...addresses) {
@@ -114,6 +114,12 @@ Deno.test("forgetting an object settles its delete, and not the create of its su
   const inDoubt = [doubt("t.a", "delete"), doubt("t.a"), doubt("t.b", "update")];
   const { settled } = forgetInstances({ state: stateOf("t.a", "t.b"), inDoubt }, [parseInstance("t.a")]);
   assert.deepEqual(settled, [inDoubt[0]]);
+
+  const [state, unfinished] = [emptyState(), { ...intent("a").operation, request: {} }];
+  applyChange(state, put("a", objectWith("1", { tainted: true })));
+  assert.deepEqual(forgetInstances({ state, inDoubt: [unfinished] }, [unfinished.address]).settled, [
+    unfinished,
+  ]);
 });
 
 Deno.test("a provider's replacement keeps the alias and the state's registry", () => {

@@ -9,6 +9,7 @@ import {
   type InstanceAddress,
   providerIdentity,
 } from "../../addresses/mod.ts";
+import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../../diagnostics/mod.ts";
 import type { RemoteObject } from "../../providers/mod.ts";
 import {
   attempt,
@@ -44,7 +45,7 @@ import {
   storedObjects,
 } from "../../state/mod.ts";
 import type { Value } from "../../values/mod.ts";
-import type { ImportKey } from "../../wording/mod.ts";
+import { type ImportKey, listed } from "../../wording/mod.ts";
 import { walkPlan } from "../plan_walk.ts";
 import { startPlanning } from "../planning.ts";
 import { lookUp } from "./lookup.ts";
@@ -190,6 +191,15 @@ export function wasNeverSent({ request, log }: Operation): boolean {
  * Finds the provider of a create in doubt. A missing provider is an error only for a recorded create. For any
  * other create holdfast could only try a lookup, which must not fail the plan.
  */
+function cannotLearn(creates: readonly Operation[]): Diagnostic {
+  return error(
+    "Cannot learn what an earlier run has made",
+    `It began to create these, and going on without knowing could make them twice:${
+      listed(creates.map(({ address }) => formatInstance(address)))
+    }\n\nRemove the cause and run the command again, or give such a create up with "holdfast state rm ADDRESS".`,
+  );
+}
+
 function providerNodeOf({ engine, structure }: Walk, operation: Operation): ProviderNode | undefined {
   const { provider, address } = operation;
   const isInUse = structure.schemas.has(providerIdentity(provider!.provider));
@@ -237,6 +247,12 @@ export async function learnCreates(
       })
     ),
   );
-  await endWalk(walk);
+  await endWalk(walk).catch((thrown) => {
+    const blocked = creates.map(({ operation }) => operation).filter((each) =>
+      isRecorded(each) && !learnt.has(each.id)
+    );
+    if (engine.abort.graceful.aborted) throw thrown;
+    if (blocked.length > 0) throw new DiagnosticError([...diagnosticsOf(thrown), cannotLearn(blocked)]);
+  });
   return learnt;
 }
