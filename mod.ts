@@ -27,7 +27,7 @@ import {
   openStateFolder,
   planFolder,
   type PlanOptions,
-  type Proposal,
+  type PlanWithSchemas,
   type RunOptions,
   type StateOptions,
 } from "./src/operations/mod.ts";
@@ -124,7 +124,7 @@ function objectAction(
   return { address: formatInstance(address), ...(deposed === undefined ? {} : { deposed }), action };
 }
 
-function summarise({ plan, schemas }: Proposal, warnings: readonly string[]): PlanSummary {
+function summarise({ plan, schemas }: PlanWithSchemas, warnings: readonly string[]): PlanSummary {
   return {
     hasChanges: hasChanges(plan),
     changes: plan.changes.filter(({ action }) => action !== "no-op")
@@ -191,8 +191,8 @@ async function runApply(
 ): Promise<void> {
   const warnings: string[] = [];
   const folder = await openFolder(libraryFolder(options));
-  const summary = await applyFolder(folder, runOptions(options, abort, warnings, emit), async (proposal) => {
-    const plan = summarise(proposal, warnings);
+  const summary = await applyFolder(folder, runOptions(options, abort, warnings, emit), async (planned) => {
+    const plan = summarise(planned, warnings);
     emit({ kind: "planned", plan });
     return !plan.hasChanges || options.approve === undefined || await options.approve(plan);
   });

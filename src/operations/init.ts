@@ -4,7 +4,7 @@ import { type InitEvent, type Installation, openInstallation } from "../install/
 import {
   dataDirOf,
   type FolderOptions,
-  openSite,
+  openWorkingFolder,
   requireProviderSources,
   selectedWorkspace,
   stateProviders,
@@ -30,25 +30,25 @@ type BackendEvent =
   | { readonly kind: "backend"; readonly type: string }
   | { readonly kind: "state-copied"; readonly from: string; readonly to: string };
 
-/** Sets up the backend, then installs modules and providers. Gives the warnings. */
+/** Sets up the backend, then installs modules and providers. Returns the warnings. */
 export async function initFolder(options: InitOptions): Promise<readonly Diagnostic[]> {
-  const site = await openSite(options);
-  const { values } = await rootVariables(site, true);
+  const folder = await openWorkingFolder(options);
+  const { values } = await rootVariables(folder, true);
   const { backendSetup, onEvent } = options;
-  const block = site.root.module.backend;
+  const block = folder.root.module.backend;
   if (backendSetup && block) onEvent({ kind: "backend", type: block.type });
   const onCopied = (from: string, to: string): void => onEvent({ kind: "state-copied", from, to });
-  const state = backendSetup && await setUpBackend(site, { ...backendSetup, onCopied });
+  const state = backendSetup && await setUpBackend(folder, { ...backendSetup, onCopied });
   if (state) requireProviderSources(stateProviders(state));
   const { warnings } = await initialise({
-    dir: site.dir,
-    cwd: site.cwd,
+    dir: folder.dir,
+    cwd: folder.cwd,
     // A move to a backend without workspaces selects the default one.
     workspace: await selectedWorkspace(options),
-    env: site.env,
+    env: folder.env,
     signal: options.signal,
     readonlyLockFile: options.readonlyLockFile,
-    dataDir: writtenDataDir(site.env),
+    dataDir: writtenDataDir(folder.env),
     pluginDirs: options.pluginDirs,
     upgrade: options.upgrade,
     download: options.downloadModules,
@@ -59,16 +59,16 @@ export async function initFolder(options: InitOptions): Promise<readonly Diagnos
   return warnings;
 }
 
-/** Installs the modules alone, and leaves the backend untouched. Gives the warnings. */
+/** Installs only the modules, and leaves the backend untouched. Returns the warnings. */
 export async function getFolderModules(
   options: FolderOptions & Pick<InitOptions, "upgrade" | "signal" | "onEvent">,
 ): Promise<readonly Diagnostic[]> {
-  const site = await openSite(options);
-  const { values } = await rootVariables(site, true);
+  const folder = await openWorkingFolder(options);
+  const { values } = await rootVariables(folder, true);
   return await getModules({
     ...options,
-    dataDir: writtenDataDir(site.env),
-    workspace: site.workspace,
+    dataDir: writtenDataDir(folder.env),
+    workspace: folder.workspace,
     variables: ({ name }) => values.get(name),
   });
 }

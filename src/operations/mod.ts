@@ -6,7 +6,7 @@ import { deferred } from "../platform/mod.ts";
 
 export type { ApplySummary } from "./run/apply.ts";
 export { type Environment, type FolderOptions, openFolder, selectedWorkspace } from "./folder/folder.ts";
-export type { Effort } from "./run/engine.ts";
+export type { RunStatistics } from "./run/engine.ts";
 export type { InitOptions } from "./init.ts";
 export {
   libraryAbort,
@@ -15,7 +15,7 @@ export {
   type PlanOptions,
   type StateOptions,
 } from "./library_options.ts";
-export { planFolder, type Proposal, type RunOptions } from "./run/plan.ts";
+export { planFolder, type PlanWithSchemas, type RunOptions } from "./run/plan.ts";
 export type { RecoveryReport } from "./run/recover.ts";
 export type { LockOptions, Notice } from "./session.ts";
 export type { Shown, ShownPlan } from "./show.ts";

@@ -9,7 +9,10 @@ import {
 } from "../persist/mod.ts";
 import type { Folder } from "./folder/folder.ts";
 
-/** `recovered` tells of a journal that a run stored on its way to other work, and `resuming` of a saved plan that goes on. */
+/**
+ * Something that a run tells its user. `recovered` says that it stored the journal of a killed run before its
+ * own work. `resuming` says that it continues a saved plan that was applied in part.
+ */
 export type Notice = StoreNotice | ({ readonly kind: "recovered" } & Recovery) | {
   readonly kind: "resuming";
 };
@@ -21,7 +24,10 @@ export interface LockOptions {
   readonly onNotice: (notice: Notice) => void;
 }
 
-/** After an urgent abort, how long the run may take to wind down before the lock is released under it. */
+/**
+ * How long the run may take to wind down after an urgent abort. After that, the lock is released even though
+ * the work has not ended.
+ */
 const URGENT_GRACE_MS = 150;
 
 export function interruption({ graceful }: Abort, consequence: string): Diagnostic {
@@ -32,7 +38,7 @@ export function throwIfInterrupted({ abort }: LockOptions): void {
   if (abort.graceful.aborted) throw new DiagnosticError([interruption(abort, "Nothing was changed.")]);
 }
 
-/** Settles as `work` does, but does not wait for work that hangs past an urgent abort. */
+/** Resolves or rejects as `work` does, but does not wait for work that hangs after an urgent abort. */
 async function unlessStuck<T>(work: Promise<T>, abort: Abort): Promise<T> {
   const stuck = Promise.withResolvers<never>();
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -78,7 +84,7 @@ export async function withSession<T>(
   );
 }
 
-/** A session that tells of the journal which it stored on the way. */
+/** Like `withSession`, and also sends a `recovered` notice if it stored the journal of a killed run. */
 export function withState<T>(
   folder: Pick<Folder, "backend" | "dir">,
   operation: string,

@@ -9,18 +9,18 @@ import type { BlockSchema } from "../values/mod.ts";
 import {
   dataDirOf,
   type FolderOptions,
-  openSite,
+  openWorkingFolder,
   requireProviderSources,
   stateProviders,
 } from "./folder/folder.ts";
 import { openStateFolder } from "./folder/state_folder.ts";
 import { type EngineOptions, openEngine } from "./run/engine.ts";
-import type { Proposal } from "./run/plan.ts";
+import type { PlanWithSchemas } from "./run/plan.ts";
 import { readNamedFile } from "./run/plan_file.ts";
 import { providerSource } from "./run/providers.ts";
 
 /** A saved plan with the configuration that it was made from. */
-export interface ShownPlan extends Proposal {
+export interface ShownPlan extends PlanWithSchemas {
   readonly kind: "plan";
   readonly config: Config;
   /** The schema of a `provider` block. */
@@ -34,24 +34,31 @@ export type Shown =
 
 type ShowOptions = Pick<EngineOptions, "abort">;
 
-async function showState(where: FolderOptions, state: State, { abort }: ShowOptions): Promise<Shown> {
+async function showState(folderOptions: FolderOptions, state: State, { abort }: ShowOptions): Promise<Shown> {
   const providers = stateProviders(state);
   requireProviderSources(providers);
   const installation = await openInstallation({
-    ...where,
-    dataDir: dataDirOf(where),
+    ...folderOptions,
+    dataDir: dataDirOf(folderOptions),
     stateProviders: providers,
   });
-  const schemas = await loadSchemas(providerSource(where, installation, abort.urgent), providers);
+  const schemas = await loadSchemas(providerSource(folderOptions, installation, abort.urgent), providers);
   return { kind: "state", state, schemas };
 }
 
-async function showPlan(where: FolderOptions, saved: SavedPlan, { abort }: ShowOptions): Promise<Shown> {
+async function showPlan(
+  folderOptions: FolderOptions,
+  saved: SavedPlan,
+  { abort }: ShowOptions,
+): Promise<Shown> {
   const { plan } = saved;
   // The configuration's warnings were shown when the plan was made.
   const options: EngineOptions = { abort, parallelism: 1, onProgress: () => {} };
-  const site = await openSite({ ...where, workspace: saved.workspace }, snapshotReader(saved.files));
-  await using opened = await openEngine(site, saved.baseState, plan.variables, options, saved);
+  const folder = await openWorkingFolder(
+    { ...folderOptions, workspace: saved.workspace },
+    snapshotReader(saved.files),
+  );
+  await using opened = await openEngine(folder, saved.baseState, plan.variables, options, saved);
   const { engine: { config }, source } = opened;
   const declared = [...walkConfig(config)].flatMap(({ module }) => [
     ...module.resources.values(),
@@ -73,16 +80,16 @@ async function showPlan(where: FolderOptions, saved: SavedPlan, { abort }: ShowO
 
 /** Reads the file `name`, a saved plan or a state, or else the folder's state. It takes no lock. */
 export async function readToShow(
-  where: FolderOptions,
+  folderOptions: FolderOptions,
   name: string | undefined,
   options: ShowOptions,
 ): Promise<Shown> {
   if (name === undefined) {
-    const { state, exists } = await readState((await openStateFolder(where)).backend);
-    return exists ? await showState(where, state, options) : { kind: "nothing" };
+    const { state, exists } = await readState((await openStateFolder(folderOptions)).backend);
+    return exists ? await showState(folderOptions, state, options) : { kind: "nothing" };
   }
-  const bytes = await readNamedFile(where.dir, name);
-  if (looksLikePlan(bytes)) return await showPlan(where, decodeSavedPlan(bytes, name), options);
+  const bytes = await readNamedFile(folderOptions.dir, name);
+  if (looksLikePlan(bytes)) return await showPlan(folderOptions, decodeSavedPlan(bytes, name), options);
   const advice = "It is not a saved plan either. Check the path.";
-  return await showState(where, plainCodec.decode(bytes, name, advice), options);
+  return await showState(folderOptions, plainCodec.decode(bytes, name, advice), options);
 }

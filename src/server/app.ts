@@ -14,7 +14,7 @@ import { terraformRoutes } from "./terraform_routes.ts";
 const PROTOCOL_VERSIONS = "1";
 const MAX_LOGGED_LENGTH = 600;
 const STATE_PATH = /^\/state\/(.*?)(?:\/-\/([^/]*\/?)(.*))?$/s;
-/** For every answer that does not set its own. */
+/** Headers for every response that does not set its own. */
 const SAFE_HEADERS: Readonly<Record<string, string>> = {
   "cache-control": "no-store",
   "cross-origin-resource-policy": "same-origin",

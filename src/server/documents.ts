@@ -1,63 +1,73 @@
-import type { RunSummary, Version } from "./overview.ts";
+import type { RunSummary, StateVersion } from "./overview.ts";
 import { refuse } from "./refusal.ts";
 
-// docs/formats.md describes these. Every later release must read what any release wrote.
+// These are the documents in the server's store, which docs/formats.md describes. Every later release must
+// read what any release wrote.
 
 const FORMAT_VERSION = 1;
 
 /** Names an immutable item among those of one state: `EPOCH-SHA256`. */
 export type BlobId = string;
 
-export interface StoredVersion extends Version {
+export interface StoredVersion extends StateVersion {
   readonly blob: BlobId;
 }
 
 export interface Lock {
   readonly id: string;
-  /** As its holder last sent it. */
+  /** The lock's JSON, as its holder last sent it. */
   readonly description: string;
   readonly sinceMs: number;
   readonly seenMs: number;
 }
 
 /** One write to a journal. */
-export interface Part {
+export interface JournalPart {
   readonly atMs: number;
   readonly base64: string;
 }
 
 export interface Chunk {
-  readonly parts: readonly Part[];
+  readonly parts: readonly JournalPart[];
 }
 
-export interface Run extends Omit<RunSummary, "status"> {
-  /** The journal, in order. */
+export interface StoredRun extends Omit<RunSummary, "status"> {
+  /** The blobs that hold the run's journal, in order. */
   readonly chunks: readonly BlobId[];
   /** The ids of the operations that earlier runs left in doubt. */
   readonly inherited: readonly string[];
 }
 
-export interface EndedRun extends Run {
+export interface EndedRun extends StoredRun {
   readonly status: "finished" | "lost";
 }
 
-export interface OpenJournal extends Run {
-  /** What follows the chunks. While it is small it stays in the head, so that most appends are one write. */
-  readonly tail: readonly Part[];
+export interface OpenJournal extends StoredRun {
+  /**
+   * The writes that follow the chunks. While they are small they stay in the head, so that most appends take
+   * one write to the store.
+   */
+  readonly tail: readonly JournalPart[];
   readonly sizeBytes: number;
   readonly lockId?: string;
-  /** The encoded intents that have no outcome. */
+  /** The encoded intents that have no result yet. */
   readonly open: readonly string[];
-  /** It holds nothing but what it inherited, so it is no run and changes no state. */
+  /**
+   * True while the journal holds only what it inherited from earlier runs. It then does not count as a run,
+   * and does not change the state.
+   */
   readonly idle: boolean;
 }
 
-/** All that changes about one state. It is only ever replaced by compare-and-swap, and never deleted. */
+/** The one mutable document of a state. It is only ever replaced by compare-and-swap, and never deleted. */
 export interface Head {
   readonly name: string;
-  /** Makes each head differ from all earlier ones. */
+  /** Rises with each write, so that each head differs from all earlier ones. */
   revision: number;
-  /** Rises with each change of the history. A head gains only blobs of the epoch that it follows. */
+  /**
+   * Rises with each change of the history. A new head gains only blobs that are named with the epoch of the
+   * head that it replaces.
+   */
   epoch: number;
   /** Rises when the state is stored or removed. */
   version: number;

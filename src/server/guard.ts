@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { refuse } from "./refusal.ts";
 
-/** By the name alone: one that merely resolves to loopback may be another site's. */
+/** Decides by the name alone, because a name that merely resolves to loopback may belong to another site. */
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
@@ -12,13 +12,19 @@ function presentedToken(authorization: string): string {
   return /^basic$/i.test(scheme) ? /:(.*)/s.exec(Buffer.from(value, "base64").toString())?.[1] ?? "" : "";
 }
 
-/** Digests have one length, so the time tells nothing of the token's. */
+/**
+ * Compares digests, which all have the same length, so that the time taken does not reveal the token's
+ * length.
+ */
 function isSame(a: string, b: string): boolean {
   const digest = (text: string): Uint8Array => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(a), digest(b));
 }
 
-/** A browser sends a stored password wherever a page tells it to. Other clients send neither header. */
+/**
+ * Detects cross-site requests, since a browser sends a stored password wherever a page tells it to. Clients
+ * other than browsers send neither header.
+ */
 function comesFromAnotherSite(headers: Headers, host: string): boolean {
   const [site, origin] = [headers.get("sec-fetch-site"), headers.get("origin")];
   if (site !== null) return site !== "same-origin" && site !== "none";

@@ -4,13 +4,13 @@ import { refuse } from "./refusal.ts";
 
 const MAX_DESCRIPTION_BYTES = 16_384;
 
-export interface Claim {
+export interface ParsedLock {
   readonly info: LockInfo;
   readonly lease?: SeenLease;
   readonly description: string;
 }
 
-export function parseClaim(description: string): Claim {
+export function parseLock(description: string): ParsedLock {
   if (Buffer.byteLength(description) > MAX_DESCRIPTION_BYTES) {
     refuse(413, `A lock's description may have ${MAX_DESCRIPTION_BYTES} bytes at most.`);
   }
@@ -19,20 +19,22 @@ export function parseClaim(description: string): Claim {
   return { info: holder, lease, description };
 }
 
-export function claimOf(lock: Lock): Claim {
-  return parseClaim(lock.description);
+export function parsedLockOf(lock: Lock): ParsedLock {
+  return parseLock(lock.description);
 }
 
 export function whoHolds({ lock }: Head): string | undefined {
-  return lock && claimOf(lock).info.Who || undefined;
+  return lock && parsedLockOf(lock).info.Who || undefined;
 }
 
-/** Terraform and OpenTofu read the holder from the body. */
+/** Answers that the state is locked. Terraform and OpenTofu read the holder from the body. */
 export function refuseHeld(lock: Lock): never {
   refuse(423, lock.description);
 }
 
-/** `lockId` is undefined for a run that took no lock. */
+/**
+ * Refuses a write unless it comes from the lock's holder. `lockId` is undefined for a run that took no lock.
+ */
 export function requireWriter({ lock, name }: Head, lockId: string | undefined): void {
   if (lock?.id === lockId) return;
   if (lock && lockId === undefined) refuseHeld(lock);

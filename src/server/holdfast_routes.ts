@@ -1,6 +1,6 @@
 import type { Head } from "./documents.ts";
-import type { Draft } from "./draft.ts";
-import { parseClaim, requireWriter } from "./holder.ts";
+import type { StateTransaction } from "./transaction.ts";
+import { parseLock, requireWriter } from "./holder.ts";
 import {
   appendJournal,
   archiveJournal,
@@ -14,7 +14,7 @@ import { refuse } from "./refusal.ts";
 import { bytesResponse, checkedId, countIn, type Methods, type StateRequest } from "./request.ts";
 import type { States } from "./states.ts";
 import { addVersion, isLatest, parseSnapshot } from "./versions.ts";
-import type { View } from "./view.ts";
+import type { StateReader } from "./state_reader.ts";
 
 const NO_JOURNAL = "none";
 
@@ -28,40 +28,43 @@ function requireJournal({ journal }: Head, { query }: StateRequest): void {
   refuse(409, "Another run has changed the journal since this run read it.");
 }
 
-async function storedResponse(view: View): Promise<Response> {
-  const [state, journal] = await Promise.all([view.state(), journalBytes(view)]);
+async function storedResponse(reader: StateReader): Promise<Response> {
+  const [state, journal] = await Promise.all([reader.state(), journalBytes(reader)]);
   const body = Buffer.concat([state, journal].filter((bytes) => bytes !== undefined));
   return bytesResponse(body, "application/octet-stream", {
-    "holdfast-version": String(view.head.version),
+    "holdfast-version": String(reader.head.version),
     "holdfast-state-length": String(state?.length ?? 0),
-    "holdfast-journal": view.head.journal?.id ?? NO_JOURNAL,
+    "holdfast-journal": reader.head.journal?.id ?? NO_JOURNAL,
   });
 }
 
 /** Version 1 of the protocol in docs/server.md, by what follows `/-/` in the path. */
 export function holdfastRoutes(states: States, locks: Locks): Readonly<Record<string, Methods>> {
-  const write = <T>({ name, lockId }: StateRequest, edit: (draft: Draft) => Promise<T>): Promise<T> =>
-    states.change(name, (draft) => {
-      requireWriter(draft.head, lockId);
-      return edit(draft);
+  const write = <T>(
+    { name, lockId }: StateRequest,
+    edit: (transaction: StateTransaction) => Promise<T>,
+  ): Promise<T> =>
+    states.change(name, (transaction) => {
+      requireWriter(transaction.head, lockId);
+      return edit(transaction);
     });
   return {
     stored: { GET: ({ name }) => states.read(name, storedResponse) },
     lock: {
       POST: ({ name, body, query }) =>
-        locks.take(name, parseClaim(new TextDecoder().decode(body)), query.get("over") ?? undefined),
+        locks.take(name, parseLock(new TextDecoder().decode(body)), query.get("over") ?? undefined),
     },
-    renew: { POST: ({ name, body }) => locks.renew(name, parseClaim(new TextDecoder().decode(body))) },
+    renew: { POST: ({ name, body }) => locks.renew(name, parseLock(new TextDecoder().decode(body))) },
     state: {
       PUT: (request) => {
         const [snapshot, expected] = [parseSnapshot(request.body), countIn(request.query, "version")];
-        return write(request, async (draft) => {
-          const { head } = draft;
+        return write(request, async (transaction) => {
+          const { head } = transaction;
           if (!isLatest(head, snapshot)) {
             if (expected !== undefined && expected !== head.version) {
               refuse(409, "Another run has changed the state since this run read it.");
             }
-            await addVersion(draft, snapshot);
+            await addVersion(transaction, snapshot);
           }
           return new Response(null, { headers: { "holdfast-version": String(head.version) } });
         });
@@ -69,33 +72,34 @@ export function holdfastRoutes(states: States, locks: Locks): Readonly<Record<st
     },
     journal: {
       PUT: (request) =>
-        write(request, async (draft) => {
+        write(request, async (transaction) => {
           const started = journalWrite(request);
-          if ([draft.head.journal?.id, draft.head.lastRun?.id].includes(started.id)) return;
-          requireJournal(draft.head, request);
-          await startJournal(draft, started);
+          if ([transaction.head.journal?.id, transaction.head.lastRun?.id].includes(started.id)) return;
+          requireJournal(transaction.head, request);
+          await startJournal(transaction, started);
         }),
       POST: (request) => {
         const offset = countIn(request.query, "offset") ?? refuse(400, 'An append needs an "offset".');
-        return write(request, (draft) => appendJournal(draft, journalWrite(request), offset));
+        return write(request, (transaction) => appendJournal(transaction, journalWrite(request), offset));
       },
       DELETE: (request) =>
-        write(request, async (draft) => {
-          if (draft.head.journal) requireJournal(draft.head, request);
-          await endJournal(draft);
+        write(request, async (transaction) => {
+          if (transaction.head.journal) requireJournal(transaction.head, request);
+          await endJournal(transaction);
         }),
     },
     "archive/": {
       PUT: (request) =>
         write(
           request,
-          (draft) => archiveJournal(draft, checkedId(request.operand, "A run's id"), request.body),
+          (transaction) =>
+            archiveJournal(transaction, checkedId(request.operand, "A run's id"), request.body),
         ),
       GET: ({ name, operand }) =>
-        states.read(name, async (view) => {
-          const archive = (await view.history()).archives.find(({ id }) => id === operand) ??
+        states.read(name, async (reader) => {
+          const archive = (await reader.history()).archives.find(({ id }) => id === operand) ??
             refuse(404, "There is no such archived journal.");
-          return bytesResponse(await view.blob(archive.blob), "text/plain; charset=utf-8");
+          return bytesResponse(await reader.blob(archive.blob), "text/plain; charset=utf-8");
         }),
     },
   };

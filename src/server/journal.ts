@@ -8,15 +8,15 @@ import {
   decodeDocument,
   encodeDocument,
   type EndedRun,
+  type JournalPart,
   type OpenJournal,
-  type Part,
-  type Run,
+  type StoredRun,
 } from "./documents.ts";
-import type { Draft } from "./draft.ts";
+import type { StateTransaction } from "./transaction.ts";
 import { whoHolds } from "./holder.ts";
 import type { RunSummary } from "./overview.ts";
 import { refuse } from "./refusal.ts";
-import { FROM_BACKUP, type View } from "./view.ts";
+import { FROM_BACKUP, type StateReader } from "./state_reader.ts";
 
 const MAX_TAIL_LENGTH = 32_768;
 
@@ -26,43 +26,54 @@ export interface JournalWrite {
   readonly total?: number;
 }
 
-export function bytesOfPart({ base64 }: Part): Uint8Array {
+export function bytesOfPart({ base64 }: JournalPart): Uint8Array {
   return Buffer.from(base64, "base64");
 }
 
-export async function partsOf(view: View, chunk: BlobId, wayBack?: string): Promise<readonly Part[]> {
-  return decodeDocument<Chunk>(await view.blob(chunk, wayBack), chunk).parts;
+export async function partsOf(
+  reader: StateReader,
+  chunk: BlobId,
+  wayBack?: string,
+): Promise<readonly JournalPart[]> {
+  return decodeDocument<Chunk>(await reader.blob(chunk, wayBack), chunk).parts;
 }
 
-export async function journalBytes(view: View): Promise<Uint8Array | undefined> {
-  const { journal } = view.head;
+export async function journalBytes(reader: StateReader): Promise<Uint8Array | undefined> {
+  const { journal } = reader.head;
   if (!journal) return undefined;
   const wayBack =
     `${FROM_BACKUP} Or give up the work since the last snapshot: send DELETE to ADDRESS/-/journal.`;
-  const chunks = await mapConcurrently(journal.chunks, (chunk) => partsOf(view, chunk, wayBack));
+  const chunks = await mapConcurrently(journal.chunks, (chunk) => partsOf(reader, chunk, wayBack));
   return Buffer.concat([...chunks.flat(), ...journal.tail].map(bytesOfPart));
 }
 
-/** The operations without an outcome, by their ids. */
+/** Returns the operations that have no result yet, by their ids. */
 export function openOperations(journal: OpenJournal | undefined): Map<string, Operation> {
   const open = new Map<string, Operation>();
   for (const intent of journal?.open ?? []) trackOperations(open, decodeEntry(intent));
   return open;
 }
 
-export function summarize(run: Run, status: RunSummary["status"]): RunSummary {
+export function summarize(run: StoredRun, status: RunSummary["status"]): RunSummary {
   const { id, who, startedMs, lastEventMs, total, done, failed } = run;
   return { id, who, startedMs, lastEventMs, status, total, done, failed };
 }
 
-async function withoutTail(draft: Draft, journal: OpenJournal): Promise<OpenJournal> {
+async function withoutTail(transaction: StateTransaction, journal: OpenJournal): Promise<OpenJournal> {
   if (journal.tail.length === 0) return journal;
-  const chunk = await draft.addBlob(encodeDocument({ parts: journal.tail }));
+  const chunk = await transaction.addBlob(encodeDocument({ parts: journal.tail }));
   return { ...journal, chunks: [...journal.chunks, chunk], tail: [] };
 }
 
-/** The counts are kept as records arrive, so that showing progress costs one read of the head. */
-async function extend(draft: Draft, journal: OpenJournal, { bytes, total }: JournalWrite): Promise<void> {
+/**
+ * Appends a write to the journal. The counts are updated as records arrive, so that showing progress costs
+ * one read of the head.
+ */
+async function extend(
+  transaction: StateTransaction,
+  journal: OpenJournal,
+  { bytes, total }: JournalWrite,
+): Promise<void> {
   const open = openOperations(journal);
   let { done, failed, idle } = journal;
   for (const record of recordsOfWrite(bytes)) {
@@ -75,7 +86,7 @@ async function extend(draft: Draft, journal: OpenJournal, { bytes, total }: Jour
     if (entry.failed) failed++;
     else done++;
   }
-  const tail = [...journal.tail, { atMs: draft.nowMs, base64: Buffer.from(bytes).toString("base64") }];
+  const tail = [...journal.tail, { atMs: transaction.nowMs, base64: Buffer.from(bytes).toString("base64") }];
   const extended: OpenJournal = {
     ...journal,
     done,
@@ -83,55 +94,66 @@ async function extend(draft: Draft, journal: OpenJournal, { bytes, total }: Jour
     idle,
     tail,
     total: total ?? journal.total,
-    lastEventMs: draft.nowMs,
+    lastEventMs: transaction.nowMs,
     sizeBytes: journal.sizeBytes + bytes.length,
-    // Without what may be large or secret. Recovery reads that from the journal itself.
+    // The request and the call log may be large or secret, so they are left out. Recovery reads them from the
+    // journal itself.
     open: [...open.values()].map(({ request: _request, log: _log, ...operation }) =>
       encodeEntry({ kind: "intent", operation })
     ),
   };
   const tailLength = tail.reduce((sum, { base64 }) => sum + base64.length, 0);
-  draft.head.journal = tailLength > MAX_TAIL_LENGTH ? await withoutTail(draft, extended) : extended;
+  transaction.head.journal = tailLength > MAX_TAIL_LENGTH
+    ? await withoutTail(transaction, extended)
+    : extended;
 }
 
 /** Moves the journal to the history. Its run has finished if the lock's holder is still the one that began it. */
-export async function endJournal(draft: Draft, status?: EndedRun["status"]): Promise<void> {
-  const { head } = draft;
+export async function endJournal(transaction: StateTransaction, status?: EndedRun["status"]): Promise<void> {
+  const { head } = transaction;
   const { journal } = head;
   head.journal = undefined;
   if (!journal || journal.idle) return;
   status ??= journal.lockId === head.lock?.id ? "finished" : "lost";
-  const { chunks, inherited } = await withoutTail(draft, journal);
+  const { chunks, inherited } = await withoutTail(transaction, journal);
   head.lastRun = summarize(journal, status);
-  await draft.addToHistory({ runs: [{ ...head.lastRun, status, chunks, inherited }] });
+  await transaction.addToHistory({ runs: [{ ...head.lastRun, status, chunks, inherited }] });
 }
 
 export async function startJournal(
-  draft: Draft,
+  transaction: StateTransaction,
   write: JournalWrite,
   statusOfOld?: EndedRun["status"],
 ): Promise<void> {
-  const { head, nowMs } = draft;
+  const { head, nowMs } = transaction;
   const inherited = [...openOperations(head.journal).keys()];
-  await endJournal(draft, statusOfOld);
+  await endJournal(transaction, statusOfOld);
   const run = { id: write.id, who: whoHolds(head), startedMs: nowMs, lastEventMs: nowMs, done: 0, failed: 0 };
   const empty = { chunks: [], tail: [], sizeBytes: 0, open: [], idle: true };
-  await extend(draft, { ...run, ...empty, inherited, lockId: head.lock?.id }, write);
+  await extend(transaction, { ...run, ...empty, inherited, lockId: head.lock?.id }, write);
 }
 
-export async function appendJournal(draft: Draft, write: JournalWrite, offset: number): Promise<void> {
-  const { journal } = draft.head;
+export async function appendJournal(
+  transaction: StateTransaction,
+  write: JournalWrite,
+  offset: number,
+): Promise<void> {
+  const { journal } = transaction.head;
   if (journal?.id !== write.id) refuse(409, "Another run has replaced or removed this run's journal.");
-  if (offset === journal.sizeBytes) return await extend(draft, journal, write);
-  const stored = (await journalBytes(draft))!.subarray(offset, offset + write.bytes.length);
+  if (offset === journal.sizeBytes) return await extend(transaction, journal, write);
+  const stored = (await journalBytes(transaction))!.subarray(offset, offset + write.bytes.length);
   if (Buffer.compare(stored, write.bytes) === 0) return;
   refuse(409, `The journal has ${journal.sizeBytes} bytes, and these records do not belong at ${offset}.`);
 }
 
-/** Archives are outside the retention, since they may be the only record of an object. */
-export async function archiveJournal(draft: Draft, id: string, bytes: Uint8Array): Promise<void> {
-  const { archives } = await draft.history();
+/** Archives a journal. Archives are never pruned, since one may be the only record of an object. */
+export async function archiveJournal(
+  transaction: StateTransaction,
+  id: string,
+  bytes: Uint8Array,
+): Promise<void> {
+  const { archives } = await transaction.history();
   const digest = sha256(bytes);
   if (archives.some((archive) => archive.id === id && archive.blob.endsWith(digest))) return;
-  await draft.addToHistory({ archives: [{ id, blob: await draft.addBlob(bytes) }] });
+  await transaction.addToHistory({ archives: [{ id, blob: await transaction.addBlob(bytes) }] });
 }

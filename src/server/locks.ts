@@ -1,8 +1,8 @@
 import { sleep } from "../abort/mod.ts";
 import type { SeenLease } from "../backends/mod.ts";
 import type { Lock } from "./documents.ts";
-import type { Draft } from "./draft.ts";
-import { type Claim, claimOf, refuseHeld, requireWriter } from "./holder.ts";
+import type { StateTransaction } from "./transaction.ts";
+import { type ParsedLock, parsedLockOf, refuseHeld, requireWriter } from "./holder.ts";
 import { recover } from "./recovery.ts";
 import type { States } from "./states.ts";
 
@@ -10,79 +10,93 @@ const POLLS_PER_LEASE = 30;
 /** Proxies seldom keep a request open for longer. */
 const MAX_WAIT_MS = 55_000;
 
-/** A beat ends in the number of renewals. */
+/** A lease's `beat` is a text that changes with each renewal, and ends in the number of renewals. */
 function renewals(lease: SeenLease | undefined): number {
   return Number(lease?.beat.split(" ").at(-1));
 }
 
-function grant({ head, nowMs }: Draft, { info, lease, description }: Claim): void {
+function grant({ head, nowMs }: StateTransaction, { info, lease, description }: ParsedLock): void {
   const held = head.lock?.id === info.ID ? head.lock : undefined;
-  if (held && renewals(lease) < renewals(claimOf(held).lease)) return;
+  if (held && renewals(lease) < renewals(parsedLockOf(held).lease)) return;
   head.lock = { id: info.ID, description, sinceMs: held?.sinceMs ?? nowMs, seenMs: nowMs };
 }
 
 export class Locks {
   readonly #states: States;
-  /** When this server first knew each state's beat, by its own monotonic clock. Losing this only costs a wait. */
+  /**
+   * When this server first saw the latest renewal of each state's lease, by its own monotonic clock. Losing
+   * this only costs a wait.
+   */
   readonly #seen: Map<string, { readonly beat: string; readonly atMs: number }> = new Map();
 
   constructor(states: States) {
     this.#states = states;
   }
 
-  /** For how long the beat, which the store is known to have had, has been the same. */
+  /**
+   * Returns how long this server has seen the lease go without a renewal. The lease must be one that the
+   * store is known to have held.
+   */
   #silentMs(name: string, { beat }: SeenLease): number {
     if (this.#seen.get(name)?.beat !== beat) this.#seen.set(name, { beat, atMs: performance.now() });
     return performance.now() - this.#seen.get(name)!.atMs;
   }
 
-  async #grantIf(name: string, claim: Claim, check: (draft: Draft) => void): Promise<void> {
-    await this.#states.change(name, (draft) => {
-      check(draft);
-      grant(draft, claim);
+  async #grantIf(
+    name: string,
+    requested: ParsedLock,
+    check: (transaction: StateTransaction) => void,
+  ): Promise<void> {
+    await this.#states.change(name, (transaction) => {
+      check(transaction);
+      grant(transaction, requested);
     });
-    if (claim.lease) this.#silentMs(name, claim.lease);
+    if (requested.lease) this.#silentMs(name, requested.lease);
   }
 
-  /** For holdfast, which watches a lease itself and recovers the journal itself. */
-  take(name: string, claim: Claim, expiredBeat: string | undefined): Promise<void> {
-    return this.#grantIf(name, claim, ({ head: { lock } }) => {
-      if (!lock || lock.id === claim.info.ID) return;
-      if (expiredBeat === undefined || claimOf(lock).lease?.beat !== expiredBeat) refuseHeld(lock);
+  /** Takes the lock for holdfast, which itself watches for a lease to expire and recovers the journal. */
+  take(name: string, requested: ParsedLock, expiredBeat: string | undefined): Promise<void> {
+    return this.#grantIf(name, requested, ({ head: { lock } }) => {
+      if (!lock || lock.id === requested.info.ID) return;
+      if (expiredBeat === undefined || parsedLockOf(lock).lease?.beat !== expiredBeat) refuseHeld(lock);
     });
   }
 
-  renew(name: string, claim: Claim): Promise<void> {
-    return this.#grantIf(name, claim, ({ head }) => requireWriter(head, claim.info.ID));
+  renew(name: string, requested: ParsedLock): Promise<void> {
+    return this.#grantIf(name, requested, ({ head }) => requireWriter(head, requested.info.ID));
   }
 
-  /** Gives the lock that is in the way, if one is. */
-  #tryForPeer(name: string, claim: Claim): Promise<Lock | undefined> {
-    return this.#states.change(name, async (draft) => {
-      const { lock } = draft.head;
-      if (lock && lock.id !== claim.info.ID) {
-        const { lease } = claimOf(lock);
+  /**
+   * Tries once to take the lock for Terraform or OpenTofu. Returns the lock that is in the way, if there is
+   * one.
+   */
+  #tryForTerraform(name: string, requested: ParsedLock): Promise<Lock | undefined> {
+    return this.#states.change(name, async (transaction) => {
+      const { lock } = transaction.head;
+      if (lock && lock.id !== requested.info.ID) {
+        const { lease } = parsedLockOf(lock);
         if (!lease || this.#silentMs(name, lease) < lease.durationMs) return lock;
       }
-      if (lock?.id !== claim.info.ID) {
-        draft.head.lock = undefined;
-        await recover(draft);
+      if (lock?.id !== requested.info.ID) {
+        transaction.head.lock = undefined;
+        await recover(transaction);
       }
-      grant(draft, claim);
+      grant(transaction, requested);
     });
   }
 
   /**
-   * For a tool that knows neither leases nor journals. The server does for it what holdfast would: it waits
-   * to see whether a lease is renewed, takes it over if not, and stores what the journal holds.
+   * Takes the lock for Terraform or OpenTofu, which know neither leases nor journals. The server does for
+   * them what holdfast would: it waits to see whether a lease is renewed, takes it over if not, and stores
+   * what the journal holds.
    */
-  async takeForPeer(name: string, claim: Claim, giveUp: AbortSignal): Promise<void> {
+  async takeForTerraform(name: string, requested: ParsedLock, giveUp: AbortSignal): Promise<void> {
     const deadlineMs = performance.now() + MAX_WAIT_MS;
     let watched: string | undefined;
     while (true) {
-      const lock = await this.#tryForPeer(name, claim);
+      const lock = await this.#tryForTerraform(name, requested);
       if (!lock) return;
-      const { lease } = claimOf(lock);
+      const { lease } = parsedLockOf(lock);
       watched ??= lease?.beat;
       if (!lease || lease.beat !== watched) refuseHeld(lock);
       await sleep(Math.min(lease.durationMs, MAX_WAIT_MS) / POLLS_PER_LEASE, giveUp);

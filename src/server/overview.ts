@@ -23,23 +23,23 @@ export interface Holder {
 
 export interface StateSummary {
   readonly name: string;
-  readonly latest?: Version;
+  readonly latest?: StateVersion;
   readonly holder?: Holder;
   /** The newest run. */
   readonly run?: RunSummary;
-  /** Operations that are running do not count. */
+  /** How many operations are in doubt. Running operations do not count. */
   readonly inDoubtCount: number;
 }
 
 export interface StateDetail extends StateSummary {
   /** Newest first. */
-  readonly versions: readonly Version[];
+  readonly versions: readonly StateVersion[];
   /** Newest first. */
   readonly runs: readonly RunSummary[];
   readonly inDoubt: readonly Operation[];
 }
 
-export interface Version {
+export interface StateVersion {
   /** Rises by one with each stored snapshot, whatever its serial. */
   readonly number: number;
   readonly serial: number;
@@ -58,9 +58,9 @@ export interface RunSummary {
   readonly who?: string;
   readonly startedMs: number;
   readonly lastEventMs: number;
-  /** `lost`: its holder went silent, or was replaced, before the end. */
+  /** A run is `lost` if it stopped renewing its lease, or lost its lock to another run, before it ended. */
   readonly status: "running" | "finished" | "lost";
-  /** The operations of its plan, if it said. */
+  /** How many operations the run's plan has, if the run reported that. */
   readonly total?: number;
   readonly done: number;
   readonly failed: number;
@@ -74,7 +74,7 @@ export interface RunDetail extends RunSummary {
 export type RunEvent =
   & { readonly atMs: number }
   & (
-    /** Without `ended` it is running, or in doubt if the run is not. */
+    /** An operation without `ended` is still running if the run is, and is otherwise in doubt. */
     | {
       readonly kind: "operation";
       readonly operation: Operation;

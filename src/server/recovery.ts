@@ -1,13 +1,16 @@
 import { DiagnosticError } from "../diagnostics/mod.ts";
 import { encodeJournal, fold, type Folded, openingRecords } from "../persist/mod.ts";
 import { plainCodec } from "../state/mod.ts";
-import type { Draft } from "./draft.ts";
+import type { StateTransaction } from "./transaction.ts";
 import { archiveJournal, endJournal, journalBytes, startJournal } from "./journal.ts";
 import { refuse } from "./refusal.ts";
 import { addVersion, parseSnapshot } from "./versions.ts";
-import type { View } from "./view.ts";
+import type { StateReader } from "./state_reader.ts";
 
-/** What the codecs cannot read will not become readable, so clients should not try again. */
+/**
+ * Turns a decoding error into status 422. What cannot be decoded will not become readable, so clients should
+ * not retry.
+ */
 export function orRefuse<T>(decode: () => T): T {
   try {
     return decode();
@@ -17,11 +20,11 @@ export function orRefuse<T>(decode: () => T): T {
   }
 }
 
-async function foldJournal(view: View, state: Uint8Array | undefined): Promise<Folded | undefined> {
-  const { journal, name } = view.head;
+async function foldJournal(reader: StateReader, state: Uint8Array | undefined): Promise<Folded | undefined> {
+  const { journal, name } = reader.head;
   if (!journal || journal.idle) return undefined;
   const stored = {
-    bytes: (await journalBytes(view))!,
+    bytes: (await journalBytes(reader))!,
     location: `the journal of ${name}`,
     mending: (): string => 'Run "holdfast recover" on this state, which prints the commands that mend it.',
   };
@@ -29,9 +32,9 @@ async function foldJournal(view: View, state: Uint8Array | undefined): Promise<F
 }
 
 /** The state as `recover` would store it. */
-export async function currentState(view: View): Promise<Uint8Array | undefined> {
-  const state = await view.state();
-  const folded = await foldJournal(view, state);
+export async function currentState(reader: StateReader): Promise<Uint8Array | undefined> {
+  const state = await reader.state();
+  const folded = await foldJournal(reader, state);
   return folded?.replayed ? plainCodec.encode(folded.state) : state;
 }
 
@@ -39,18 +42,21 @@ export async function currentState(view: View): Promise<Uint8Array | undefined> 
  * Stores what the journal holds, and leaves in it only what is in doubt. This comes before every write by
  * a tool that knows no journal, or the journal would later bring back what that tool had removed.
  */
-export async function recover(draft: Draft): Promise<void> {
-  const { journal } = draft.head;
+export async function recover(transaction: StateTransaction): Promise<void> {
+  const { journal } = transaction.head;
   if (!journal || journal.idle) return;
   const { state, stored, replayed, inDoubt, savedPlan, journals } =
-    (await foldJournal(draft, await draft.state()))!;
+    (await foldJournal(transaction, await transaction.state()))!;
   for (const { header, bytes, conflicts } of journals) {
-    if (conflicts.length > 0) await archiveJournal(draft, header.runId, bytes);
+    if (conflicts.length > 0) await archiveJournal(transaction, header.runId, bytes);
   }
-  if (replayed > 0) await addVersion(draft, parseSnapshot(plainCodec.encode(state)), { who: journal.who });
-  if (inDoubt.size === 0 && !savedPlan.progress) return await endJournal(draft, "lost");
-  // In the version that it had, which the client that wrote it can read.
+  if (replayed > 0) {
+    await addVersion(transaction, parseSnapshot(plainCodec.encode(state)), { who: journal.who });
+  }
+  if (inDoubt.size === 0 && !savedPlan.progress) return await endJournal(transaction, "lost");
+  // The new journal keeps the format version of the old one, so that the client that wrote it can still read
+  // it.
   const workingCopy = { state, stored: stored || replayed > 0, inDoubt, savedPlan };
   const records = openingRecords(workingCopy, journals[0]!.header.version);
-  await startJournal(draft, { id: crypto.randomUUID(), bytes: encodeJournal(records) }, "lost");
+  await startJournal(transaction, { id: crypto.randomUUID(), bytes: encodeJournal(records) }, "lost");
 }

@@ -17,10 +17,10 @@ export interface StateRequest {
   giveUp(): AbortSignal;
 }
 
-export type Route = (request: StateRequest) => Promise<Response | void>;
+export type RouteHandler = (request: StateRequest) => Promise<Response | void>;
 
-/** By method. */
-export type Methods = Readonly<Record<string, Route>>;
+/** The handlers of one route, by HTTP method. */
+export type Methods = Readonly<Record<string, RouteHandler>>;
 
 export function checkedName(name: string): string {
   if (name.length <= MAX_NAME_LENGTH && NAME.test(name)) return name;

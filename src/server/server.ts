@@ -8,15 +8,18 @@ import { States } from "./states.ts";
 export const DEFAULT_KEEP = 1000;
 export const DEFAULT_MAX_BODY_MB = 128;
 const BYTES_PER_MB = 1024 * 1024;
-/** Under the 10 s that Docker allows by default. */
+/**
+ * How long a stopping server waits for running requests. This is less than the 10 s that Docker allows by
+ * default.
+ */
 const DRAIN_MS = 8000;
 
 export interface ServerOptions {
-  /** It stays the caller's to dispose. */
+  /** The server does not dispose of the store; the caller does. */
   readonly store: ObjectStore;
   /** By default 127.0.0.1. */
   readonly hostname?: string;
-  /** By default any free one. */
+  /** By default any free port. */
   readonly port?: number;
   readonly token?: string;
   /** In PEM. */
@@ -27,7 +30,7 @@ export interface ServerOptions {
   log?(line: string): void;
 }
 
-/** Disposing takes no more requests, and waits for those that have begun. */
+/** Disposing of a server makes it refuse new requests, and waits for those that have begun. */
 export interface Server extends AsyncDisposable {
   /** Without a slash at its end. */
   readonly url: string;
@@ -42,7 +45,7 @@ export function refuseUnguarded(hostname: string, token: string | undefined): vo
   );
 }
 
-/** A lease's duration is its holder's choice, so the server has no timing of its own. */
+/** Starts the server. It has no setting for leases, because each holder chooses the duration of its own. */
 export function startServer(options: ServerOptions): Server {
   const { store, hostname = "127.0.0.1", port = 0, tls, keep = DEFAULT_KEEP, log = (): void => {} } = options;
   const token = options.token || undefined;

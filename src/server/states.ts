@@ -11,9 +11,9 @@ import { messageOf } from "../diagnostics/mod.ts";
 import { sha256 } from "../platform/mod.ts";
 import { mapConcurrently, type ObjectStore } from "../storage/mod.ts";
 import { type BlobId, decodeDocument, encodeDocument, type Head } from "./documents.ts";
-import { type Attempt, Draft } from "./draft.ts";
+import { StateTransaction, type TransactionContext } from "./transaction.ts";
 import { refuse } from "./refusal.ts";
-import { MissingBlob, View } from "./view.ts";
+import { MissingBlob, StateReader } from "./state_reader.ts";
 
 const HEADS = "heads/";
 const MAX_TRIES = 50;
@@ -33,7 +33,7 @@ function keysOf(name: string): { readonly head: string; readonly blobs: string }
 export class States {
   readonly #store: ObjectStore;
   readonly #options: StatesOptions;
-  /** The end of each state's line of changes. It only spares this server from racing against itself. */
+  /** The last change in each state's queue. The queue only keeps this server from racing against itself. */
   readonly #turns: Map<string, Promise<unknown>> = new Map();
 
   constructor(store: ObjectStore, options: StatesOptions) {
@@ -49,7 +49,10 @@ export class States {
     return heads.flat();
   }
 
-  /** Repeats `use` with the newest head for as long as it gives undefined or finds a blob collected. */
+  /**
+   * Calls `use` with the newest head. It tries again if `use` returns undefined, or needs a blob that has
+   * been collected.
+   */
   async #withHead<T>(
     name: string,
     use: (head: Head, tag: string | null) => Promise<{ readonly value: T } | undefined>,
@@ -72,13 +75,16 @@ export class States {
     throw new Error(`other servers changed the state ${name} ${MAX_TRIES} times during one request`);
   }
 
-  read<T>(name: string, look: (view: View) => T | Promise<T>): Promise<T> {
+  read<T>(name: string, look: (reader: StateReader) => T | Promise<T>): Promise<T> {
     const { blobs } = keysOf(name);
-    return this.#withHead(name, async (head) => ({ value: await look(new View(this.#store, blobs, head)) }));
+    return this.#withHead(
+      name,
+      async (head) => ({ value: await look(new StateReader(this.#store, blobs, head)) }),
+    );
   }
 
   /** `edit` may be called several times. If it throws, nothing changes. */
-  async change<T>(name: string, edit: (draft: Draft) => T | Promise<T>): Promise<T> {
+  async change<T>(name: string, edit: (transaction: StateTransaction) => T | Promise<T>): Promise<T> {
     const turn = (this.#turns.get(name) ?? Promise.resolve()).then(() => this.#commit(name, edit));
     const ended = turn.catch(() => {});
     this.#turns.set(name, ended);
@@ -93,15 +99,15 @@ export class States {
 
   #commit<T>(
     name: string,
-    edit: (draft: Draft) => T | Promise<T>,
+    edit: (transaction: StateTransaction) => T | Promise<T>,
   ): Promise<{ value: T; epoch: number; needed?: Set<BlobId> }> {
     const keys = keysOf(name);
-    const attempt: Attempt = { nowMs: Date.now(), keep: this.#options.keep, uploaded: new Set() };
+    const context: TransactionContext = { nowMs: Date.now(), keep: this.#options.keep, uploaded: new Set() };
     return this.#withHead(name, async (head, tag) => {
       const before = JSON.stringify(head);
-      const draft = new Draft(this.#store, keys.blobs, head, attempt);
-      const value = await edit(draft);
-      const needed = await draft.finish();
+      const transaction = new StateTransaction(this.#store, keys.blobs, head, context);
+      const value = await edit(transaction);
+      const needed = await transaction.finish();
       if (JSON.stringify(head) !== before) {
         head.revision++;
         if (await this.#store.put(keys.head, encodeDocument(head), tag) === undefined) return undefined;
@@ -110,7 +116,7 @@ export class States {
     });
   }
 
-  /** What a failure leaves, the next epoch collects. */
+  /** Deletes the unused blobs of earlier epochs. If that fails, the next epoch deletes them. */
   async #collect(prefix: string, epoch: number, needed: ReadonlySet<BlobId>): Promise<void> {
     try {
       const unused = (await this.#store.list(prefix)).map(({ key }) => key).filter((key) => {

@@ -1,22 +1,22 @@
-import { parseClaim, requireWriter } from "./holder.ts";
+import { parseLock, requireWriter } from "./holder.ts";
 import { endJournal } from "./journal.ts";
 import type { Locks } from "./locks.ts";
 import { currentState, recover } from "./recovery.ts";
 import { refuse } from "./refusal.ts";
-import { bytesResponse, type Methods, type Route } from "./request.ts";
+import { bytesResponse, type Methods, type RouteHandler } from "./request.ts";
 import type { States } from "./states.ts";
 import { addVersion, isLatest, parseSnapshot, requireSuccessor } from "./versions.ts";
 
 /** The protocol of the `http` backend of Terraform and OpenTofu. */
 export function terraformRoutes(states: States, locks: Locks): Methods {
-  const store: Route = ({ name, body, lockId, query }) => {
+  const store: RouteHandler = ({ name, body, lockId, query }) => {
     const snapshot = parseSnapshot(body);
-    return states.change(name, async (draft) => {
-      requireWriter(draft.head, lockId);
-      await recover(draft);
-      if (isLatest(draft.head, snapshot)) return;
-      if (query.get("force") !== "true") requireSuccessor(draft.head, snapshot);
-      await addVersion(draft, snapshot);
+    return states.change(name, async (transaction) => {
+      requireWriter(transaction.head, lockId);
+      await recover(transaction);
+      if (isLatest(transaction.head, snapshot)) return;
+      if (query.get("force") !== "true") requireSuccessor(transaction.head, snapshot);
+      await addVersion(transaction, snapshot);
     });
   };
   return {
@@ -27,17 +27,17 @@ export function terraformRoutes(states: States, locks: Locks): Methods {
     POST: store,
     PUT: store,
     DELETE: ({ name, lockId }) =>
-      states.change(name, async (draft) => {
-        const { head } = draft;
+      states.change(name, async (transaction) => {
+        const { head } = transaction;
         requireWriter(head, lockId);
-        await recover(draft);
-        await endJournal(draft);
+        await recover(transaction);
+        await endJournal(transaction);
         if (head.latest) head.version++;
         head.latest = undefined;
       }),
     LOCK: ({ name, body, giveUp }) =>
-      locks.takeForPeer(name, parseClaim(new TextDecoder().decode(body)), giveUp()),
+      locks.takeForTerraform(name, parseLock(new TextDecoder().decode(body)), giveUp()),
     UNLOCK: ({ name, body }) =>
-      locks.release(name, body.length > 0 ? parseClaim(new TextDecoder().decode(body)).info.ID : undefined),
+      locks.release(name, body.length > 0 ? parseLock(new TextDecoder().decode(body)).info.ID : undefined),
   };
 }

@@ -1,24 +1,24 @@
 import { formatInstance } from "../addresses/mod.ts";
 import { recordsOfWrite } from "../persist/mod.ts";
 import { mapConcurrently } from "../storage/mod.ts";
-import type { BlobId, Part, Run } from "./documents.ts";
+import type { BlobId, JournalPart, StoredRun } from "./documents.ts";
 import { bytesOfPart, partsOf } from "./journal.ts";
 import type { RunEvent } from "./overview.ts";
-import type { View } from "./view.ts";
+import type { StateReader } from "./state_reader.ts";
 
 const MAX_CACHED_CHUNKS = 2048;
 
-/** All that a timeline needs of a record, which leaves out every attribute. */
-type Mark = RunEvent | {
+/** The part of a journal record that a timeline needs. It has none of an object's attributes. */
+type TimelineRecord = RunEvent | {
   readonly kind: "end";
   readonly id: string;
   readonly atMs: number;
   readonly failed: boolean;
 };
 
-function marksOf(part: Part): Mark[] {
+function recordsOf(part: JournalPart): TimelineRecord[] {
   const { atMs } = part;
-  return recordsOfWrite(bytesOfPart(part)).flatMap((record): Mark | [] => {
+  return recordsOfWrite(bytesOfPart(part)).flatMap((record): TimelineRecord | [] => {
     if (record?.kind === "snapshot") return { kind: "snapshot", atMs, serial: record.serial };
     const entry = record?.entry;
     if (entry?.kind === "intent") return { kind: "operation", atMs, operation: entry.operation };
@@ -27,27 +27,30 @@ function marksOf(part: Part): Mark[] {
   });
 }
 
-/** Chunks never change, so following a run reads each of them once. */
+/**
+ * Builds the timelines of runs. Chunks never change, so they are cached, and following a run reads each of
+ * them once.
+ */
 export class Timelines {
-  readonly #cache: Map<BlobId, readonly Mark[]> = new Map();
+  readonly #cache: Map<BlobId, readonly TimelineRecord[]> = new Map();
 
-  async #marksIn(view: View, chunk: BlobId): Promise<readonly Mark[]> {
-    const marks = this.#cache.get(chunk) ?? (await partsOf(view, chunk)).flatMap(marksOf);
+  async #recordsIn(reader: StateReader, chunk: BlobId): Promise<readonly TimelineRecord[]> {
+    const records = this.#cache.get(chunk) ?? (await partsOf(reader, chunk)).flatMap(recordsOf);
     this.#cache.delete(chunk);
-    this.#cache.set(chunk, marks);
+    this.#cache.set(chunk, records);
     if (this.#cache.size > MAX_CACHED_CHUNKS) this.#cache.delete(this.#cache.keys().next().value!);
-    return marks;
+    return records;
   }
 
-  async events(view: View, run: Run, tail: readonly Part[]): Promise<RunEvent[]> {
-    const chunks = await mapConcurrently(run.chunks, (chunk) => this.#marksIn(view, chunk));
-    const marks = [...chunks.flat(), ...tail.flatMap(marksOf)];
-    const ends = new Map(marks.filter((mark) => mark.kind === "end").map((end) => [end.id, end]));
-    return marks.flatMap((mark): RunEvent | [] => {
-      if (mark.kind !== "operation") return mark.kind === "end" ? [] : mark;
-      if (run.inherited.includes(mark.operation.id)) return [];
-      const end = ends.get(mark.operation.id);
-      return end ? { ...mark, ended: { atMs: end.atMs, failed: end.failed } } : mark;
+  async events(reader: StateReader, run: StoredRun, tail: readonly JournalPart[]): Promise<RunEvent[]> {
+    const chunks = await mapConcurrently(run.chunks, (chunk) => this.#recordsIn(reader, chunk));
+    const records = [...chunks.flat(), ...tail.flatMap(recordsOf)];
+    const ends = new Map(records.filter((record) => record.kind === "end").map((end) => [end.id, end]));
+    return records.flatMap((record): RunEvent | [] => {
+      if (record.kind !== "operation") return record.kind === "end" ? [] : record;
+      if (run.inherited.includes(record.operation.id)) return [];
+      const end = ends.get(record.operation.id);
+      return end ? { ...record, ended: { atMs: end.atMs, failed: end.failed } } : record;
     });
   }
 }

@@ -1,10 +1,10 @@
 import { sha256 } from "../platform/mod.ts";
 import type { Head } from "./documents.ts";
-import type { Draft } from "./draft.ts";
+import type { StateTransaction } from "./transaction.ts";
 import { whoHolds } from "./holder.ts";
 import { refuse } from "./refusal.ts";
 
-export interface Snapshot {
+export interface ParsedSnapshot {
   readonly bytes: Uint8Array;
   readonly serial: number;
   readonly lineage: string;
@@ -12,7 +12,7 @@ export interface Snapshot {
 }
 
 /** Reads only what every state has, so that OpenTofu's encrypted ones can be stored too. */
-export function parseSnapshot(bytes: Uint8Array): Snapshot {
+export function parseSnapshot(bytes: Uint8Array): ParsedSnapshot {
   let fields: Record<string, unknown> | null;
   try {
     fields = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
@@ -32,11 +32,11 @@ export function parseSnapshot(bytes: Uint8Array): Snapshot {
   return { bytes, serial, lineage, objects: counts.reduce((sum, count) => sum + count, 0) };
 }
 
-export function isLatest({ latest }: Head, { bytes }: Snapshot): boolean {
+export function isLatest({ latest }: Head, { bytes }: ParsedSnapshot): boolean {
   return latest?.sizeBytes === bytes.length && latest.blob.endsWith(sha256(bytes));
 }
 
-export function requireSuccessor({ latest }: Head, { lineage, serial }: Snapshot): void {
+export function requireSuccessor({ latest }: Head, { lineage, serial }: ParsedSnapshot): void {
   if (!latest) return;
   const advice = "To replace it all the same, add ?force=true to the address, or DELETE the state first.";
   if (latest.lineage !== "" && latest.lineage !== lineage) {
@@ -47,12 +47,12 @@ export function requireSuccessor({ latest }: Head, { lineage, serial }: Snapshot
 }
 
 export async function addVersion(
-  draft: Draft,
-  { bytes, ...facts }: Snapshot,
-  origin: { readonly who?: string; readonly restoredFrom?: number } = { who: whoHolds(draft.head) },
+  transaction: StateTransaction,
+  { bytes, ...facts }: ParsedSnapshot,
+  origin: { readonly who?: string; readonly restoredFrom?: number } = { who: whoHolds(transaction.head) },
 ): Promise<void> {
-  const { head, nowMs: storedMs } = draft;
-  const blob = await draft.addBlob(bytes);
+  const { head, nowMs: storedMs } = transaction;
+  const blob = await transaction.addBlob(bytes);
   head.latest = { number: ++head.version, ...facts, storedMs, sizeBytes: bytes.length, ...origin, blob };
-  await draft.addToHistory({ versions: [head.latest] });
+  await transaction.addToHistory({ versions: [head.latest] });
 }

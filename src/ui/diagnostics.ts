@@ -94,8 +94,11 @@ function identity({ severity, summary, detail, range }: Diagnostic): string {
   return JSON.stringify([severity, summary, detail, range?.file.name, range?.start]);
 }
 
-/** Warnings about the configuration are alike if their summaries are. All else must be the same throughout. */
-function likeness(diagnostic: Diagnostic): string {
+/**
+ * Diagnostics with the same key are shown as one. Warnings about the configuration need only the same
+ * summary; all others must be identical.
+ */
+function groupingKey(diagnostic: Diagnostic): string {
   return !isError(diagnostic) && diagnostic.range ? diagnostic.summary : identity(diagnostic);
 }
 
@@ -105,8 +108,8 @@ export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnos
   return [...distinct.filter((each) => !isError(each)), ...distinct.filter(isError)];
 }
 
-/** Those that are alike are shown once. */
+/** Renders diagnostics for a person. Similar ones are shown once. */
 export function renderDiagnostics(diagnostics: readonly Diagnostic[], options: DiagnosticOptions): string {
   const ordered = distinctDiagnostics(diagnostics);
-  return [...Map.groupBy(ordered, likeness).values()].map((group) => renderGroup(group, options)).join("");
+  return [...Map.groupBy(ordered, groupingKey).values()].map((group) => renderGroup(group, options)).join("");
 }

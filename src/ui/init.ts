@@ -56,7 +56,10 @@ function describeInit(event: InitProgress): string {
   }
 }
 
-/** Running downloads stay below the other lines of a `live` terminal. A log gets them every ten seconds. */
+/**
+ * Prints the progress of `init`. On a `live` terminal, running downloads stay below the other lines.
+ * Otherwise their progress is printed every ten seconds.
+ */
 export function createInitView(
   screen: Pick<Screen, "out" | "footer">,
   live: boolean,

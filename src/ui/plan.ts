@@ -1,7 +1,7 @@
 import { type Action, hasChanges, type Plan, type ResourceChange } from "../plan/mod.ts";
 import type { Schemas } from "../runtime/mod.ts";
 import { nameOf, objectName } from "../wording/mod.ts";
-import { changedKeys, type Place, renderValue, row, unlessNull } from "./diff/mod.ts";
+import { changedKeys, type DiffContext, renderValue, row, unlessNull } from "./diff/mod.ts";
 import { isShown, planTotals, renderNoChanges } from "./plan_summary.ts";
 import { actionSymbol, renderChange, renderDrift } from "./resource_change.ts";
 import type { Style } from "./style.ts";
@@ -56,13 +56,15 @@ function driftSections(
 }
 
 function outputSections(plan: Plan, style: Style): string[] {
-  const place: Place = { style, depth: 0, replacePaths: [], whole: false };
+  const context: DiffContext = { style, depth: 0, replacePaths: [], showUnchanged: false };
   const changed = plan.outputs.filter(({ action }) => action !== "no-op");
   const width = changed.reduce((widest, { name }) => Math.max(widest, nameOf(name).length), 0);
   const rows = changed.map(({ name, action, before, after }) => {
     const pair = { before: unlessNull(before), after: action === "delete" ? undefined : after };
-    const text = renderValue(pair, place, action === "delete" ? style.dim(" -> null") : "");
-    return `${row(place, action === "no-op" ? "keep" : action, `${nameOf(name).padEnd(width)} = ${text}`)}\n`;
+    const text = renderValue(pair, context, action === "delete" ? style.dim(" -> null") : "");
+    return `${
+      row(context, action === "no-op" ? "keep" : action, `${nameOf(name).padEnd(width)} = ${text}`)
+    }\n`;
   });
   return rows.length === 0 ? [] : [`Changes to Outputs:\n${rows.join("")}`];
 }

@@ -10,7 +10,7 @@ export interface ProgressView {
   report(progress: Exclude<Progress, { kind: "warning" }>): void;
   /** From here on, the footer counts the steps of `plan`. */
   applying(plan: Plan): void;
-  /** A snapshot of the state has been stored. */
+  /** Called when a snapshot of the state has been stored. */
   saved(): void;
   /** Takes the footer away and stops the clock, until the next step. */
   pause(): void;
@@ -27,7 +27,7 @@ const TICK_MS = 200;
 export const REMINDER_MS: number = 10_000;
 const MAX_FOOTER_STEPS = 5;
 
-/** Scripts look for these words. A step without a noun ends in silence. */
+/** Scripts look for these words. For an action without a noun, nothing is printed when the step ends. */
 export const WORDS: Readonly<Record<StepAction, { readonly doing: string; readonly noun?: string }>> = {
   refresh: { doing: "Refreshing state" },
   import: { doing: "Preparing import" },

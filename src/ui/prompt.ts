@@ -1,11 +1,11 @@
 /** Standard input. */
-export interface Source {
+export interface InputStream {
   read(into: Uint8Array): Promise<number | null>;
   isTerminal(): boolean;
   setRaw(raw: boolean, options?: { cbreak: boolean }): void;
 }
 
-/** Gives the next line, or undefined at the end of the input or on an abort. A secret is not echoed. */
+/** Returns the next line, or undefined at the end of the input or on an abort. A secret is not echoed. */
 export type LineReader = (signal: AbortSignal, secret: boolean) => Promise<string | undefined>;
 
 const MAX_LINE_CHARACTERS = 1 << 20;
@@ -22,7 +22,7 @@ function applyErasures(typed: string): string {
   return kept.join("");
 }
 
-export function createLineReader(source: Source): LineReader {
+export function createLineReader(input: InputStream): LineReader {
   const decoder = new TextDecoder();
   let buffered = "";
 
@@ -32,7 +32,7 @@ export function createLineReader(source: Source): LineReader {
     while (!lineEnd.test(buffered)) {
       if (buffered.length > MAX_LINE_CHARACTERS) return undefined;
       if (raw && CTRL_C_OR_D.some((key) => buffered.includes(key))) return undefined;
-      const length = await source.read(chunk).catch(() => null);
+      const length = await input.read(chunk).catch(() => null);
       if (length === null && buffered === "") return undefined;
       buffered += length === null ? "\n" : decoder.decode(chunk.subarray(0, length), { stream: true });
     }
@@ -44,16 +44,16 @@ export function createLineReader(source: Source): LineReader {
 
   return async (signal, secret) => {
     if (signal.aborted) return undefined;
-    const raw = secret && source.isTerminal();
+    const raw = secret && input.isTerminal();
     const aborted = Promise.withResolvers<undefined>();
     const giveUp = (): void => aborted.resolve(undefined);
     signal.addEventListener("abort", giveUp);
-    if (raw) source.setRaw(true, { cbreak: Deno.build.os !== "windows" });
+    if (raw) input.setRaw(true, { cbreak: Deno.build.os !== "windows" });
     try {
       return await Promise.race([nextLine(raw), aborted.promise]);
     } finally {
       signal.removeEventListener("abort", giveUp);
-      if (raw) source.setRaw(false);
+      if (raw) input.setRaw(false);
     }
   };
 }

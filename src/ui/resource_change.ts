@@ -3,10 +3,10 @@ import type { Action, ResourceChange } from "../plan/mod.ts";
 import type { Schemas } from "../runtime/mod.ts";
 import { deepMarks, objectValue, SENSITIVE, type Value, withMarks } from "../values/mod.ts";
 import { objectName, printableLine } from "../wording/mod.ts";
-import { type Place, renderBlock, renderValue, symbolOf, unlessNull } from "./diff/mod.ts";
+import { type DiffContext, renderBlock, renderValue, symbolOf, unlessNull } from "./diff/mod.ts";
 import type { Style } from "./style.ts";
 
-/** The three columns in front of a resource. */
+/** Returns the symbol in front of a resource, which is three columns wide. */
 export function actionSymbol(action: Action, style: Style): string {
   const [plus, minus] = [symbolOf("create", style), symbolOf("delete", style)];
   switch (action) {
@@ -25,7 +25,7 @@ export function actionSymbol(action: Action, style: Style): string {
   }
 }
 
-function fate(change: ResourceChange): string {
+function actionPhrase(change: ResourceChange): string {
   switch (change.action) {
     case "no-op":
       return "will be imported";
@@ -92,10 +92,13 @@ function comments(change: ResourceChange, style: Style): string[] {
     change.mayExist && "(may already exist: an earlier run began to create it and never learnt the result)",
     importing && action.includes("delete") && "(this destroys the object that is being imported)",
   ].flatMap((caution) => caution ? [style.yellow(caution)] : []);
-  return [style.bold(`${objectName(change)} ${fate(change)}`), ...notes, ...cautions];
+  return [style.bold(`${objectName(change)} ${actionPhrase(change)}`), ...notes, ...cautions];
 }
 
-/** `terraform_data` copies `input` to `output` without its marks. Configurations rely on that; people must not see it. */
+/**
+ * `terraform_data` copies `input` to `output` without its marks, and configurations rely on that. This marks
+ * the copy as sensitive for display, so that a secret is not shown.
+ */
 export function withCopiesMarked(type: string, value: Value): Value {
   if (type !== "terraform_data" || value.kind !== "object") return value;
   const [input, output] = [value.entries.get("input"), value.entries.get("output")];
@@ -111,15 +114,15 @@ function renderObject(change: ResourceChange, schemas: Schemas, style: Style): s
   const shown = (value: Value): Value | undefined => unlessNull(withCopiesMarked(address.type, value));
   const before = action === "read" ? undefined : shown(change.before);
   const pair = { before, after: action === "forget" ? before : shown(change.after) };
-  const place: Place = {
+  const context: DiffContext = {
     style,
     depth: 0,
     replacePaths: change.replacePaths,
-    whole: Boolean(change.importing),
+    showUnchanged: Boolean(change.importing),
   };
   const block = schemas(change.provider.provider, address.mode, address.type)?.block;
   const keyword = address.mode === "managed" ? "resource" : address.mode;
-  const body = block ? renderBlock(pair, block, place) : renderValue(pair, place);
+  const body = block ? renderBlock(pair, block, context) : renderValue(pair, context);
   return `${actionSymbol(action, style)} ${keyword} ${quote(address.type)} ${quote(address.name)} ${body}\n`;
 }
 

@@ -1,5 +1,5 @@
 /** Standard output or standard error. */
-export interface Sink {
+export interface OutputStream {
   write(bytes: Uint8Array): Promise<number>;
 }
 
@@ -30,10 +30,10 @@ function drawFooter(lines: readonly string[]): string {
   return `${makeRoom}${SAVE_CURSOR}${WRAP_OFF}${rows}${WRAP_ON}${RESTORE_CURSOR}`;
 }
 
-async function writeAll(sink: Sink, text: string): Promise<void> {
+async function writeAll(stream: OutputStream, text: string): Promise<void> {
   for (let rest = new TextEncoder().encode(text); rest.length > 0;) {
     try {
-      rest = rest.subarray(await sink.write(rest));
+      rest = rest.subarray(await stream.write(rest));
     } catch (thrown) {
       // A parent such as Node may have made the pipe that we share non-blocking.
       if (!(thrown instanceof Deno.errors.WouldBlock)) throw thrown;
@@ -43,32 +43,32 @@ async function writeAll(sink: Sink, text: string): Promise<void> {
 }
 
 /**
- * Writes are asynchronous, so that a reader who stops reading holds up neither signals nor the journal.
- * Text that arrives during one write leaves in the next. A stream that fails is reported once, then left alone.
- * There is no footer while `isPrompting` says that another program is using the terminal.
+ * Writes are asynchronous, so that a reader who stops reading holds up neither signals nor the journal. Text
+ * that arrives during one write goes out with the next. A stream that fails is reported once, and is not
+ * written again. There is no footer while `isPrompting` says that another program is using the terminal.
  */
 export function createScreen(
-  stdout: Sink,
-  stderr: Sink,
+  stdout: OutputStream,
+  stderr: OutputStream,
   onFailure: (cause: unknown) => void,
   isPrompting: () => boolean = (): boolean => false,
 ): Screen {
-  const broken = new Set<Sink>();
-  let queue: { readonly sink: Sink; text: string }[] = [];
+  const broken = new Set<OutputStream>();
+  let queue: { readonly stream: OutputStream; text: string }[] = [];
   let writing: Promise<void> | undefined;
   let wanted: readonly string[] = [];
   let shown: readonly string[] = wanted;
 
-  function enqueue(into: typeof queue, sink: Sink, text: string): void {
+  function enqueue(into: typeof queue, stream: OutputStream, text: string): void {
     const last = into.at(-1);
-    if (last?.sink === sink) last.text += text;
-    else if (text !== "") into.push({ sink, text });
+    if (last?.stream === stream) last.text += text;
+    else if (text !== "") into.push({ stream, text });
   }
 
   function nextBatch(): typeof queue {
     const batch: typeof queue = [];
     if (shown.length > 0) enqueue(batch, stdout, ERASE_FROM_CURSOR);
-    for (const { sink, text } of queue) enqueue(batch, sink, text);
+    for (const { stream, text } of queue) enqueue(batch, stream, text);
     if (wanted.length > 0) enqueue(batch, stdout, drawFooter(wanted));
     queue = [];
     shown = wanted;
@@ -77,10 +77,10 @@ export function createScreen(
 
   async function pump(): Promise<void> {
     while (queue.length > 0 || shown !== wanted) {
-      for (const { sink, text } of nextBatch()) {
-        if (broken.has(sink)) continue;
-        await writeAll(sink, text).catch((cause: unknown) => {
-          broken.add(sink);
+      for (const { stream, text } of nextBatch()) {
+        if (broken.has(stream)) continue;
+        await writeAll(stream, text).catch((cause: unknown) => {
+          broken.add(stream);
           onFailure(cause);
         });
       }

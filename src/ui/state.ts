@@ -3,28 +3,33 @@ import type { Schemas } from "../runtime/mod.ts";
 import { isEmptyState, type State } from "../state/mod.ts";
 import { SENSITIVE, withMarks } from "../values/mod.ts";
 import { nameOf, objectName } from "../wording/mod.ts";
-import { type Place, renderBlock, renderValue } from "./diff/mod.ts";
+import { type DiffContext, renderBlock, renderValue } from "./diff/mod.ts";
 import { withCopiesMarked } from "./resource_change.ts";
-import { objectsInOrder, type PlacedObject, storedValue } from "./stored_value.ts";
+import { type AddressedObject, objectsInOrder, storedValue } from "./stored_value.ts";
 import type { Style } from "./style.ts";
 
-/** A diff in which nothing changes, less the columns that would hold its symbols. */
+/**
+ * A state is rendered as a diff in which nothing changes. This removes the columns that would hold the diff's
+ * symbols.
+ */
 function withoutMargin(text: string): string {
   return text.replaceAll("\n    ", "\n");
 }
 
-function wholePlace(style: Style): Place {
-  return { style, depth: 0, replacePaths: [], whole: true };
+function contextForState(style: Style): DiffContext {
+  return { style, depth: 0, replacePaths: [], showUnchanged: true };
 }
 
 /** One stored object for people: a comment with its address, then its block. Sensitive values are hidden. */
-export function renderStoredObject(placed: PlacedObject, schemas: Schemas, style: Style): string {
-  const { address, deposed, object } = placed;
+export function renderStoredObject(addressed: AddressedObject, schemas: Schemas, style: Style): string {
+  const { address, deposed, object } = addressed;
   const { mode, type, name } = address;
-  const { value, block } = storedValue(placed, schemas);
+  const { value, block } = storedValue(addressed, schemas);
   const shown = withCopiesMarked(type, value);
   const pair = { before: shown, after: shown };
-  const body = block ? renderBlock(pair, block, wholePlace(style)) : renderValue(pair, wholePlace(style));
+  const body = block
+    ? renderBlock(pair, block, contextForState(style))
+    : renderValue(pair, contextForState(style));
   const note = deposed !== undefined ? ` (deposed object ${deposed})` : object.tainted ? " (tainted)" : "";
   return `# ${objectName({ address })}:${note}\n` +
     `${mode === "managed" ? "resource" : mode} ${quote(type)} ${quote(name)} ${withoutMargin(body)}\n`;
@@ -33,12 +38,12 @@ export function renderStoredObject(placed: PlacedObject, schemas: Schemas, style
 /** Every object of a state, then its outputs. */
 export function renderState(state: State, schemas: Schemas, style: Style): string {
   if (isEmptyState(state)) return "The state file is empty. No resources are represented.\n";
-  const objects = objectsInOrder(state).map((placed) => renderStoredObject(placed, schemas, style));
+  const objects = objectsInOrder(state).map((addressed) => renderStoredObject(addressed, schemas, style));
   const outputs = [...state.outputs.keys()].sort().map((name) => {
     const { value, sensitive } = state.outputs.get(name)!;
     const shown = withMarks(value, sensitive ? SENSITIVE : 0);
     return `${nameOf(name)} = ${
-      withoutMargin(renderValue({ before: shown, after: shown }, wholePlace(style)))
+      withoutMargin(renderValue({ before: shown, after: shown }, contextForState(style)))
     }\n`;
   });
   return [...objects, ...outputs.length === 0 ? [] : [`\nOutputs:\n\n${outputs.join("")}`]].join("\n");

@@ -13,11 +13,11 @@ import {
   withMarks,
 } from "../values/mod.ts";
 
-/** A stored object with its place in the state. */
-export type PlacedObject = ReturnType<typeof storedObjects> extends Iterable<infer Item> ? Item : never;
+/** A stored object with its address and provider. */
+export type AddressedObject = ReturnType<typeof storedObjects> extends Iterable<infer Item> ? Item : never;
 
 /** By address, and each current object before the deposed ones. */
-export function objectsInOrder(state: State): PlacedObject[] {
+export function objectsInOrder(state: State): AddressedObject[] {
   return [...storedObjects(state)].sort((a, b) =>
     compareInstances(a.address, b.address) || (a.deposed ?? "").localeCompare(b.deposed ?? "")
   );
@@ -40,11 +40,12 @@ function markNamed(value: Value, names: ReadonlySet<string | number>): Value {
 }
 
 /**
- * An object's attributes with their marks, and the schema if they fit it. What another version of the provider
- * wrote may not: it is taken as plain JSON, in which every name that the schema calls sensitive anywhere is marked.
+ * Decodes an object's attributes with their marks, and returns the schema if they fit it. Attributes that
+ * another version of the provider wrote may not fit. They are then read as plain JSON, and every attribute is
+ * marked whose name is sensitive anywhere in the schema.
  */
 export function storedValue(
-  { address, provider, object }: PlacedObject,
+  { address, provider, object }: AddressedObject,
   schemas: Schemas,
 ): { value: Value; block?: BlockSchema } {
   const schema = schemas(provider.provider, address.mode, address.type);

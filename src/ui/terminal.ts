@@ -1,11 +1,11 @@
 import type { Diagnostic } from "../diagnostics/mod.ts";
-import type { ApplySummary, Environment, Notice, Proposal } from "../operations/mod.ts";
+import type { ApplySummary, Environment, Notice, PlanWithSchemas } from "../operations/mod.ts";
 import type { Plan, PlanMode } from "../plan/mod.ts";
 import { childIsPrompting } from "../platform/mod.ts";
 import type { Progress } from "../runtime/mod.ts";
 import { printable } from "../wording/mod.ts";
 import { renderDiagnostics } from "./diagnostics.ts";
-import { renderEffort } from "./effort.ts";
+import { renderStatistics } from "./statistics.ts";
 import { createInitView, type InitProgress } from "./init.ts";
 import { renderOutputs } from "./outputs.ts";
 import { renderPlan } from "./plan.ts";
@@ -16,19 +16,19 @@ import { renderRecovery, RESUMING } from "./recovery.ts";
 import { createScreen, type Screen } from "./screen.ts";
 import { createStyle, type Style } from "./style.ts";
 
-interface Settings {
+interface TerminalSettings {
   readonly colour?: false;
   readonly compactWarnings?: boolean;
 }
 
 /** All that a command shows or asks. Results go to standard output, all else to standard error. */
-export interface View {
+export interface TerminalView {
   readonly style: Style;
   /** Whether standard output is a terminal, and not a pipe or a file. */
   readonly interactive: boolean;
-  configure(settings: Settings): void;
+  configure(settings: TerminalSettings): void;
   out(text: string): void;
-  /** A line about the run itself. */
+  /** Prints a line about the run itself to standard error. */
   notice(text: string): void;
   /** Shows `diagnostics` after the warnings that have been held back. */
   report(diagnostics?: readonly Diagnostic[]): void;
@@ -36,20 +36,23 @@ export interface View {
   onProgress(progress: Progress): void;
   onNotice(notice: Notice): void;
   onInit(event: InitProgress): void;
-  showPlan(proposal: Proposal): void;
-  /** The steps from here on are those of `plan`. */
+  showPlan(planned: PlanWithSchemas): void;
+  /** Called when the apply of `plan` begins, so that progress is counted against it. */
   applying(plan: Plan): void;
-  /** What an apply that succeeded has done. */
+  /** Prints the summary of an apply that succeeded. */
   showSummary(mode: PlanMode, summary: ApplySummary): void;
   showOutputs(outputs: ApplySummary["outputs"]): void;
-  /** Undefined at the end of the input, or when `signal` aborts. */
+  /** Asks a question. Returns undefined at the end of the input, or when `signal` aborts. */
   ask(question: string, signal: AbortSignal, secret?: boolean): Promise<string | undefined>;
-  /** Resolves when all output has left. */
+  /** Resolves when all output has been written. */
   close(): Promise<void>;
 }
 
-export interface Terminal extends View {
-  /** From here on everything, errors too, is a JSON event on standard output. */
+export interface Terminal extends TerminalView {
+  /**
+   * After this call, all output is JSON events on standard output, errors included. Only then is their code
+   * loaded.
+   */
   switchToEvents(): Promise<void>;
 }
 
@@ -65,7 +68,7 @@ function proseColumns(): number | undefined {
   }
 }
 
-function createTextTerminal(env: Environment, screen: Screen): View {
+function createTextTerminal(env: Environment, screen: Screen): TerminalView {
   const readLine = createLineReader(Deno.stdin);
   const interactive = Deno.stdout.isTerminal();
   const capable = (isTerminal: boolean): boolean => isTerminal && env.TERM !== "dumb";
@@ -123,12 +126,14 @@ function createTextTerminal(env: Environment, screen: Screen): View {
       }
     },
     onInit: createInitView(screen, live),
-    showPlan({ plan, schemas, effort }): void {
-      out(renderPlan(plan, schemas, style) + (effort ? renderEffort(effort) : ""));
+    showPlan({ plan, schemas, statistics }): void {
+      out(renderPlan(plan, schemas, style) + (statistics ? renderStatistics(statistics) : ""));
     },
     applying: progress.applying,
     showSummary: (mode, summary) =>
-      out(`\n${style.bold(style.green(summaryLine(mode, summary)))}\n${renderEffort(summary.effort)}`),
+      out(
+        `\n${style.bold(style.green(summaryLine(mode, summary)))}\n${renderStatistics(summary.statistics)}`,
+      ),
     showOutputs(outputs): void {
       if (outputs.size > 0) out(`\n${style.bold("Outputs:")}\n\n${renderOutputs(outputs)}`);
     },

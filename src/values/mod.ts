@@ -65,6 +65,7 @@ export {
   formatPath,
   mapMembers,
   pathsWithMark,
+  stepKey,
   transform,
   unknownAsNull,
   valueAtPath,

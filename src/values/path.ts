@@ -144,3 +144,10 @@ function applyFrom(value: Value, paths: readonly MarkedPath[], depth: number): V
   });
   return withMarks(result, marks);
 }
+
+/** The attribute name, map key or index of a step, as text. Undefined for a key of any other type. */
+export function stepKey(step: PathStep): string | undefined {
+  if (step.kind === "attribute") return step.name;
+  if (step.key.kind === "number") return formatNum(step.key.value);
+  return step.key.kind === "string" ? step.key.value : undefined;
+}

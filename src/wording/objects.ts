@@ -10,7 +10,7 @@ export function objectName(object: { address: InstanceAddress; deposed?: string 
   return printableLine(formatObject(object));
 }
 
-/** What an `import` block names an object by. */
+/** How an `import` block identifies an object. */
 export type ImportKey = { readonly id: string } | { readonly identity: Readonly<Record<string, string>> };
 
 function importArguments(key: ImportKey = { id: "ID" }): string {
@@ -20,7 +20,10 @@ function importArguments(key: ImportKey = { id: "ID" }): string {
   }  }\n`;
 }
 
-/** One block for each address that these creates may have made an object for. An id that nobody has found is left to fill in. */
+/**
+ * Writes an `import` block for each address at which these creates may have made an object. Where no object
+ * was found, the block has a placeholder id for the user to fill in.
+ */
 export function importBlocks(creates: readonly { address: InstanceAddress; found?: ImportKey }[]): string[] {
   const byAddress = Map.groupBy(creates, ({ address }) => objectName({ address }));
   return [...byAddress].map(([address, own]) =>
@@ -28,7 +31,9 @@ export function importBlocks(creates: readonly { address: InstanceAddress; found
   );
 }
 
-/** When a create began and what identifies its object, as far as its intent says. */
+/**
+ * Describes when a create began and what identifies its object, as far as its intent in the journal tells.
+ */
 export function doubtFacts(
   { startedMs, identifiers = {} }: { startedMs?: number; identifiers?: Readonly<Record<string, string>> },
 ): string[] {

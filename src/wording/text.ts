@@ -47,7 +47,9 @@ export function wrap(text: string, columns: number): string {
 
 const MAX_LISTED = 20;
 
-/** The first of `names`, each on an indented line of its own, and how many are left out. */
+/**
+ * Lists the first `MAX_LISTED` names, each on an indented line of its own, and says how many are left out.
+ */
 export function listed(names: readonly string[]): string {
   const more = names.length - MAX_LISTED;
   const rows = [...names.slice(0, MAX_LISTED), ...(more > 0 ? [`and ${more} more`] : [])];

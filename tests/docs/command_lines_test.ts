@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { RUNTIME_FLAGS } from "../../scripts/release/bundle.ts";
-import { COMMANDS, PEER_COMMANDS } from "../../src/commands/cli/catalogue.ts";
+import { COMMANDS, UNSUPPORTED_COMMANDS } from "../../src/commands/cli/catalogue.ts";
 import { flagsOf } from "../../src/commands/cli/command.ts";
 import { type Page, pageAt, PAGES, parsePage, readProjectFile } from "./manual.ts";
 
@@ -25,7 +25,9 @@ function mistakesIn(line: string): string[] {
   const called = /(?:^|[ (])holdfast ([a-z].*)/.exec(line)?.[1];
   const words = (called ?? line).split(/[\s)]+/);
   const command = [words.slice(0, 2).join(" "), words[0]!].find((name) => FLAGS.has(name));
-  if (command === undefined && called !== undefined) return PEER_COMMANDS.has(called) ? [] : [words[0]!];
+  if (command === undefined && called !== undefined) {
+    return UNSUPPORTED_COMMANDS.has(called) ? [] : [words[0]!];
+  }
   if (command === undefined && !/^-[a-z]/.test(line)) return [];
   const known = ["help", "chdir", ...(command ? FLAGS.get(command)! : [...FLAGS.values()].flat())];
   return words.flatMap((word) => /^-([a-z][\w-]*)/.exec(word)?.[1] ?? [])
@@ -48,7 +50,7 @@ Deno.test("the manual lists every command, and every one that holdfast lacks", (
   const missing = (names: Iterable<string>, path: string) =>
     [...names].filter((name) => !pageAt(path).spans.some((span) => `${span} `.startsWith(`${name} `)));
   assert.deepEqual(missing(COMMANDS.keys(), "docs/commands.md"), []);
-  assert.deepEqual(missing(PEER_COMMANDS.keys(), "docs/compatibility.md"), []);
+  assert.deepEqual(missing(UNSUPPORTED_COMMANDS.keys(), "docs/compatibility.md"), []);
 });
 
 Deno.test("the manual runs the bundle with the flags that the installs use", () => {

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { fail } from "../../diagnostics/mod.ts";
 import { type FileSystem, isSpecialFile, pathKind, systemFiles } from "../../platform/mod.ts";
 import type { Backend, OpenRequest, Pacing, StateWriter, Stored } from "../backend.ts";
-import { layoutOf } from "./layout.ts";
+import { statePathsOf } from "./paths.ts";
 import { forceUnlock } from "./lock.ts";
 import { readStored, readWhole } from "./reader.ts";
 import { readSpecialFile, specialFileBackend } from "./special_file.ts";
@@ -22,27 +22,27 @@ export interface LocalOptions {
   readonly files?: FileSystem;
 }
 
-/** A local file has no version history to keep short. */
+/** Snapshots can be frequent, since a local file has no version history that they would fill. */
 const PACING: Pacing = { snapshotDelayMs: 1000, snapshotTimeShare: 1 / 20, commitIntervalMs: 0 };
 
 type FileOptions = LocalOptions & Pick<StateFileOptions, "seed">;
 
-async function settle(options: FileOptions, request?: OpenRequest): Promise<WriterOptions> {
+async function resolveOptions(options: FileOptions, request?: OpenRequest): Promise<WriterOptions> {
   const { path, files = systemFiles, writer = Deno.build.os === "windows" ? "in-place" : "rename" } = options;
   if (pathKind(path) === "folder") fail("Invalid state path", `${path} is a folder. Name a file.`);
-  const layout = await layoutOf(files, path, request !== undefined);
+  const paths = await statePathsOf(files, path, request !== undefined);
   const usual = `${
-    layout.spareFolder === undefined ? path : join(layout.spareFolder, basename(path))
+    paths.fallbackFolder === undefined ? path : join(paths.fallbackFolder, basename(path))
   }.backup`;
   const backupPath = options.backupPath === null ? undefined : options.backupPath ?? usual;
-  if (options.backupPath && await files.resolve(options.backupPath) === layout.state) {
+  if (options.backupPath && await files.resolve(options.backupPath) === paths.state) {
     fail("Invalid backup path", `The backup would replace the state ${path}. Choose another file.`);
   }
   if (request && backupPath !== undefined && pathKind(backupPath) === "folder") {
     fail("Invalid backup path", `${backupPath} is a folder. Name a file, or keep no backup with -backup=-.`);
   }
   const locking = request?.lock !== undefined;
-  return { files, layout, writer, locking, backupPath, location: path, seed: options.seed };
+  return { files, paths, writer, locking, backupPath, location: path, seed: options.seed };
 }
 
 function fileBackend(options: FileOptions): Backend {
@@ -54,15 +54,15 @@ function fileBackend(options: FileOptions): Backend {
     pacing: PACING,
     read: (): Promise<Stored> =>
       step(`reading ${path}`, async () => {
-        const { files, layout, backupPath } = await settle(options);
-        return await readStored(files, layout, backupPath, () => readWhole(files, layout));
+        const { files, paths, backupPath } = await resolveOptions(options);
+        return await readStored(files, paths, backupPath, () => readWhole(files, paths));
       }),
     open: (request: OpenRequest): Promise<StateWriter> =>
-      step(`opening ${path}`, async () => LocalWriter.open(await settle(options, request), request)),
+      step(`opening ${path}`, async () => LocalWriter.open(await resolveOptions(options, request), request)),
     forceUnlock: (id: string): Promise<void> =>
       step(`unlocking ${path}`, async () => {
-        const { files, layout } = await settle(options);
-        await forceUnlock(files, layout, id);
+        const { files, paths } = await resolveOptions(options);
+        await forceUnlock(files, paths, id);
       }),
   };
 }
@@ -77,7 +77,10 @@ async function readSource(source: Backend): Promise<Stored> {
   );
 }
 
-/** For `-state-out`: the state of `source` under the lock and journal of `target`. */
+/**
+ * Implements `-state-out`. The state is read from `source`, while the lock, the journal and all writes are
+ * those of `target`.
+ */
 function redirected(source: Backend, target: Backend, isOneFile: () => Promise<boolean>): Backend {
   const combine = async (own: Stored): Promise<Stored> => {
     if (await isOneFile()) return own;

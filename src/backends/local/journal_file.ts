@@ -1,33 +1,33 @@
 import { dirname } from "node:path";
 import { type FileStat, type FileSystem, type OpenFile, writeAtomically } from "../../platform/mod.ts";
-import { type Companion, removeElsewhere } from "./layout.ts";
+import { type CompanionFile, removeElsewhere } from "./paths.ts";
 import { step } from "./step.ts";
 
 /** A journal as one file on a local disk. */
 export class JournalFile implements Disposable {
   readonly #files: FileSystem;
-  readonly #place: Companion;
+  readonly #companion: CompanionFile;
   #file: OpenFile | undefined;
   #size: number = 0;
 
-  constructor(files: FileSystem, place: Companion) {
+  constructor(files: FileSystem, companion: CompanionFile) {
     this.#files = files;
-    this.#place = place;
+    this.#companion = companion;
   }
 
   /** The file gets the mode and owner of `model`. Without one only its owner can read it. */
   start(bytes: Uint8Array, model?: FileStat): Promise<void> {
-    return step(`starting the journal ${this.#place.path}`, async () => {
+    return step(`starting the journal ${this.#companion.path}`, async () => {
       this[Symbol.dispose]();
-      await writeAtomically(this.#files, this.#place.path, bytes, model);
-      await removeElsewhere(this.#files, this.#place);
-      this.#file = await this.#files.open(this.#place.path);
+      await writeAtomically(this.#files, this.#companion.path, bytes, model);
+      await removeElsewhere(this.#files, this.#companion);
+      this.#file = await this.#files.open(this.#companion.path);
       this.#size = bytes.length;
     });
   }
 
   append(bytes: Uint8Array): Promise<void> {
-    return step(`writing the journal ${this.#place.path}`, async () => {
+    return step(`writing the journal ${this.#companion.path}`, async () => {
       const file = this.#file;
       if (!file) throw new Error("it is not open");
       await file.write(bytes, this.#size);
@@ -38,11 +38,11 @@ export class JournalFile implements Disposable {
   }
 
   remove(): Promise<void> {
-    return step(`removing the journal ${this.#place.path}`, async () => {
+    return step(`removing the journal ${this.#companion.path}`, async () => {
       this[Symbol.dispose]();
-      await removeElsewhere(this.#files, this.#place);
-      await this.#files.remove(this.#place.path);
-      await this.#files.syncFolder(dirname(this.#place.path));
+      await removeElsewhere(this.#files, this.#companion);
+      await this.#files.remove(this.#companion.path);
+      await this.#files.syncFolder(dirname(this.#companion.path));
     });
   }
 

@@ -23,9 +23,10 @@ async function poison(file: OpenFile): Promise<void> {
 }
 
 /**
- * State files that have lost their name. A peer that waits for the lock keeps its descriptor, and would
- * go on to lock such a file, apply, and write its state into the void. So the file gets a format version
- * that makes the peer stop. It also stays locked, or that peer would remove our lock info as it leaves.
+ * State files that were replaced or removed. A Terraform or OpenTofu that waits for the lock keeps such a
+ * file open, and would go on to lock it, apply, and write its state to a file that has no name. So the file
+ * is poisoned: it gets a format version that makes those tools stop. It also stays locked, or the waiting
+ * tool would remove our lock info as it exits.
  */
 export class ReplacedFiles implements Disposable {
   #kept: { readonly file: OpenFile; shrinkAtMs: number }[] = [];

@@ -17,7 +17,10 @@ export function encodeSidecar({ before, after }: Sidecar): Uint8Array {
   return Buffer.concat([Buffer.from(header), before, after]);
 }
 
-/** Undefined if it is torn. Then the overwrite never began, since that waits for the sidecar's sync. */
+/**
+ * Returns undefined if the sidecar itself is incomplete. The overwrite then never began, since it waits until
+ * the sidecar is synced.
+ */
 export function decodeSidecar(bytes: Uint8Array, location: string): Sidecar | undefined {
   const start = new TextDecoder().decode(bytes.subarray(0, MAX_HEADER_BYTES));
   const [header, version, rest = ""] = /^holdfast-sidecar (\d+) ([ -~]*)\n/.exec(start) ?? [];
@@ -46,8 +49,8 @@ function isJson(bytes: Uint8Array): boolean {
 }
 
 /**
- * Whether the overwrite stopped half way. A mixture of two states can be valid JSON, so it is known by its
- * bytes. Any other valid JSON was written later, by a peer, and must stay.
+ * Whether the overwrite stopped half way. A mixture of two states can be valid JSON, so it is recognised by
+ * comparing bytes. Any other valid JSON was written later, by Terraform or OpenTofu, and must stay.
  */
 export function isTorn(content: Uint8Array, { before, after }: Sidecar): boolean {
   if (sameBytes(content, before) || sameBytes(content, after)) return false;

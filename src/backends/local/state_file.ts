@@ -11,7 +11,7 @@ import {
   sameBytes,
   temporaryPathOf,
 } from "../../platform/mod.ts";
-import { type Layout, readCompanion, removeElsewhere } from "./layout.ts";
+import { readCompanion, removeElsewhere, type StatePaths } from "./paths.ts";
 import { createWhole, isPlaceholder, placeholder } from "./placeholder.ts";
 import { ReplacedFiles } from "./replaced_files.ts";
 import { decodeSidecar, encodeSidecar, isTorn } from "./sidecar.ts";
@@ -20,7 +20,7 @@ export type WriterKind = "rename" | "in-place";
 
 export interface StateFileOptions {
   readonly files: FileSystem;
-  readonly layout: Layout;
+  readonly paths: StatePaths;
   readonly writer: WriterKind;
   /** False for `-lock=false`. */
   readonly locking: boolean;
@@ -31,7 +31,7 @@ export interface StateFileOptions {
   readonly seed?: () => Promise<Uint8Array | undefined>;
 }
 
-/** Each further try means that another run replaced or removed the file in that very moment. */
+/** A retry is needed only if another run replaced or removed the file while it was being opened. */
 const MAX_OPEN_TRIES = 20;
 
 async function firstContent({ seed }: StateFileOptions): Promise<Uint8Array> {
@@ -50,11 +50,16 @@ export class StateFile implements AsyncDisposable {
   #stat: FileStat;
   #content: Uint8Array = new Uint8Array();
   #inPlace: boolean;
-  /** False while the content may be only in the page cache, where a killed run or a peer left it. */
+  /**
+   * False while the content may be only in the page cache, where a killed run, Terraform or OpenTofu left it.
+   */
   #durable: boolean = false;
   /** An overwrite in place failed, and the sidecar is needed to make the file whole. */
   #torn: boolean = false;
-  /** What this run created the file with, only to have something to lock. Undefined once the file is needed. */
+  /**
+   * The content that this run created the file with, only to have something to lock. Undefined once the run
+   * has written a state or a journal.
+   */
   #provisional: Uint8Array | undefined;
 
   private constructor(options: StateFileOptions, file: OpenFile, stat: FileStat, created?: Uint8Array) {
@@ -63,24 +68,24 @@ export class StateFile implements AsyncDisposable {
     this.#file = file;
     this.#stat = stat;
     this.#identities = [stat.identity];
-    this.#inPlace = options.writer === "in-place" || options.layout.spareFolder !== undefined;
+    this.#inPlace = options.writer === "in-place" || options.paths.fallbackFolder !== undefined;
   }
 
   /** Undefined if another run holds the lock. Call `load` next. */
   static async open(options: StateFileOptions): Promise<StateFile | undefined> {
-    const { files, layout, locking } = options;
+    const { files, paths, locking } = options;
     let created: Uint8Array | undefined;
     for (let tries = 0; tries < MAX_OPEN_TRIES; tries++) {
       using stack = new DisposableStack();
-      const file = stack.use(await files.open(layout.state));
+      const file = stack.use(await files.open(paths.state));
       if (!file) {
         created = await firstContent(options);
-        await createWhole(files, layout.state, created);
+        await createWhole(files, paths.state, created);
         continue;
       }
       const taken = !locking || await file.tryLock();
       const stat = await file.stat();
-      if (stat.identity !== (await files.stat(layout.state))?.identity) continue;
+      if (stat.identity !== (await files.stat(paths.state))?.identity) continue;
       if (!taken) return undefined;
       stack.move();
       return new StateFile(options, file, stat, created);
@@ -102,9 +107,9 @@ export class StateFile implements AsyncDisposable {
 
   /** Reads the file, and repairs it if an overwrite in place was cut short. */
   async load(): Promise<void> {
-    const { files, layout } = this.#options;
+    const { files, paths } = this.#options;
     this.#content = await this.#file.read(this.#stat.size);
-    const found = await readCompanion(files, layout.sidecar);
+    const found = await readCompanion(files, paths.sidecar);
     if (!found) return;
     const sidecar = decodeSidecar(found.bytes, found.location);
     if (sidecar && isTorn(this.#content, sidecar)) {
@@ -112,29 +117,34 @@ export class StateFile implements AsyncDisposable {
       this.#content = sidecar.after;
       this.#stat = await this.#file.stat();
     } else await this.#file.sync();
-    await files.remove(layout.sidecar.path);
-    await removeElsewhere(files, layout.sidecar);
+    await files.remove(paths.sidecar.path);
+    await removeElsewhere(files, paths.sidecar);
   }
 
   #lose(what: string): never {
     this.#lost.abort("the state lock was lost");
     fail(
       "The state lock was lost",
-      `${this.#options.layout.state} was ${what} by another program during this run, so holdfast leaves ` +
+      `${this.#options.paths.state} was ${what} by another program during this run, so holdfast leaves ` +
         "it alone.",
     );
   }
 
-  /** The lock is on a file, so it means nothing once the path names another one. */
+  /**
+   * Throws if the path no longer names the locked file. The lock is on the file, so it then excludes nobody.
+   */
   async requireName(): Promise<void> {
     if (this.lost.aborted) this.#lose("changed");
     const identitiesBefore = this.#identities;
-    const stat = await this.#options.files.stat(this.#options.layout.state);
+    const stat = await this.#options.files.stat(this.#options.paths.state);
     if (!stat) this.#lose("removed");
     if (![...identitiesBefore, ...this.#identities].includes(stat.identity)) this.#lose("replaced");
   }
 
-  /** The lock is advisory: an editor, or a run with `-lock=false`, writes through it. */
+  /**
+   * Throws if another program has changed the content. The lock is advisory, so an editor or a run with
+   * `-lock=false` can write despite it.
+   */
   async #requireContent(): Promise<void> {
     const [known, stat] = [this.#stat, await this.#file.stat()];
     const touched = !this.#torn && (stat.size !== known.size || stat.modifiedMs !== known.modifiedMs);
@@ -145,11 +155,14 @@ export class StateFile implements AsyncDisposable {
   async makeDurable(): Promise<void> {
     if (this.#durable) return;
     await this.#file.sync();
-    await this.#options.files.syncFolder(dirname(this.#options.layout.state));
+    await this.#options.files.syncFolder(dirname(this.#options.paths.state));
     this.#durable = true;
   }
 
-  /** Makes the file fit to stand beside a journal, where an empty one must always mean that a state was lost. */
+  /**
+   * Makes sure that the file is durable and not empty before a journal is started. An empty file beside a
+   * journal must always mean that a state was lost.
+   */
   async prepareForJournal(): Promise<void> {
     this.#provisional = undefined;
     const lacksSeed = this.#options.seed !== undefined && isPlaceholder(this.#content);
@@ -164,34 +177,38 @@ export class StateFile implements AsyncDisposable {
     if (this.#inPlace || this.#torn || !await this.#writeByRename(bytes)) await this.#writeInPlace(bytes);
   }
 
-  /** False, with nothing changed, if the file has to be overwritten instead. */
+  /**
+   * Replaces the file by a rename. Returns false, with nothing changed, if the file has to be overwritten
+   * instead.
+   */
   async #writeByRename(bytes: Uint8Array): Promise<boolean> {
-    const { files, layout, locking } = this.#options;
-    const sibling = temporaryPathOf(layout.state);
-    await using draft = new AsyncDisposableStack();
+    const { files, paths, locking } = this.#options;
+    const sibling = temporaryPathOf(paths.state);
+    await using temporary = new AsyncDisposableStack();
     const { file, sameOwner } = await createSynced(files, sibling, bytes, this.#stat);
-    draft.defer(() => removeQuietly(files, sibling));
-    draft.use(file);
+    temporary.defer(() => removeQuietly(files, sibling));
+    temporary.use(file);
     if (locking && !await file.tryLock()) throw new Error(`another program has locked ${sibling}`);
     const stat = await file.stat();
     await this.requireName();
     await this.#requireContent();
-    // A file with a second name cannot be poisoned, so a peer that waits on it needs it to stay the state.
+    // A file with another hard link cannot be poisoned (see `ReplacedFiles`). If Terraform or OpenTofu may be
+    // waiting on it, it must remain the state file.
     const hasOtherName = this.#stat.links > 1;
     if (!sameOwner || (hasOtherName && this.#file.mayHaveOtherWriters())) return false;
     this.#identities = [this.#stat.identity, stat.identity];
     try {
-      await files.rename(sibling, layout.state);
+      await files.rename(sibling, paths.state);
     } catch (thrown) {
       if (!forbidsRename(thrown)) throw thrown;
       this.#inPlace = true;
       return false;
     }
-    draft.move();
+    temporary.move();
     const replaced = this.#file;
     [this.#file, this.#stat, this.#content, this.#durable] = [file, stat, bytes, false];
     try {
-      await files.syncFolder(dirname(layout.state));
+      await files.syncFolder(dirname(paths.state));
       this.#durable = true;
     } finally {
       // Until the rename is durable, a power loss could bring the replaced file back as the state.
@@ -201,15 +218,15 @@ export class StateFile implements AsyncDisposable {
   }
 
   async #writeInPlace(bytes: Uint8Array): Promise<void> {
-    const { files, layout } = this.#options;
+    const { files, paths } = this.#options;
     // The sidecar of a failed overwrite may go only when the file is whole again.
     if (this.#torn) await overwrite(this.#file, this.#content);
     else await this.makeDurable();
     this.#torn = false;
     this.#stat = await this.#file.stat();
     const sidecar = encodeSidecar({ before: this.#content, after: bytes });
-    (await createSynced(files, layout.sidecar.path, sidecar, this.#stat)).file[Symbol.dispose]();
-    await files.syncFolder(dirname(layout.sidecar.path));
+    (await createSynced(files, paths.sidecar.path, sidecar, this.#stat)).file[Symbol.dispose]();
+    await files.syncFolder(dirname(paths.sidecar.path));
     this.#torn = true;
     try {
       await overwrite(this.#file, bytes);
@@ -220,12 +237,12 @@ export class StateFile implements AsyncDisposable {
     }
     this.#stat = await this.#file.stat();
     [this.#content, this.#torn] = [bytes, false];
-    await files.remove(layout.sidecar.path);
+    await files.remove(paths.sidecar.path);
   }
 
   /** Unlocks. A run that stored nothing leaves no state behind. */
   async [Symbol.asyncDispose](): Promise<void> {
-    const { files, layout } = this.#options;
+    const { files, paths } = this.#options;
     using _replaced = this.#replaced;
     using file = this.#file;
     const isUnused = isPlaceholder(this.#content) || sameBytes(this.#content, this.#provisional);
@@ -233,11 +250,12 @@ export class StateFile implements AsyncDisposable {
     try {
       await this.requireName();
       await this.#requireContent();
-      await files.remove(layout.state);
-      await files.syncFolder(dirname(layout.state));
+      await files.remove(paths.state);
+      await files.syncFolder(dirname(paths.state));
       await this.#replaced.retire(file, this.#stat.links > 1);
     } catch {
-      // Windows refuses while a peer waits on the file. A placeholder that stays still reads as no state.
+      // Windows refuses while Terraform or OpenTofu waits on the file. A placeholder that stays still reads
+      // as no state.
     }
   }
 }

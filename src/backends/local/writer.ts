@@ -11,7 +11,7 @@ import {
 } from "../../platform/mod.ts";
 import type { OpenRequest, StateWriter, Stored } from "../backend.ts";
 import { JournalFile } from "./journal_file.ts";
-import { isMountPoint } from "./layout.ts";
+import { isMountPoint } from "./paths.ts";
 import { acquire } from "./lock.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { readStored, readWhole } from "./reader.ts";
@@ -41,7 +41,7 @@ export class LocalWriter implements StateWriter {
     this.locked = request.lock !== undefined;
     this.#options = options;
     this.#request = request;
-    this.#journal = new JournalFile(options.files, options.layout.journal);
+    this.#journal = new JournalFile(options.files, options.paths.journal);
   }
 
   /** Without a lock, nothing is opened or created until the first write. */
@@ -81,10 +81,10 @@ export class LocalWriter implements StateWriter {
   }
 
   read(): Promise<Stored> {
-    const { files, layout, location, backupPath } = this.#options;
+    const { files, paths, location, backupPath } = this.#options;
     const content = async (): Promise<Uint8Array | undefined> =>
-      this.#opening ? (await this.#opening).content : await readWhole(files, layout);
-    return step(`reading ${location}`, () => readStored(files, layout, backupPath, content));
+      this.#opening ? (await this.#opening).content : await readWhole(files, paths);
+    return step(`reading ${location}`, () => readStored(files, paths, backupPath, content));
   }
 
   salvage(): Promise<Stored> {
@@ -92,7 +92,7 @@ export class LocalWriter implements StateWriter {
     return this.read();
   }
 
-  /** As with the peers, the backup is the state that the run found. */
+  /** As in Terraform and OpenTofu, the backup is the state that the run found. */
   async #backUp({ content, stat }: StateFile, backupPath: string): Promise<void> {
     const { files } = this.#options;
     if (content.length === 0 || isPlaceholder(content)) return;
@@ -123,13 +123,13 @@ export class LocalWriter implements StateWriter {
   async #warnIfMountedAlone(): Promise<void> {
     if (this.#mountChecked) return;
     this.#mountChecked = true;
-    const { files, layout } = this.#options;
-    if (!await isMountPoint(files, layout.state)) return;
+    const { files, paths } = this.#options;
+    if (!await isMountPoint(files, paths.state)) return;
     this.#request.onWarning(warning(
       "The state file is mounted without its folder",
-      `The journal ${layout.journal.path} is outside that mount. If it goes with the container after a kill, ` +
+      `The journal ${paths.journal.path} is outside that mount. If it goes with the container after a kill, ` +
         "resources that were reported as complete since the last snapshot are lost, and a write that was cut " +
-        `short cannot be repaired. Mount the folder that holds the state, not ${layout.state} alone.`,
+        `short cannot be repaired. Mount the folder that holds the state, not ${paths.state} alone.`,
     ));
   }
 
@@ -144,7 +144,8 @@ export class LocalWriter implements StateWriter {
 
   appendJournal(bytes: Uint8Array): Promise<void> {
     return this.#whileHeld(`checking the lock of ${this.#options.location}`, async (file) => {
-      // Asked afterwards, so that a result is on record even if the lock turns out to be lost.
+      // The lock is checked after the append, so that a result is on record even if the lock turns out to be
+      // lost.
       await this.#journal.append(bytes);
       await file.requireName();
     });
@@ -159,7 +160,7 @@ export class LocalWriter implements StateWriter {
   }
 
   archiveJournal(runId: string, bytes: Uint8Array): Promise<string> {
-    const path = `${this.#options.layout.journal.path}.${runId.replace(/[^\w-]/g, "_")}`;
+    const path = `${this.#options.paths.journal.path}.${runId.replace(/[^\w-]/g, "_")}`;
     return this.#whileHeld(`writing ${path}`, async (file) => {
       await writeAtomically(this.#options.files, path, bytes, file.stat);
       return path;

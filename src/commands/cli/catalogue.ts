@@ -5,7 +5,10 @@ export interface CatalogueEntry {
   load(): Promise<{ readonly command: Command }>;
 }
 
-/** By name, in the order of the help. A subcommand's name has two words. */
+/**
+ * Every command by its name, in the order of the help text. A subcommand's name has two words. A command is
+ * imported only when it runs, so that no run loads the code of the others.
+ */
 export const COMMANDS: ReadonlyMap<string, CatalogueEntry> = new Map([
   ["init", { summary: "Prepare a folder for the other commands", load: () => import("../setup/init.ts") }],
   ["validate", {
@@ -73,7 +76,7 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** The commands that holdfast lacks, with the tools that have them. */
-export const PEER_COMMANDS: ReadonlyMap<string, string> = new Map([
+export const UNSUPPORTED_COMMANDS: ReadonlyMap<string, string> = new Map([
   ...["console", "env", "fmt", "graph", "login", "logout", "metadata", "providers", "test"]
     .map((name) => [name, "Terraform or OpenTofu"] as const),
   ...["modules", "query", "stacks", "state identities"].map((name) => [name, "Terraform"] as const),

@@ -1,9 +1,9 @@
 import type { Abort } from "../../abort/mod.ts";
 import type { Environment } from "../../operations/mod.ts";
 import type { Terminal } from "../../ui/mod.ts";
-import { type Arguments, type FlagTable, switchFlag } from "../flags/flags.ts";
+import { type FlagTable, type ParsedArguments, switchFlag } from "../flags/flags.ts";
 
-export interface Context {
+export interface CommandContext {
   readonly terminal: Terminal;
   readonly abort: Abort;
   readonly env: Environment;
@@ -17,20 +17,26 @@ export interface Command<Table extends FlagTable = FlagTable> {
   readonly description: string;
   /** The operands that the command must be given, as the help shows them. */
   readonly required?: readonly string[];
-  /** One more operand that it may be given. */
+  /** An optional operand, which follows the required ones. */
   readonly operand?: string;
-  /** Its last operand may be repeated. */
+  /** Whether the last operand may be repeated. */
   readonly repeats?: boolean;
   readonly flags: Table;
-  /** It takes the lock or starts providers, so signals go to the abort machine instead of ending it. */
+  /**
+   * Set for a command that takes the lock or starts providers. A signal then goes to the abort machine, and
+   * does not end the process.
+   */
   readonly interruptible?: boolean;
-  /** It runs no operations, so what is said of them at an interrupt would mislead. */
+  /**
+   * Set for a command that runs no operations. At an interrupt it omits the usual notice about running
+   * operations, which would mislead.
+   */
   readonly stopsQuietly?: boolean;
-  /** Gives the exit status. What it throws is shown, and gives 1. */
-  run(args: Arguments<Table>, context: Context): Promise<number>;
+  /** Returns the exit status. If it throws, the error is shown and the status is 1. */
+  run(args: ParsedArguments<Table>, context: CommandContext): Promise<number>;
 }
 
-/** The command's own flags, and the one that all have. */
+/** Returns the command's own flags and `-no-color`, which every command has. */
 export function flagsOf({ flags }: Command): FlagTable {
   return { ...flags, "no-color": switchFlag("Print without colours.") };
 }

@@ -3,7 +3,10 @@ import { fail } from "../../diagnostics/mod.ts";
 import { COMMANDS } from "./catalogue.ts";
 import { type Command, defineCommand, flagsOf } from "./command.ts";
 
-/** The words that may come next, by the command's words so far. No word needs quoting in any shell. */
+/**
+ * Maps the words of a command that were typed so far to the words that may come next. No word needs quoting
+ * in any shell.
+ */
 type Choices = ReadonlyMap<string, readonly string[]>;
 
 async function choices(): Promise<Choices> {

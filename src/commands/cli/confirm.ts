@@ -1,11 +1,14 @@
 import { fail } from "../../diagnostics/mod.ts";
-import type { Context } from "./command.ts";
+import type { CommandContext } from "./command.ts";
 
-/** Whether the answer is "yes". `flag` is what a script gives in place of an answer. */
+/**
+ * Asks a question, and returns whether the answer is "yes". If the input has ended, the error names `flag`,
+ * which lets a script skip the question.
+ */
 export async function confirm(
   question: string,
   flag: string,
-  { terminal, abort }: Context,
+  { terminal, abort }: CommandContext,
 ): Promise<boolean> {
   const text = `${terminal.style.bold(question)}\n  Only 'yes' will be accepted to approve.\n`;
   const answer = await terminal.ask(text, abort.graceful);

@@ -1,14 +1,14 @@
 import { quote } from "../../addresses/mod.ts";
 import { coreLog, fail, messageOf } from "../../diagnostics/mod.ts";
-import { ALIASES, COMMANDS, PEER_COMMANDS } from "./catalogue.ts";
-import { type Command, type Context, flagsOf } from "./command.ts";
+import { ALIASES, COMMANDS, UNSUPPORTED_COMMANDS } from "./catalogue.ts";
+import { type Command, type CommandContext, flagsOf } from "./command.ts";
 import { environmentArgs } from "./environment_args.ts";
 import { EVENTS_FLAG, parseArguments, parseBool } from "../flags/flags.ts";
 import { commandHelp, operandsOf, overview } from "./help.ts";
 
 const HELP = /^--?(h|help)$/;
 
-/** Splits off what stands before the command's name. */
+/** Splits off the global options, which come before the command's name. */
 function globalOptions(argv: readonly string[]): { chdir?: string; help: boolean; words: string[] } {
   const words = [...argv];
   let chdir: string | undefined;
@@ -51,8 +51,10 @@ function checkOperands(name: string, command: Command, operands: readonly string
 function refuseCommand(name: string): never {
   return fail(
     `Unsupported command ${quote(name)}`,
-    PEER_COMMANDS.has(name)
-      ? `holdfast does not have this command. Run it with ${PEER_COMMANDS.get(name)}, in this same folder.`
+    UNSUPPORTED_COMMANDS.has(name)
+      ? `holdfast does not have this command. Run it with ${
+        UNSUPPORTED_COMMANDS.get(name)
+      }, in this same folder.`
       : `holdfast has these commands: ${
         [...COMMANDS.keys()].join(", ")
       }. Run "holdfast help" to see what they do.`,
@@ -70,7 +72,7 @@ function changeFolder(path: string): void {
 /** Finds the command and runs it. `catchSignals` is called first if the command can be interrupted. */
 export async function dispatch(
   argv: readonly string[],
-  context: Omit<Context, "dir" | "cwd">,
+  context: Omit<CommandContext, "dir" | "cwd">,
   catchSignals: (command: Command) => void,
 ): Promise<number> {
   const { terminal, env } = context;
@@ -91,14 +93,15 @@ export async function dispatch(
     return 0;
   }
   const all = [...environmentArgs(name, env), ...words];
-  // Known before parsing, so that a mistake in another flag is shown without colours too.
+  // This is checked before parsing, so that an error about another flag is shown without colours too.
   if (all.some((word) => /^--?no-color$/.test(word))) terminal.configure({ colour: false });
   if (command.flags.json === EVENTS_FLAG && asksForJson(all)) await terminal.switchToEvents();
   const args = parseArguments(name, table, all);
   if (args.flags["no-color"]) terminal.configure({ colour: false });
   checkOperands(name, command, args.operands);
   const cwd = Deno.cwd();
-  // Before -chdir, since TF_LOG_PATH is relative to where holdfast was started. Flags' values may be secret.
+  // This comes before -chdir, since TF_LOG_PATH is relative to where holdfast was started. Only the names of
+  // flags are logged, because their values may be secret.
   coreLog().info?.(`running ${[name, ...args.given.map((flag) => `-${flag.name}`)].join(" ")}`);
   if (chdir !== undefined) changeFolder(chdir);
   if (command.interruptible) catchSignals(command);

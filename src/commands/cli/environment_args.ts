@@ -18,7 +18,10 @@ export function splitWords(text: string): string[] | undefined {
   return words;
 }
 
-/** The words that go between a command's name and its own arguments, in the peers' order. */
+/**
+ * Returns the arguments in the `TF_CLI_ARGS` variables, in the order that Terraform and OpenTofu use. They go
+ * between a command's name and its own arguments.
+ */
 export function environmentArgs(command: string, env: Environment): string[] {
   return [`TF_CLI_ARGS_${command.replace(/[ -]/g, "_")}`, "TF_CLI_ARGS"].flatMap((name) =>
     splitWords(env[name] ?? "") ??

@@ -12,7 +12,7 @@ function twoColumns(rows: readonly (readonly [string, string])[]): string {
   ).join("");
 }
 
-/** The list of commands, or with `group` of its subcommands. */
+/** Returns the help text that lists all commands, or only the subcommands of `group`. */
 export function overview(group?: string): string {
   const commands = [...COMMANDS].filter(([name]) => group === undefined || name.startsWith(`${group} `));
   const options = twoColumns([
@@ -26,7 +26,7 @@ export function overview(group?: string): string {
     `Global options:\n${options}`;
 }
 
-/** As a usage line shows them, each after a space. */
+/** Formats a command's operands for its usage line, each after a space. */
 export function operandsOf({ required = [], operand, repeats }: Command): string {
   const words = [...required, ...operand ? [`[${operand}]`] : []];
   return words.map((word) => ` ${word}`).join("") + (repeats ? "..." : "");

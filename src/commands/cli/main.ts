@@ -4,7 +4,10 @@ import { processEnvironment } from "../../platform/mod.ts";
 import { createTerminal, type Terminal } from "../../ui/mod.ts";
 import { dispatch } from "./dispatch.ts";
 
-/** After an urgent abort: the time to end providers, release the lock and say so. */
+/**
+ * How long the process lives after an urgent abort, so that it can end providers, release the lock and report
+ * that.
+ */
 const URGENT_EXIT_MS = 1100;
 
 function announceAborts(abort: Abort, terminal: Terminal, isRunning: () => boolean): void {
@@ -23,7 +26,7 @@ function announceAborts(abort: Abort, terminal: Terminal, isRunning: () => boole
   });
 }
 
-/** Runs one command line, and gives the exit status once all output has left. It never throws. */
+/** Runs one command line, and returns the exit status once all output has been written. It never throws. */
 export async function main(argv: readonly string[]): Promise<number> {
   const env = processEnvironment();
   const abort = createAbort();
@@ -51,7 +54,8 @@ export async function main(argv: readonly string[]): Promise<number> {
   let status = 1;
   try {
     status = await dispatch(argv, { terminal, abort, env }, ({ stopsQuietly }) => {
-      // Never removed: the second copy of a doubled Ctrl-C may arrive after the command has ended.
+      // The listeners are never removed, because a Ctrl-C can be delivered twice, and the second copy may
+      // arrive after the command has ended.
       listenForSignals(abort);
       announcing = !stopsQuietly;
     });

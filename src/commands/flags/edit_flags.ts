@@ -15,7 +15,7 @@ export const WRITE_FLAGS: WriteFlags = {
   "ignore-remote-version": switchFlag('No effect: it concerns only the "remote" backend.'),
 };
 
-/** With them, the flags of those that can work on any state file. */
+/** `WRITE_FLAGS`, and the flags of the commands that can work on any state file. */
 export const EDIT_FLAGS: EditFlags = {
   ...WRITE_FLAGS,
   "state": pathFlag("Use this state file."),

@@ -10,7 +10,7 @@ export interface Flag<T> {
   /** A switch stands alone, or takes its value only after `=`. */
   readonly isSwitch?: boolean;
   readonly initial: T;
-  /** Undefined if `text` is not acceptable. */
+  /** Parses the flag's value. Returns undefined if `text` is not acceptable. */
   read(text: string, previous: T): T | undefined;
   /** What `read` accepts, to finish the sentence "It takes ...". */
   readonly expects: string;
@@ -20,9 +20,9 @@ export type FlagTable = Readonly<Record<string, Flag<unknown>>>;
 
 export type FlagValues<Table extends FlagTable> = { readonly [Name in keyof Table]: Table[Name]["initial"] };
 
-export interface Arguments<Table extends FlagTable> {
+export interface ParsedArguments<Table extends FlagTable> {
   readonly flags: FlagValues<Table>;
-  /** Every flag as it was written, for those whose order matters. */
+  /** Every flag as it was written, in order. The order matters for `-var` and `-var-file`. */
   readonly given: readonly { readonly name: string; readonly text: string }[];
   readonly operands: readonly string[];
 }
@@ -50,7 +50,7 @@ export function pathFlag(help: string): Flag<string | undefined> {
   };
 }
 
-/** In milliseconds. */
+/** A flag that takes a duration. Its value is in milliseconds. */
 export function durationFlag(help: string): Flag<number> {
   const expects = 'a duration with a unit, such as "90s" or "1h30m"';
   return { help, placeholder: "DURATION", initial: 0, read: parseDurationMs, expects };
@@ -80,7 +80,7 @@ export function parseArguments<Table extends FlagTable>(
   command: string,
   table: Table,
   words: readonly string[],
-): Arguments<Table> {
+): ParsedArguments<Table> {
   const flags = Object.fromEntries(Object.entries(table).map(([name, flag]) => [name, flag.initial]));
   const given: { name: string; text: string }[] = [];
   const operands: string[] = [];

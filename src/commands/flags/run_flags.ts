@@ -2,7 +2,7 @@ import { type InstanceAddress, parseInstance, parseTarget, type Target } from ".
 import { fail } from "../../diagnostics/mod.ts";
 import type { RunOptions } from "../../operations/mod.ts";
 import { MAX_RETRIES } from "../../retry/mod.ts";
-import type { Context } from "../cli/command.ts";
+import type { CommandContext } from "../cli/command.ts";
 import {
   countFlag,
   EVENTS_FLAG,
@@ -97,7 +97,7 @@ export const MODE_FLAGS: ModeFlags = {
   ),
 };
 
-export function runOptions(flags: FlagValues<RunFlags & ModeFlags>, context: Context): RunOptions {
+export function runOptions(flags: FlagValues<RunFlags & ModeFlags>, context: CommandContext): RunOptions {
   const conflicts: readonly (readonly [boolean, string])[] = [
     [flags.destroy && flags["refresh-only"], "-destroy and -refresh-only"],
     [flags["refresh-only"] && !flags.refresh, "-refresh-only and -refresh=false"],

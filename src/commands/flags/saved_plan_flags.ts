@@ -8,7 +8,10 @@ function differ(given: readonly Target[], planned: readonly Target[]): boolean {
   return given.length > 0 && names(given).symmetricDifference(names(planned)).size > 0;
 }
 
-/** Scripts often give `plan` and `apply` the same flags, so those that agree with the plan are let through. */
+/**
+ * Refuses planning flags that contradict a saved plan. Scripts often give `plan` and `apply` the same flags,
+ * so flags that agree with the plan are accepted.
+ */
 export function refuseOtherPlanning({ mode, targets, excludes, replace }: RunOptions, plan: Plan): void {
   const created = new Set(
     plan.changes.filter(({ action }) => action.includes("create")).map(({ address }) =>

@@ -4,14 +4,14 @@ import { fail } from "../../diagnostics/mod.ts";
 import type { FolderOptions, LockOptions } from "../../operations/mod.ts";
 import { pathFrom } from "../../platform/mod.ts";
 import { printable } from "../../wording/mod.ts";
-import type { Context } from "../cli/command.ts";
+import type { CommandContext } from "../cli/command.ts";
 import {
-  type Arguments,
   durationFlag,
   type Flag,
   type FlagValues,
   listFlag,
   parseBool,
+  type ParsedArguments,
   switchFlag,
 } from "./flags.ts";
 
@@ -22,7 +22,7 @@ export const LOCK_FLAGS: LockFlags = {
   "lock-timeout": durationFlag("How long to wait for the state lock. Default: 0s."),
 };
 
-export function lockOptions(flags: FlagValues<LockFlags>, { abort, terminal }: Context): LockOptions {
+export function lockOptions(flags: FlagValues<LockFlags>, { abort, terminal }: CommandContext): LockOptions {
   return { lock: flags.lock, lockTimeoutMs: flags["lock-timeout"], abort, onNotice: terminal.onNotice };
 }
 
@@ -31,9 +31,9 @@ export type VariableFlags = {
   readonly "var-file": Flag<readonly string[]>;
 };
 
-/** Every command that finds the state has them, since a backend block may use variables. */
+/** Every command that looks for the state has these flags, since a backend block may use variables. */
 export const VARIABLE_FLAGS: VariableFlags = {
-  // Any text passes here, since a refusal would quote it and it may be a secret.
+  // Any text is accepted here, since an error message would quote it and it may be a secret.
   "var": listFlag(
     "NAME=VALUE",
     "Set a variable of the root module. Repeatable.",
@@ -52,12 +52,12 @@ export const INPUT_FLAG: Flag<boolean> = switchFlag("Never ask: what would be a 
 
 export function mayAsk(
   flags: { readonly input?: boolean; readonly json?: boolean },
-  { env }: Context,
+  { env }: CommandContext,
 ): boolean {
   return flags.input === true && !flags.json && parseBool(env.TF_INPUT ?? "") !== false;
 }
 
-async function askFor(variable: Variable, { terminal, abort }: Context): Promise<string> {
+async function askFor(variable: Variable, { terminal, abort }: CommandContext): Promise<string> {
   const description = variable.description?.trim().replace(/^/gm, "  ");
   const question = terminal.style.bold(`var.${variable.name}`) +
     (description ? `\n${printable(description)}\n` : "");
@@ -70,8 +70,8 @@ async function askFor(variable: Variable, { terminal, abort }: Context): Promise
   );
 }
 
-/** The flags that bear on opening a folder. Each command has some of them. */
-interface FolderArguments extends Pick<Arguments<VariableFlags>, "given"> {
+/** The flags that affect how a folder is opened. Each command has some of them. */
+interface FolderArguments extends Pick<ParsedArguments<VariableFlags>, "given"> {
   readonly flags: FlagValues<VariableFlags> & {
     readonly "input"?: boolean;
     readonly "state"?: string;
@@ -80,7 +80,7 @@ interface FolderArguments extends Pick<Arguments<VariableFlags>, "given"> {
   };
 }
 
-export function folderOptions({ flags, given }: FolderArguments, context: Context): FolderOptions {
+export function folderOptions({ flags, given }: FolderArguments, context: CommandContext): FolderOptions {
   const { dir, cwd, env } = context;
   const args = given.flatMap(({ name, text }): VariableArgument[] =>
     name === "var" ? [{ kind: "var", text }] : name === "var-file" ? [{ kind: "file", path: text }] : []

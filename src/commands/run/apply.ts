@@ -1,11 +1,11 @@
 import { quote } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
-import { type ApplySummary, openFolder, type Proposal } from "../../operations/mod.ts";
+import { type ApplySummary, openFolder, type PlanWithSchemas } from "../../operations/mod.ts";
 import { applyFolder } from "../../operations/run/apply.ts";
 import { hasChanges, type PlanMode } from "../../plan/mod.ts";
-import { type Command, type Context, defineCommand } from "../cli/command.ts";
+import { type Command, type CommandContext, defineCommand } from "../cli/command.ts";
 import { confirm } from "../cli/confirm.ts";
-import { type Arguments, type Flag, pathFlag, switchFlag } from "../flags/flags.ts";
+import { type Flag, type ParsedArguments, pathFlag, switchFlag } from "../flags/flags.ts";
 import { MODE_FLAGS, type ModeFlags, RUN_FLAGS, type RunFlags, runOptions } from "../flags/run_flags.ts";
 import { refuseOtherPlanning } from "../flags/saved_plan_flags.ts";
 import { folderOptions, mayAsk } from "../flags/shared_flags.ts";
@@ -29,43 +29,47 @@ const QUESTIONS: Readonly<Record<PlanMode, string>> = {
   "refresh-only": "Do you want to update the state with these changes",
 };
 
-function askForApproval(mode: PlanMode, workspace: string, context: Context): Promise<boolean> {
+function askForApproval(mode: PlanMode, workspace: string, context: CommandContext): Promise<boolean> {
   const where = workspace === "default" ? "" : ` in workspace ${quote(workspace)}`;
   context.terminal.out("\n");
   return confirm(`${QUESTIONS[mode]}${where}?`, "-auto-approve", context);
 }
 
-function showLastWarnings({ warnings }: ApplySummary, { terminal }: Context): void {
+function showLastWarnings({ warnings }: ApplySummary, { terminal }: CommandContext): void {
   for (const diagnostic of warnings) terminal.onProgress({ kind: "warning", diagnostic });
   terminal.report();
 }
 
 async function applyFile(
   name: string,
-  args: Arguments<ApplyFlags & ModeFlags>,
-  context: Context,
+  args: ParsedArguments<ApplyFlags & ModeFlags>,
+  context: CommandContext,
 ): Promise<number> {
   const { terminal } = context;
   const options = runOptions(args.flags, context);
   const { applySavedPlan, readSavedPlan } = await import("../../operations/run/saved_plan.ts");
   const saved = await readSavedPlan(context.dir, name);
   refuseOtherPlanning(options, saved.plan);
-  const summary = await applySavedPlan(folderOptions(args, context), saved, options, (proposal) => {
+  const summary = await applySavedPlan(folderOptions(args, context), saved, options, (planned) => {
     // A person has seen the plan already. A program that follows the events has not.
-    if (args.flags.json) terminal.showPlan(proposal);
+    if (args.flags.json) terminal.showPlan(planned);
     terminal.report();
-    terminal.applying(proposal.plan);
+    terminal.applying(planned.plan);
   });
   terminal.report();
-  // The peers sum up every saved plan as an apply, and scripts look for that line.
+  // Terraform and OpenTofu print "Apply complete!" for every saved plan, whatever its mode, and scripts look
+  // for that line.
   terminal.showSummary("normal", summary);
   terminal.showOutputs(summary.outputs);
   showLastWarnings(summary, context);
   return 0;
 }
 
-/** All of `destroy`, and of an `apply` that makes its own plan. */
-export async function runApply(args: Arguments<ApplyFlags & ModeFlags>, context: Context): Promise<number> {
+/** Plans, asks for approval and applies. This implements `destroy`, and `apply` without a saved plan. */
+export async function runApply(
+  args: ParsedArguments<ApplyFlags & ModeFlags>,
+  context: CommandContext,
+): Promise<number> {
   const { flags } = args;
   const { terminal } = context;
   const options = runOptions(args.flags, context);
@@ -74,7 +78,7 @@ export async function runApply(args: Arguments<ApplyFlags & ModeFlags>, context:
   const summary = await applyFolder(
     folder,
     options,
-    async ({ plan, schemas }: Proposal): Promise<boolean> => {
+    async ({ plan, schemas }: PlanWithSchemas): Promise<boolean> => {
       terminal.showPlan({ plan, schemas });
       terminal.report();
       terminal.applying(plan);

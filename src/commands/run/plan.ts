@@ -22,17 +22,18 @@ export const command: Command = defineCommand({
     const options = runOptions(args.flags, context);
     const where = folderOptions(args, context);
     const { out } = args.flags;
-    const proposal = out === undefined
+    const planned = out === undefined
       ? await planFolder(await openFolder(where), options)
       : await savePlan(where, options, out);
-    const { plan } = proposal;
-    await terminal.showPlan(proposal);
+    const { plan } = planned;
+    await terminal.showPlan(planned);
     if (out !== undefined && hasChanges(plan) && !args.flags.json) {
       terminal.out(
         `\nSaved the plan to: ${printable(out)}\nTo apply exactly this, run: holdfast apply ${quote(out)}\n`,
       );
     }
-    // A refresh shows the moves that it stores, but they are no drift, which is what its status reports.
+    // A refresh-only plan lists the moves that it stores among its drift. They are not real drift, which is
+    // what the exit status reports.
     const drift = plan.drift.filter(({ action }) => action !== "no-op");
     return args.flags["detailed-exitcode"] && (plan.reorders || hasChanges({ ...plan, drift })) ? 2 : 0;
   },

@@ -70,7 +70,7 @@ export const command: Command = defineCommand({
     const given = flags["backend-config"];
     const backendSetup: InitOptions["backendSetup"] = {
       ...lockOptions(flags, context),
-      // As with the peers, an empty value takes back those before it.
+      // As in Terraform and OpenTofu, an empty value cancels the values before it.
       given: given.slice(given.lastIndexOf("") + 1),
       onChange: migrate ? "migrate" : flags.reconfigure ? "reconfigure" : "refuse",
       confirm: flags["force-copy"]

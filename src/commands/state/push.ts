@@ -3,12 +3,12 @@ import { openStateFolder } from "../../operations/mod.ts";
 import { pushState } from "../../operations/state/push.ts";
 import { pathFrom, readAnyFile, readStream } from "../../platform/mod.ts";
 import { plainCodec } from "../../state/mod.ts";
-import { type Command, type Context, defineCommand } from "../cli/command.ts";
+import { type Command, type CommandContext, defineCommand } from "../cli/command.ts";
 import { WRITE_FLAGS } from "../flags/edit_flags.ts";
 import { switchFlag } from "../flags/flags.ts";
 import { folderOptions, lockOptions } from "../flags/shared_flags.ts";
 
-async function readSource(path: string, name: string, { dir, abort }: Context): Promise<Uint8Array> {
+async function readSource(path: string, name: string, { dir, abort }: CommandContext): Promise<Uint8Array> {
   try {
     const reading = path === "-" ? readStream(Deno.stdin.readable) : readAnyFile(pathFrom(dir, path));
     // A pipe may never end, and a read of it cannot be cancelled.

@@ -8,7 +8,7 @@ import { switchFlag } from "../flags/flags.ts";
 import { managedOperand } from "../cli/operands.ts";
 import { folderOptions, lockOptions } from "../flags/shared_flags.ts";
 
-/** All of `taint` and `untaint`. */
+/** Builds the command `taint` or `untaint`. */
 export function taintCommand(tainted: boolean, description: string): Command {
   return defineCommand({
     description,

@@ -29,7 +29,7 @@ import {
   readBackendRecord,
   shapedLike,
 } from "./backend_record.ts";
-import type { Site } from "../folder/folder.ts";
+import type { WorkingFolder } from "../folder/folder.ts";
 import { rootVariables } from "../folder/variables.ts";
 
 /** A kind of backend with its arguments. */
@@ -56,21 +56,24 @@ export async function backendType(name: string, range?: SourceRange): Promise<Ba
   );
 }
 
-/** What a folder without a backend block uses. */
+/** Returns the backend that a folder without a backend block uses. */
 export async function implicitBackend(): Promise<BackendSettings> {
   const type = await backendType("local");
   return { name: "local", type, config: emptyObject(type.schema) };
 }
 
-/** Most blocks hold only constants, and then a mistake in a variables file does not stand in their way. */
-async function blockScope(body: Body, schema: BlockSchema, site: Site): Promise<Scope> {
+/**
+ * Returns the scope in which a backend block is evaluated. Most blocks hold only constants. Variables are not
+ * read for those, so that a mistake in a variables file cannot stop the command.
+ */
+async function blockScope(body: Body, schema: BlockSchema, folder: WorkingFolder): Promise<Scope> {
   const { traversals, calls } = bodyExpressions(body, schema);
   if (traversals.length === 0 && calls.length === 0) return constantScope();
-  const { values } = await rootVariables(site, true);
-  return await earlyScope(site.root, { ...site, variables: ({ name }) => values.get(name) });
+  const { values } = await rootVariables(folder, true);
+  return await earlyScope(folder.root, { ...folder, variables: ({ name }) => values.get(name) });
 }
 
-/** A block may leave any argument to `-backend-config`. */
+/** Makes every argument optional, since a backend block may leave any of them to `-backend-config`. */
 export function partialSchema({ attributes, blocks }: BlockSchema): BlockSchema {
   const optional = [...attributes].map(([name, attribute]) =>
     [name, { ...attribute, required: false, optional: true }] as const
@@ -78,12 +81,12 @@ export function partialSchema({ attributes, blocks }: BlockSchema): BlockSchema 
   return { attributes: new Map(optional), blocks };
 }
 
-export async function declaredBackend(site: Site): Promise<BackendSettings | undefined> {
-  const block = site.root.module.backend;
+export async function declaredBackend(folder: WorkingFolder): Promise<BackendSettings | undefined> {
+  const block = folder.root.module.backend;
   if (block === undefined) return undefined;
   const type = await backendType(block.type, block.range);
   const schema = partialSchema(type.schema);
-  const config = decodeBody(block.body, schema, await blockScope(block.body, schema, site));
+  const config = decodeBody(block.body, schema, await blockScope(block.body, schema, folder));
   if (deepMarks(config) === 0 && isWhollyKnown(config)) return { name: block.type, type, config };
   return fail(
     "Invalid backend configuration",
@@ -107,7 +110,7 @@ export async function recordedBackend(record: Omit<BackendRecord, "hash">): Prom
   }
 }
 
-/** Whether `record` was made from this very block. */
+/** Whether `record` was made from the backend block that `declared` describes. */
 export async function recordMatches(record: BackendRecord, declared: BackendSettings): Promise<boolean> {
   if (record.type !== declared.name) return false;
   return identical((await recordedBackend(record)).config, declared.config) ||
@@ -115,27 +118,33 @@ export async function recordMatches(record: BackendRecord, declared: BackendSett
     record.hash === await backendHash(declared.name, shapedLike(declared.config, record.config));
 }
 
-/** Refuses a backend block that differs from the recorded one, since its state would look empty or wrong. */
-export async function initialisedBackend(site: Site): Promise<BackendSettings> {
-  const declared = await declaredBackend(site);
-  const record = await readBackendRecord(site.dataDir);
+/**
+ * Returns the backend that `init` set up. Refuses a backend block that differs from the recorded one, since
+ * its state would look empty or wrong.
+ */
+export async function initialisedBackend(folder: WorkingFolder): Promise<BackendSettings> {
+  const declared = await declaredBackend(folder);
+  const record = await readBackendRecord(folder.dataDir);
   if (!declared && !record) return await implicitBackend();
   if (declared && record && await recordMatches(record, declared)) return await recordedBackend(record);
   const reason = !record ? "is new" : declared ? "has changed" : "has been removed";
   return fail(
     "Backend initialization required",
     `The backend block ${reason} since this folder was initialised. Run "holdfast init".`,
-    site.root.module.backend?.range,
+    folder.root.module.backend?.range,
   );
 }
 
-/** `init` looks at one backend several times, and opening it may prompt the user for a one-time code. */
+/**
+ * Each backend is opened once, because `init` uses it several times, and opening it may prompt the user for a
+ * one-time code.
+ */
 const opened = new WeakMap<BackendSettings, Workspaces>();
 
-/** The states of a backend. Those on another machine get a spool in the data folder. */
+/** Opens the workspaces of a backend. Each state of a remote backend gets a spool in the data folder. */
 export async function openWorkspaces(
   settings: BackendSettings,
-  { dir, dataDir }: Pick<Site, "dir" | "dataDir">,
+  { dir, dataDir }: Pick<WorkingFolder, "dir" | "dataDir">,
 ): Promise<Workspaces> {
   const { name, type, config } = settings;
   const workspaces = opened.get(settings) ?? await type.open(config, { dir, dataDir });
@@ -154,7 +163,7 @@ export async function openWorkspaces(
 
 export async function openBackend(
   settings: BackendSettings,
-  { dir, dataDir, workspace }: Pick<Site, "dir" | "dataDir" | "workspace">,
+  { dir, dataDir, workspace }: Pick<WorkingFolder, "dir" | "dataDir" | "workspace">,
   stateFiles: StateFiles = {},
 ): Promise<Backend> {
   const { name } = settings;

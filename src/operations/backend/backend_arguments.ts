@@ -14,10 +14,10 @@ import {
 } from "../../values/mod.ts";
 import { type BackendSettings, partialSchema } from "./backend.ts";
 
-/** Gives the answer to a question. `secret` hides it as it is typed. */
+/** Asks the user for the value of a backend argument. `secret` hides the answer as it is typed. */
 export type AskForArgument = (name: string, secret: boolean) => Promise<string | undefined>;
 
-type Entries = Iterable<readonly [string, Value]>;
+type ArgumentEntries = Iterable<readonly [string, Value]>;
 
 /** These arguments are often credentials, so an error says where it is and shows none of the text. */
 function withoutSnippets<T>(step: () => T): T {
@@ -40,16 +40,16 @@ function entriesOf(config: Value): ReadonlyMap<string, Value> {
   return isMapping(config) ? config.entries : new Map();
 }
 
-function decodeArguments(body: Body, { type }: BackendSettings): Entries {
+function decodeArguments(body: Body, { type }: BackendSettings): ArgumentEntries {
   const schema = partialSchema(type.schema);
   const decoded = entriesOf(decodeBody(body, schema, constantScope()));
-  // An explicit null counts: it takes back what the block or an earlier file set.
+  // An explicit null is kept, because it cancels what the block or an earlier file set.
   const { attributes } = body.partialContent({ attributes: [...schema.attributes.keys()] });
   return [...decoded].filter(([name, value]) => attributes.has(name) || value.kind !== "null");
 }
 
 /** As with `-var`, text is taken as it is for a string, number or bool, and as an expression otherwise. */
-function decodePair(name: string, text: string, settings: BackendSettings): Entries {
+function decodePair(name: string, text: string, settings: BackendSettings): ArgumentEntries {
   const { attributes } = settings.type.schema;
   const attribute = attributes.get(name) ?? fail(
     "Invalid -backend-config",
@@ -69,7 +69,7 @@ function decodePair(name: string, text: string, settings: BackendSettings): Entr
   }
 }
 
-/** The block's arguments with each `-backend-config`, a file or NAME=VALUE, laid over them in turn. */
+/** Overrides the block's arguments with each `-backend-config` in turn. Each is a file or NAME=VALUE. */
 export async function withGivenArguments(
   declared: BackendSettings,
   given: readonly string[],

@@ -15,12 +15,15 @@ import {
 } from "../../values/mod.ts";
 import { readIfPresent } from "../folder/optional_file.ts";
 
-/** The backend that `init` set up, in the peers' format, so that any of the three tools can follow another. */
+/**
+ * The backend that `init` set up. It is stored in the format of Terraform and OpenTofu, so that each of the
+ * three tools can use a folder that another has initialised.
+ */
 export interface BackendRecord {
   readonly type: string;
   /** The block's arguments together with any that were given to `init`. */
   readonly config: Json;
-  /** Of the block alone. */
+  /** The hash of the block alone, without the arguments that were given to `init`. */
   readonly hash: number;
 }
 
@@ -57,7 +60,10 @@ export async function readBackendRecord(dataDir: string): Promise<BackendRecord 
   }
 }
 
-/** The file may hold credentials, so only its owner can read it. Undefined removes it. */
+/**
+ * Writes the record, or removes it if `record` is undefined. The file may hold credentials, so only its owner
+ * can read it.
+ */
 export async function writeBackendRecord(dataDir: string, record: BackendRecord | undefined): Promise<void> {
   const path = recordPath(dataDir);
   try {
@@ -87,15 +93,18 @@ function hashedText(value: Value): string {
   return "~";
 }
 
-/** The number that the peers record for a block, as long as they and we know the same arguments. */
+/**
+ * Computes the hash that Terraform and OpenTofu record for a backend block. It equals theirs only if they and
+ * holdfast know the same arguments.
+ */
 export async function backendHash(type: string, config: Value): Promise<number> {
   const { crc32 } = await import("node:zlib");
   return crc32(`<${JSON.stringify(type)};${hashedText(config)};>`);
 }
 
 /**
- * `config` with just the arguments that the tool which wrote `recorded` knew, as far as the others are null.
- * The hash covers the null ones too, and each release of each peer knows others.
+ * Returns `config` with the same null arguments as `recorded`, and with all of its own that are set. The hash
+ * covers null arguments too, and each release of Terraform and OpenTofu knows a different set of them.
  */
 export function shapedLike(config: Value, recorded: Json | undefined): Value {
   if (config.kind !== "object" || recorded === undefined || !isJsonObject(recorded)) return config;

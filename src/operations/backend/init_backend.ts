@@ -15,7 +15,7 @@ import {
 } from "./backend.ts";
 import { type AskForArgument, withGivenArguments, withRequiredArguments } from "./backend_arguments.ts";
 import { backendHash, givenArguments, readBackendRecord, writeBackendRecord } from "./backend_record.ts";
-import type { Site } from "../folder/folder.ts";
+import type { WorkingFolder } from "../folder/folder.ts";
 import { emptyMoved, migrateStates, type MigrationOptions } from "./migrate.ts";
 import { storeSelection } from "./workspace.ts";
 
@@ -28,23 +28,23 @@ export interface BackendSetup extends MigrationOptions {
 }
 
 async function record(
-  site: Site,
+  folder: WorkingFolder,
   declared: BackendSettings | undefined,
   next: BackendSettings,
 ): Promise<void> {
   await writeBackendRecord(
-    site.dataDir,
+    folder.dataDir,
     declared && {
       type: next.name,
-      // Each peer refuses an argument that it does not know, even a null one.
+      // Terraform and OpenTofu each refuse an argument that they do not know, even a null one.
       config: givenArguments(valueToJson(next.config)),
       hash: await backendHash(declared.name, declared.config),
     },
   );
 }
 
-/** Whether the store gives its bytes, whatever they are. It takes no lock. */
-async function answers(backend: Backend, { abort: { graceful, urgent } }: BackendSetup): Promise<boolean> {
+/** Whether the backend can be read at all, even if the state in it is damaged. This takes no lock. */
+async function isReadable(backend: Backend, { abort: { graceful, urgent } }: BackendSetup): Promise<boolean> {
   try {
     await using writer = await backend.open({
       lockTimeoutMs: 0,
@@ -60,7 +60,11 @@ async function answers(backend: Backend, { abort: { graceful, urgent } }: Backen
   }
 }
 
-function refuseChange(from: BackendSettings, declared: BackendSettings | undefined, site: Site): never {
+function refuseChange(
+  from: BackendSettings,
+  declared: BackendSettings | undefined,
+  folder: WorkingFolder,
+): never {
   const change = !declared
     ? `The ${quote(from.name)} backend has been removed`
     : declared.name === from.name
@@ -70,46 +74,48 @@ function refuseChange(from: BackendSettings, declared: BackendSettings | undefin
     "Backend configuration changed",
     `${change} since this folder was initialised. Run "holdfast init -migrate-state" to copy the states ` +
       'over, or "holdfast init -reconfigure" to use the new settings and copy nothing.',
-    site.root.module.backend?.range,
+    folder.root.module.backend?.range,
   );
 }
 
 /** Sets up the backend, moves states to it if it is new, and gives the state of the selected workspace. */
-export async function setUpBackend(site: Site, setup: BackendSetup): Promise<State> {
-  const declared = await declaredBackend(site);
-  const found = setup.onChange === "reconfigure" ? undefined : await readBackendRecord(site.dataDir);
+export async function setUpBackend(folder: WorkingFolder, setup: BackendSetup): Promise<State> {
+  const declared = await declaredBackend(folder);
+  const found = setup.onChange === "reconfigure" ? undefined : await readBackendRecord(folder.dataDir);
   const previous = found && await recordedBackend(found);
   if (!declared && setup.given.length > 0) {
     const detail = 'There is no backend block for it to complete. Add one, such as backend "s3" {}.';
     setup.onNotice({ kind: "warning", diagnostic: warning("-backend-config has no effect", detail) });
   }
   if (declared && found && previous && setup.given.length === 0 && await recordMatches(found, declared)) {
-    return (await readState(await openBackend(previous, site))).state;
+    return (await readState(await openBackend(previous, folder))).state;
   }
   const next = declared
     ? await withRequiredArguments(
-      await withGivenArguments(declared, setup.given, site.dir),
+      await withGivenArguments(declared, setup.given, folder.dir),
       setup.askForArgument,
     )
     : await implicitBackend();
   const unchanged = previous?.name === next.name && identical(previous.config, next.config);
-  if (previous && !unchanged && setup.onChange === "refuse") refuseChange(previous, declared, site);
+  if (previous && !unchanged && setup.onChange === "refuse") refuseChange(previous, declared, folder);
 
   const moves = setup.onChange !== "reconfigure" && !unchanged && (declared || previous);
-  const moved = moves ? await migrateStates(previous ?? await implicitBackend(), next, site, setup) : [];
-  const narrowed = moves && (previous || moved.length > 0) && site.workspace !== "default" &&
-    (await openWorkspaces(next, site)).onlyDefault;
-  const backend = await openBackend(next, narrowed ? { ...site, workspace: "default" } : site);
+  const moved = moves ? await migrateStates(previous ?? await implicitBackend(), next, folder, setup) : [];
+  const narrowed = moves && (previous || moved.length > 0) && folder.workspace !== "default" &&
+    (await openWorkspaces(next, folder)).onlyDefault;
+  const backend = await openBackend(next, narrowed ? { ...folder, workspace: "default" } : folder);
   const { state } = await readState(backend).catch(async (thrown) => {
-    // The way back from a damaged state is "state push -force", which needs an initialised folder.
-    if (await answers(backend, setup)) await record(site, declared, next);
+    // The backend is recorded all the same, because a damaged state is repaired with "state push -force",
+    // which needs an initialised folder.
+    if (await isReadable(backend, setup)) await record(folder, declared, next);
     throw thrown;
   });
-  // A peer's record of the same settings stays, so that the peer goes on accepting it.
+  // If Terraform or OpenTofu recorded the same settings, that record is kept, so that the tool goes on
+  // accepting it.
   if (!(unchanged && declared && found && await recordMatches(found, declared))) {
-    await record(site, declared, next);
+    await record(folder, declared, next);
   }
-  if (narrowed) await storeSelection(site, "default");
-  if (!previous) await emptyMoved(moved, site, setup);
+  if (narrowed) await storeSelection(folder, "default");
+  if (!previous) await emptyMoved(moved, folder, setup);
   return state;
 }

@@ -11,22 +11,22 @@ import {
   storedObjects,
 } from "../../state/mod.ts";
 import { counted } from "../../wording/mod.ts";
-import type { Site } from "../folder/folder.ts";
+import type { WorkingFolder } from "../folder/folder.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
 import { storeEdit } from "../state/edit.ts";
 import { type BackendSettings, openWorkspaces } from "./backend.ts";
 
-// The old backend is left as it is, and stays the folder's, until every copy is whole. So a migration that is
-// killed has lost nothing, and the same command finishes it.
+// The old backend is not changed, and remains the folder's backend, until every state has been copied. So a
+// migration that is killed loses nothing, and the same command finishes it.
 
 export interface MigrationOptions extends LockOptions {
-  /** Whether the answer is yes. Undefined where nothing may be asked. */
+  /** Asks the user, and returns whether the answer is yes. Undefined if input is turned off. */
   readonly confirm: ((question: string) => Promise<boolean>) | undefined;
   onCopied(from: string, to: string): void;
 }
 
-/** A workspace's state on both sides, as read without a lock. */
-interface Pair {
+/** One workspace's state in the old and the new backend, as read without a lock. */
+interface WorkspacePair {
   readonly name: string;
   readonly source: Backend;
   readonly destination: Backend;
@@ -35,13 +35,13 @@ interface Pair {
   readonly present: StateWithDoubts | undefined;
 }
 
-/** A state that the new backend has too. */
-export interface Moved {
+/** A state of the old backend that is now in the new one too. */
+export interface MigratedState {
   readonly source: Backend;
   readonly content: StateWithDoubts;
 }
 
-/** Stands for a local state that a peer has moved away. */
+/** Stands for a local state that Terraform or OpenTofu has migrated to another backend. */
 const NOTHING: StateWithDoubts = { state: emptyState(), inDoubt: [] };
 
 function hasContent({ state, inDoubt }: StateWithDoubts): boolean {
@@ -61,18 +61,26 @@ function covers(destination: StateWithDoubts, source: StateWithDoubts): boolean 
   return sameState(source, destination) && missingDoubts(source, destination).length === 0;
 }
 
-/** The peers leave an empty file beside its backup when they move a local state away. */
+/**
+ * When Terraform and OpenTofu migrate a local state to another backend, they leave an empty file beside its
+ * backup.
+ */
 async function wasMovedAway(backend: Backend): Promise<boolean> {
   const { state, journal, backupLocation } = await backend.read();
   return state?.length === 0 && !journal && backupLocation !== undefined;
 }
 
-/** Without its backup, such a file is no state, rather than a lost one. */
+/** An empty file beside a backup reads as a lost state. Opened without the backup, it reads as no state. */
 function withoutBackup({ location }: Backend): Backend {
   return localBackend({ path: location, backupPath: null });
 }
 
-async function readPair(name: string, source: Backend, destination: Backend, listed: boolean): Promise<Pair> {
+async function readPair(
+  name: string,
+  source: Backend,
+  destination: Backend,
+  listed: boolean,
+): Promise<WorkspacePair> {
   const present = !listed ? undefined : await readState(destination).catch(async (thrown) => {
     if (await wasMovedAway(destination)) return NOTHING;
     throw thrown;
@@ -84,7 +92,7 @@ async function readPair(name: string, source: Backend, destination: Backend, lis
   return { name, source, destination, found, present };
 }
 
-function isPending({ found, present }: Pair): boolean {
+function isPending({ found, present }: WorkspacePair): boolean {
   return !present || (hasContent(found) && !covers(present, found));
 }
 
@@ -93,7 +101,7 @@ function describe({ state }: StateWithDoubts, { location }: Backend): string {
   return `${location} (lineage ${state.lineage}, serial ${state.serial}, ${counted(count, "object")})`;
 }
 
-function copyQuestion(pair: Pair, source: StateWithDoubts, destination: StateWithDoubts): string {
+function copyQuestion(pair: WorkspacePair, source: StateWithDoubts, destination: StateWithDoubts): string {
   const sides = `Do you want to copy existing state to the new backend?\n  From ${
     describe(source, pair.source)
   }\n`;
@@ -111,9 +119,9 @@ function requireConfirm({ confirm }: MigrationOptions): NonNullable<MigrationOpt
 }
 
 async function overwrite(
-  pair: Pair,
+  pair: WorkspacePair,
   [source, destination]: readonly [Session, Session],
-  { dir }: Site,
+  { dir }: WorkingFolder,
   options: MigrationOptions,
 ): Promise<void> {
   if (!isEmptyState(destination.state) && !sameState(source, destination)) {
@@ -126,18 +134,21 @@ async function overwrite(
   options.onCopied(pair.source.location, pair.destination.location);
 }
 
-/** Decides anew under both locks, with both journals stored. Undefined if nothing was copied. */
+/**
+ * Copies one state. It checks again whether to copy, now with both states locked and both journals recovered.
+ * Returns undefined if nothing was copied.
+ */
 function copy(
-  pair: Pair,
+  pair: WorkspacePair,
   { approved, isLocal }: { readonly approved: boolean; readonly isLocal: boolean },
-  site: Site,
+  folder: WorkingFolder,
   options: MigrationOptions,
-): Promise<Moved | undefined> {
+): Promise<MigratedState | undefined> {
   const locked = <T>(
     backend: Backend,
     operation: string,
     work: (session: Session) => Promise<T>,
-  ): Promise<T> => withState({ dir: site.dir, backend }, operation, options, work);
+  ): Promise<T> => withState({ dir: folder.dir, backend }, operation, options, work);
   const { source: from, destination: to } = pair;
   const ask = async (source: StateWithDoubts, destination: StateWithDoubts): Promise<boolean> => {
     const agreed = await requireConfirm(options)(copyQuestion(pair, source, destination));
@@ -145,8 +156,9 @@ function copy(
     return agreed;
   };
   return locked(from, "migration source state", async (source) => {
-    // Locking a local state that does not exist creates one without resources, which a kill at the question
-    // would leave behind. So there the question comes first, and holds if the destination is still empty.
+    // Locking a local state that does not exist creates one without resources, which would be left behind if
+    // the run were killed during the question. So in that case the user is asked before locking, and the
+    // answer stands if the destination is still empty.
     const asksFirst = !approved && isLocal && !pair.present?.state.lineage && hasContent(source);
     if (asksFirst && !await ask(source, NOTHING)) return undefined;
     const backend = pair.present === NOTHING ? withoutBackup(to) : to;
@@ -156,7 +168,7 @@ function copy(
         await ask(source, destination);
       throwIfInterrupted(options);
       if (!agreed) return undefined;
-      await overwrite(pair, [source, destination], site, options);
+      await overwrite(pair, [source, destination], folder, options);
       return { source: from, content: { state: source.state, inDoubt: source.inDoubt } };
     });
   });
@@ -168,9 +180,13 @@ async function requireApproval(question: string, options: MigrationOptions): Pro
   fail("Migration cancelled", "Nothing was changed, and the folder still has its previous backend.");
 }
 
-async function readPairs(from: Workspaces, to: Workspaces, names: readonly string[]): Promise<Pair[]> {
+async function readPairs(
+  from: Workspaces,
+  to: Workspaces,
+  names: readonly string[],
+): Promise<WorkspacePair[]> {
   const listed = new Set(await to.list());
-  const pairs: Pair[] = [];
+  const pairs: WorkspacePair[] = [];
   for (const name of names) {
     const target = to.onlyDefault ? "default" : name;
     pairs.push(await readPair(name, from.backend(name), to.backend(target), listed.has(target)));
@@ -178,7 +194,10 @@ async function readPairs(from: Workspaces, to: Workspaces, names: readonly strin
   return pairs;
 }
 
-/** False also where a state cannot be read, which is reported later. */
+/**
+ * Whether all of these workspaces are empty. A state that cannot be read counts as not empty; its error is
+ * reported later.
+ */
 async function holdsNothing(workspaces: Workspaces, names: readonly string[]): Promise<boolean> {
   for (const name of names) {
     if (await readState(workspaces.backend(name)).then(hasContent, () => true)) return false;
@@ -186,18 +205,20 @@ async function holdsNothing(workspaces: Workspaces, names: readonly string[]): P
   return true;
 }
 
-/** Copies what `from` has and `to` lacks. It locks a workspace only to copy it. Gives the states that moved. */
+/**
+ * Copies what `from` has and `to` lacks. It locks a workspace only to copy it. Returns the states that moved.
+ */
 export async function migrateStates(
   from: BackendSettings,
   to: BackendSettings,
-  site: Site,
+  folder: WorkingFolder,
   options: MigrationOptions,
-): Promise<Moved[]> {
-  const [old, next] = [await openWorkspaces(from, site), await openWorkspaces(to, site)];
+): Promise<MigratedState[]> {
+  const [old, next] = [await openWorkspaces(from, folder), await openWorkspaces(to, folder)];
   const names = await old.list();
   if ((names.length === 1 || from.name === "local") && await holdsNothing(old, names)) return [];
   const narrowing = next.onlyDefault === true && names.length > 1;
-  const pairs = await readPairs(old, next, narrowing ? [site.workspace] : names);
+  const pairs = await readPairs(old, next, narrowing ? [folder.workspace] : names);
   const pending = pairs.filter(isPending);
   const asks = pending.some(({ found, present }) =>
     hasContent(found) && !(present && sameState(found, present))
@@ -205,8 +226,8 @@ export async function migrateStates(
   if (narrowing) {
     await requireApproval(
       `The ${quote(to.name)} backend has no workspaces. Do you want to copy only your current one?\n  ` +
-        `${quote(site.workspace)} becomes the default workspace, and these stay behind: ` +
-        `${names.filter((name) => name !== site.workspace).join(", ")}.`,
+        `${quote(folder.workspace)} becomes the default workspace, and these stay behind: ` +
+        `${names.filter((name) => name !== folder.workspace).join(", ")}.`,
       options,
     );
   } else if (asks && names.length > 1) {
@@ -221,25 +242,29 @@ export async function migrateStates(
     );
   } else if (asks) requireConfirm(options);
 
-  const moved: Moved[] = [];
+  const moved: MigratedState[] = [];
   for (const pair of pairs) {
     const { source, found } = pair;
     if (isPending(pair)) {
       const approved = names.length > 1 && !narrowing;
-      const done = await copy(pair, { approved, isLocal: to.name === "local" }, site, options);
+      const done = await copy(pair, { approved, isLocal: to.name === "local" }, folder, options);
       if (done) moved.push(done);
     } else if (to.name !== "local") {
-      // Only here is it certain that the two are not one file.
+      // Only with a remote destination is it certain that the source and the destination are not the same
+      // file.
       moved.push({ source, content: found });
     }
   }
   return moved;
 }
 
-/** Empties local states that have moved, so that nobody takes them for current. Each keeps its backup. */
+/**
+ * Empties the local states that were migrated, so that nobody mistakes them for current. Each keeps its
+ * backup.
+ */
 export async function emptyMoved(
-  moved: readonly Moved[],
-  { dir }: Site,
+  moved: readonly MigratedState[],
+  { dir }: WorkingFolder,
   options: LockOptions,
 ): Promise<void> {
   for (const { source: backend, content } of moved.filter(({ content }) => hasContent(content))) {

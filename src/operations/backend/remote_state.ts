@@ -11,7 +11,7 @@ import {
   type Value,
 } from "../../values/mod.ts";
 import { backendType, openBackend } from "./backend.ts";
-import type { Site } from "../folder/folder.ts";
+import type { WorkingFolder } from "../folder/folder.ts";
 
 /** In `config`, a nested object may leave out attributes, as it may in a backend block. */
 function lenient(type: Type): Type {
@@ -44,15 +44,15 @@ function backendConfig(name: string, schema: BlockSchema, config: Value): Value 
 export async function remoteOutputs(
   name: string,
   config: Value,
-  site: Pick<Site, "dir" | "dataDir" | "workspace">,
+  folder: Pick<WorkingFolder, "dir" | "dataDir" | "workspace">,
 ): Promise<ReadonlyMap<string, Value>> {
   const type = await backendType(name);
-  const backend = await openBackend({ name, type, config: backendConfig(name, type.schema, config) }, site);
+  const backend = await openBackend({ name, type, config: backendConfig(name, type.schema, config) }, folder);
   const { state, exists } = await readState(backend);
   if (!exists) {
     fail(
       "Unable to find remote state",
-      `The ${quote(name)} backend has no state for the workspace ${quote(site.workspace)}. ` +
+      `The ${quote(name)} backend has no state for the workspace ${quote(folder.workspace)}. ` +
         "Check the config, or apply that configuration first.",
     );
   }

@@ -43,7 +43,7 @@ function refuseOverridden(): never {
   );
 }
 
-/** In the file that the peers use. */
+/** Records the selected workspace, in the file that Terraform and OpenTofu use. */
 export async function storeSelection(
   folder: Pick<FolderOptions, "dir" | "env">,
   name: string,
@@ -89,7 +89,8 @@ export async function createWorkspace(
   const seed = options.seedPath === undefined ? undefined : await readSeed(dir, options.seedPath);
   await withState({ dir, backend: workspaces.backend(name) }, "workspace-new", options, async (session) => {
     if (hasState(session)) refuseTaken();
-    // For some backends the lock has made the workspace; others know only those that have a state.
+    // In some backends, taking the lock has created the workspace. The others list only workspaces that have
+    // a state.
     if (!seed && await exists()) return;
     await session.replace({ ...seed?.state ?? emptyState(), lineage: "", serial: 1 });
     await storeEdit(session, { changes: [], opened: seed?.inDoubt });
@@ -97,7 +98,7 @@ export async function createWorkspace(
   await storeSelection(folder, name);
 }
 
-/** Says whether the workspace had to be created. */
+/** Selects a workspace, and returns whether it had to be created. */
 export async function selectWorkspace(
   folder: FolderOptions,
   name: string,
@@ -128,7 +129,7 @@ function refuseNotEmpty(name: string, tracked: readonly string[]): never {
   );
 }
 
-/** Gives the number of objects that are no longer tracked, which only `force` allows. */
+/** Deletes a workspace. Returns how many objects are no longer tracked, which is 0 unless `force` is set. */
 export async function deleteWorkspace(
   folder: FolderOptions,
   name: string,
@@ -145,7 +146,7 @@ export async function deleteWorkspace(
     const tracked = trackedObjects(session);
     if (tracked.length > 0 && !options.force) refuseNotEmpty(name, tracked);
     throwIfInterrupted(options);
-    // Under the lock, or a run that began after the check would have its state deleted.
+    // This happens under the lock. Otherwise a run that began after the check would have its state deleted.
     await workspaces.delete(name);
     return tracked.length;
   });

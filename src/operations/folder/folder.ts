@@ -18,32 +18,35 @@ import type { VariableInputs } from "./variables.ts";
 export type { Environment };
 
 export interface FolderOptions {
-  /** Absolute. */
+  /** The absolute path of the root module's folder. */
   readonly dir: string;
   readonly env: Environment;
   /** Where holdfast was started, before `-chdir`. */
   readonly cwd: string;
   readonly variables: VariableInputs;
-  /** In place of the selected workspace. */
+  /** Overrides the selected workspace. */
   readonly workspace?: string;
   readonly stateFiles?: StateFiles;
-  /** In place of the one that the configuration names. */
+  /** Overrides the backend that the configuration names. */
   readonly backend?: Backend;
 }
 
 /** A working folder, before its backend is known. */
-export interface Site extends Pick<FolderOptions, "dir" | "env" | "cwd" | "variables"> {
+export interface WorkingFolder extends Pick<FolderOptions, "dir" | "env" | "cwd" | "variables"> {
   readonly dataDir: string;
   readonly workspace: string;
-  /** Only for its backend and variables: its providers' hosts are not settled until the state is read. */
+  /**
+   * The root module, to be used only for its backend and variables. The registry hosts of its providers are
+   * not known until the state is read.
+   */
   readonly root: LoadedRoot;
 }
 
-export interface Folder extends Site {
+export interface Folder extends WorkingFolder {
   readonly backend: Backend;
 }
 
-/** Absolute, or relative to the working folder. */
+/** Returns the data folder as the user wrote it, which is absolute or relative to the working folder. */
 export function writtenDataDir(env: Environment): string {
   return normalize(env.TF_DATA_DIR || ".terraform");
 }
@@ -78,8 +81,14 @@ export function refuseEncryption(env: Environment): void {
   }
 }
 
-/** With `reader`, the configuration comes from there and not from the disk. */
-export async function openSite(options: FolderOptions, reader?: ConfigReader): Promise<Site> {
+/**
+ * Reads a folder's root module and selected workspace. With `reader`, the configuration comes from there and
+ * not from the disk.
+ */
+export async function openWorkingFolder(
+  options: FolderOptions,
+  reader?: ConfigReader,
+): Promise<WorkingFolder> {
   const { dir, env, cwd, variables } = options;
   refuseEncryption(env);
   const workspace = await selectedWorkspace(options);
@@ -89,10 +98,10 @@ export async function openSite(options: FolderOptions, reader?: ConfigReader): P
 
 /** Finds the state of a folder's selected workspace. It neither reads nor locks it. */
 export async function openFolder(options: FolderOptions): Promise<Folder> {
-  const site = await openSite(options);
+  const folder = await openWorkingFolder(options);
   const backend = options.backend ??
-    await openBackend(await initialisedBackend(site), site, options.stateFiles);
-  return { ...site, backend };
+    await openBackend(await initialisedBackend(folder), folder, options.stateFiles);
+  return { ...folder, backend };
 }
 
 /** Refuses a state whose providers are unknown, since Terraform 0.12 and before stored only their short names. */

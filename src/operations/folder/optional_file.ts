@@ -1,6 +1,6 @@
 import { fail, messageOf } from "../../diagnostics/mod.ts";
 
-/** Undefined only if there is no such file. Any other failure is an error. */
+/** Reads a file. Returns undefined only if there is no such file; any other failure is an error. */
 export async function readIfPresent(path: string): Promise<Uint8Array | undefined> {
   try {
     return await Deno.readFile(path);

@@ -11,13 +11,16 @@ import {
 import { readBackendRecord } from "../backend/backend_record.ts";
 import { dataDirOf, type FolderOptions, refuseEncryption, selectedWorkspace } from "./folder.ts";
 
-/** As much of a folder as it takes to work on its state. */
+/** What a command needs of a folder to work on its state alone. */
 export interface StateFolder {
   readonly dir: string;
   readonly backend: Backend;
 }
 
-/** The folder's backend. Only a mistake in the backend's own settings stands in the way. */
+/**
+ * Finds the folder's backend. Errors in the configuration are ignored, unless they affect the backend's own
+ * settings.
+ */
 export async function backendSettings(options: FolderOptions, workspace: string): Promise<BackendSettings> {
   const root = await loadBackendRoot(options.dir);
   const dataDir = dataDirOf(options);
@@ -43,7 +46,9 @@ export async function withDatedBackup(path: string, backupPath: StateFiles["back
   return localBackend({ path, backupPath: `${path}.${seconds}.backup` });
 }
 
-/** For commands that need only the state. With `-state` the configuration is not read at all. */
+/**
+ * Opens a folder for a command that needs only the state. With `-state` the configuration is not read at all.
+ */
 export async function openStateFolder(
   options: FolderOptions,
   { datedBackup = false }: { readonly datedBackup?: boolean } = {},

@@ -2,18 +2,24 @@ import { quote } from "../../addresses/mod.ts";
 import { collectVariables, type VariableOptions } from "../../config/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
 import type { Value } from "../../values/mod.ts";
-import type { Site } from "./folder.ts";
+import type { WorkingFolder } from "./folder.ts";
 
 /** Where values come from beside the environment and the folder's own variable files. */
 export interface VariableInputs extends Pick<VariableOptions, "args" | "ask"> {
-  /** They win over every other source. */
+  /** Values that take precedence over every other source. */
   readonly values?: ReadonlyMap<string, Value>;
 }
 
-/** With `allowMissing`, a required variable without a value is left out, and not asked for. */
-export async function rootVariables(site: Site, allowMissing: boolean): ReturnType<typeof collectVariables> {
-  const { args, ask, values: fixed = new Map<string, Value>() } = site.variables;
-  const variables = new Map(site.root.module.variables);
+/**
+ * Collects the values of the root module's variables. With `allowMissing`, a required variable without a
+ * value is left out, and the user is not asked for it.
+ */
+export async function rootVariables(
+  folder: WorkingFolder,
+  allowMissing: boolean,
+): ReturnType<typeof collectVariables> {
+  const { args, ask, values: fixed = new Map<string, Value>() } = folder.variables;
+  const variables = new Map(folder.root.module.variables);
   for (const [name, value] of fixed) {
     const variable = variables.get(name) ?? fail(
       "Value for undeclared variable",
@@ -21,7 +27,7 @@ export async function rootVariables(site: Site, allowMissing: boolean): ReturnTy
     );
     variables.set(name, { ...variable, default: value });
   }
-  const { dir, env } = site;
+  const { dir, env } = folder;
   const { values, warnings } = await collectVariables({
     module: { variables },
     dir,

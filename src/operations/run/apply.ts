@@ -4,9 +4,9 @@ import type { Session } from "../../persist/mod.ts";
 import { type Action, hasChanges, type Plan } from "../../plan/mod.ts";
 import type { StoredOutput } from "../../state/mod.ts";
 import { cutOffWarnings, leftBehindWarnings } from "./doubts.ts";
-import { type Effort, type EngineOptions, type OpenEngine, warnOf } from "./engine.ts";
+import { type EngineOptions, type OpenEngine, reportWarnings, type RunStatistics } from "./engine.ts";
 import type { Folder } from "../folder/folder.ts";
-import { type Proposal, type RunOptions, withPlan } from "./plan.ts";
+import { type PlanWithSchemas, type RunOptions, withPlan } from "./plan.ts";
 import { interruption, type LockOptions, throwIfInterrupted } from "../session.ts";
 
 export interface ApplySummary {
@@ -16,8 +16,8 @@ export interface ApplySummary {
   readonly imported: number;
   readonly forgotten: number;
   readonly outputs: ReadonlyMap<string, StoredOutput>;
-  readonly effort: Effort;
-  /** For the last lines of the run. */
+  readonly statistics: RunStatistics;
+  /** Warnings to print at the very end of the run. */
   readonly warnings: readonly Diagnostic[];
 }
 
@@ -36,10 +36,13 @@ function countOperations({ changes }: Plan): number {
   return changes.reduce((sum, { action }) => sum + OPERATIONS[action], 0);
 }
 
-/** Runs an approved plan into the session. Throws all that went wrong, once the run has ended. */
-export async function carryOut(
+/**
+ * Applies an approved plan, and stores its events through the session. Once the run has ended, it throws all
+ * errors together.
+ */
+export async function applyPlan(
   plan: Plan,
-  { engine, effort }: OpenEngine,
+  { engine, statistics }: OpenEngine,
   session: Session,
   options: LockOptions & EngineOptions,
   savedPlanId?: string,
@@ -60,30 +63,30 @@ export async function carryOut(
     : [];
   // What to do about a state that was not stored matters most, so it comes last.
   const problems = [...errors, ...stopped, ...unstored];
-  if (problems.length > 0 && unstored.length === 0) warnOf(options, cutOffWarnings(session.inDoubt));
+  if (problems.length > 0 && unstored.length === 0) reportWarnings(options, cutOffWarnings(session.inDoubt));
   if (problems.length > 0) throw new DiagnosticError(problems);
   // A saved plan can no longer resume once it is done, or once another plan has changed things.
   if (session.savedPlan && (isSaved || hasChanges(plan))) await session.commit({ kind: "plan" });
   return {
     ...counts,
     outputs: session.state.outputs,
-    effort: effort(),
+    statistics: statistics(),
     warnings: leftBehindWarnings(plan.openCreates ?? []),
   };
 }
 
 /**
- * Plans, asks `approve`, and applies under one lock; undefined if it says no. A plan without changes is
- * applied too, which stores what the refresh found.
+ * Plans, calls `approve`, and applies, all under one lock. Returns undefined if the plan is not approved. A
+ * plan without changes is applied too, which stores what the refresh found.
  */
 export function applyFolder(
   folder: Folder,
   options: RunOptions,
-  approve: (proposal: Proposal) => Promise<boolean>,
+  approve: (planned: PlanWithSchemas) => Promise<boolean>,
 ): Promise<ApplySummary | undefined> {
-  return withPlan(folder, "OperationTypeApply", options, async (proposal, opened, session) => {
-    const approved = await approve(proposal);
+  return withPlan(folder, "OperationTypeApply", options, async (planned, opened, session) => {
+    const approved = await approve(planned);
     throwIfInterrupted(options);
-    return approved ? await carryOut(proposal.plan, opened, session, options) : undefined;
+    return approved ? await applyPlan(planned.plan, opened, session, options) : undefined;
   });
 }

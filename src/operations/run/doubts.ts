@@ -31,7 +31,7 @@ const ADVICE: Readonly<Record<OpenCreate["fate"], (creates: readonly OpenCreate[
     `in "holdfast state rm ${formatInstance(first!.address)}".`,
 };
 
-/** For whoever approves a plan. With the choice `stop`, it throws instead. */
+/** Returns the warnings to show before a plan is approved. With the choice `stop`, it throws instead. */
 export function planWarnings(creates: readonly OpenCreate[], choice: InDoubtChoice = "create"): Diagnostic[] {
   const began = "An earlier run began to create these and never learnt the result:";
   const blocking = creates.filter(({ fate }) => choice === "stop" && fate !== "filled");
@@ -52,7 +52,7 @@ export function planWarnings(creates: readonly OpenCreate[], choice: InDoubtChoi
   );
 }
 
-/** For the last lines of an apply that succeeded. */
+/** Returns the warnings to print at the end of an apply that succeeded. */
 export function leftBehindWarnings(creates: readonly OpenCreate[]): Diagnostic[] {
   const open = creates.filter(({ fate }) => fate !== "filled");
   if (open.length === 0) return [];
@@ -64,7 +64,7 @@ export function leftBehindWarnings(creates: readonly OpenCreate[]): Diagnostic[]
   return [warning("Objects may have been left behind", detail)];
 }
 
-/** For the last lines of an apply that did not. */
+/** Returns the warnings to print at the end of an apply that failed or was interrupted. */
 export function cutOffWarnings(inDoubt: readonly Operation[]): Diagnostic[] {
   const creates = inDoubt.filter(({ action }) => action === "create");
   if (creates.length === 0) return [];

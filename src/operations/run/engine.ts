@@ -16,13 +16,13 @@ import { createProviderPool, type Engine, type Progress, type ProviderSource } f
 import type { State } from "../../state/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { InDoubtChoice } from "./doubts.ts";
-import { requireProviderSources, type Site, stateProviders } from "../folder/folder.ts";
+import { requireProviderSources, stateProviders, type WorkingFolder } from "../folder/folder.ts";
 import { type ProviderOverride, providerSource } from "./providers.ts";
 import type { LockOptions } from "../session.ts";
 
 export interface EngineOptions extends Pick<LockOptions, "abort"> {
   readonly parallelism: number;
-  /** How often a transient failure is retried. By default as often as may be. */
+  /** How often a transient failure is retried. The default is `MAX_RETRIES`. */
   readonly retries?: number;
   /** Whether the calls of providers go through the gateway. By default they do. */
   readonly gateway?: boolean;
@@ -34,22 +34,22 @@ export interface EngineOptions extends Pick<LockOptions, "abort"> {
   readonly onProgress: (progress: Progress) => void;
 }
 
-/** What batching and retries have done for a run. */
-export interface Effort {
+/** How many API calls batching saved in a run, and how many steps were retried. */
+export interface RunStatistics {
   readonly savedCalls: number;
   readonly retriedSteps: number;
 }
 
-/** Disposing ends the providers, and then the gateway. */
+/** An engine that is ready to plan or apply. Disposing of it ends the providers, and then the gateway. */
 export interface OpenEngine extends AsyncDisposable {
   readonly engine: Engine;
   readonly source: ProviderSource;
   readonly planInputs: PlanInputs;
-  /** From the start of the run until now. */
-  effort(): Effort;
+  /** Returns the counts from the start of the run until now. */
+  statistics(): RunStatistics;
 }
 
-export function warnOf({ onProgress }: EngineOptions, diagnostics: readonly Diagnostic[]): void {
+export function reportWarnings({ onProgress }: EngineOptions, diagnostics: readonly Diagnostic[]): void {
   for (const diagnostic of diagnostics) onProgress({ kind: "warning", diagnostic });
 }
 
@@ -80,20 +80,21 @@ function requireVersions(planned: ReadonlyMap<string, string>, locked: ReadonlyM
 }
 
 /**
- * Loads the whole configuration and finds its providers, whose hosts `state` helps to settle. With `saved`, the
- * configuration is that of an earlier run, and the providers must still be its providers.
+ * Loads the whole configuration and finds its providers. `state` helps to decide which registry host each
+ * provider has. With `saved`, the configuration comes from a saved plan, and the providers must have the
+ * versions that the plan was made with.
  */
 export async function openEngine(
-  site: Site,
+  folder: WorkingFolder,
   state: State,
   variables: ReadonlyMap<string, Value>,
   options: EngineOptions,
   saved?: PlanInputs,
 ): Promise<OpenEngine> {
-  const { dir, cwd, workspace } = site;
+  const { dir, cwd, workspace } = folder;
   const { abort, parallelism } = options;
   requireProviderSources(stateProviders(state));
-  const installation = await openInstallation({ ...site, stateProviders: stateProviders(state) });
+  const installation = await openInstallation({ ...folder, stateProviders: stateProviders(state) });
   const { defaultHost, locateModule, packageDir } = installation;
   const providerVersions = new Map(
     installation.versions().map(({ provider, version }) => [providerIdentity(provider), version]),
@@ -105,12 +106,12 @@ export async function openEngine(
     workspace,
     defaultHost,
     locateModule,
-    pinnedFolder: pinnedFolders(dir, site.dataDir),
+    pinnedFolder: pinnedFolders(dir, folder.dataDir),
     packageDir,
     variables: ({ name }) => variables.get(name),
     ...saved && savedConfiguration(saved),
   });
-  warnOf(options, [...installation.warnings, ...warnings]);
+  reportWarnings(options, [...installation.warnings, ...warnings]);
   installation.checkLocked(config, (provider) => options.providers?.(provider) !== undefined);
 
   const retry = {
@@ -118,15 +119,15 @@ export async function openEngine(
     rules: await loadRetryRules(dir),
     dialect: ERROR_DIALECT,
   };
-  const source = providerSource(site, installation, abort.urgent, options.providers);
+  const source = providerSource(folder, installation, abort.urgent, options.providers);
   const gateway = options.gateway === false ? undefined : createGateway({
     batch: options.batch ?? true,
     parallelism,
-    env: site.env,
+    env: folder.env,
     dir,
     graceful: abort.graceful,
     urgent: abort.urgent,
-    onWarning: (diagnostic) => warnOf(options, [diagnostic]),
+    onWarning: (diagnostic) => reportWarnings(options, [diagnostic]),
   });
   const providers = createProviderPool(source, abort, gateway);
   let retriedSteps = 0;
@@ -155,7 +156,7 @@ export async function openEngine(
       moduleDirs: new Map([...walkConfig(config)].map(({ path, module }) => [path.join("."), module.dir])),
       providerVersions,
     },
-    effort: () => ({ savedCalls: Math.max(0, gateway?.savedCalls() ?? 0), retriedSteps }),
+    statistics: () => ({ savedCalls: Math.max(0, gateway?.savedCalls() ?? 0), retriedSteps }),
     async [Symbol.asyncDispose](): Promise<void> {
       await providers[Symbol.asyncDispose]();
       await gateway?.[Symbol.asyncDispose]();

@@ -1,7 +1,7 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/mod.ts";
 import { importInstance } from "../../plan/mod.ts";
 import { storeEdit } from "../state/edit.ts";
-import { type EngineOptions, openEngine, warnOf } from "./engine.ts";
+import { type EngineOptions, openEngine, reportWarnings } from "./engine.ts";
 import type { Folder } from "../folder/folder.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
 import { rootVariables } from "../folder/variables.ts";
@@ -14,7 +14,7 @@ export async function importIntoFolder(
   options: LockOptions & EngineOptions,
 ): Promise<void> {
   const { values: variables, warnings } = await rootVariables(folder, false);
-  warnOf(options, warnings);
+  reportWarnings(options, warnings);
   await withState(folder, "OperationTypeImport", options, async (session) => {
     const { state, inDoubt } = session;
     await using opened = await openEngine(folder, state, variables, options);

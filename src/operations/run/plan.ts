@@ -4,7 +4,13 @@ import type { Session } from "../../persist/mod.ts";
 import { createPlan, type Plan, type PlanMode } from "../../plan/mod.ts";
 import { loadSchemas, type Schemas } from "../../runtime/mod.ts";
 import { planWarnings } from "./doubts.ts";
-import { type Effort, type EngineOptions, type OpenEngine, openEngine, warnOf } from "./engine.ts";
+import {
+  type EngineOptions,
+  type OpenEngine,
+  openEngine,
+  reportWarnings,
+  type RunStatistics,
+} from "./engine.ts";
 import type { Folder } from "../folder/folder.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
 import { rootVariables } from "../folder/variables.ts";
@@ -17,22 +23,24 @@ export interface RunOptions extends LockOptions, EngineOptions {
   readonly replace: readonly InstanceAddress[];
 }
 
-/** A plan, with the schemas that it takes to show it. */
-export interface Proposal {
+/** A plan, with the schemas that are needed to show it. */
+export interface PlanWithSchemas {
   readonly plan: Plan;
   readonly schemas: Schemas;
-  /** Set where the plan is the result of the run. */
-  readonly effort?: Effort;
+  /** Set only if the run ends with the plan, and does not go on to apply it. */
+  readonly statistics?: RunStatistics;
 }
 
-/** Warns of what whoever approves `plan` must know, and fetches its schemas. */
-export async function proposalOf(
+/**
+ * Reports the warnings that the user must see before approving `plan`, and loads the schemas to show it with.
+ */
+export async function prepareForApproval(
   plan: Plan,
   { source }: OpenEngine,
   options: LockOptions & EngineOptions,
-): Promise<Proposal> {
+): Promise<PlanWithSchemas> {
   throwIfInterrupted(options);
-  warnOf(options, planWarnings(plan.openCreates ?? [], options.inDoubt));
+  reportWarnings(options, planWarnings(plan.openCreates ?? [], options.inDoubt));
   const shown = new Set([...plan.changes, ...plan.drift].map(({ provider }) => provider.provider));
   return { plan, schemas: await loadSchemas(source, shown) };
 }
@@ -42,7 +50,7 @@ export async function withPlan<T>(
   folder: Folder,
   operation: string,
   options: RunOptions,
-  use: (proposal: Proposal, opened: OpenEngine, session: Session) => Promise<T>,
+  use: (planned: PlanWithSchemas, opened: OpenEngine, session: Session) => Promise<T>,
 ): Promise<T> {
   const { mode, refresh, targets, excludes, replace } = options;
   if (folder.root.files.size === 0 && mode !== "destroy") {
@@ -52,9 +60,10 @@ export async function withPlan<T>(
         'If that is what you want, run "holdfast destroy".',
     );
   }
-  // Before the lock, so that nobody waits while a person is asked for a value.
+  // Variables are read before the lock is taken, so that no other run waits while a person is asked for a
+  // value.
   const { values: variables, warnings } = await rootVariables(folder, false);
-  warnOf(options, warnings);
+  reportWarnings(options, warnings);
 
   return await withState(folder, operation, options, async (session) => {
     const { state, inDoubt } = session;
@@ -70,16 +79,19 @@ export async function withPlan<T>(
       excludes,
       replace,
     });
-    return await use(await proposalOf(plan, opened, options), opened, session);
+    return await use(await prepareForApproval(plan, opened, options), opened, session);
   });
 }
 
-/** Stores what a killed run left in the journal, and nothing else: not even the refresh. */
-export function planFolder(folder: Folder, options: RunOptions): Promise<Proposal> {
+/**
+ * Makes a plan. It stores what a killed run left in the journal, and nothing else, not even what the refresh
+ * found.
+ */
+export function planFolder(folder: Folder, options: RunOptions): Promise<PlanWithSchemas> {
   return withPlan(
     folder,
     "OperationTypePlan",
     options,
-    (proposal, { effort }) => Promise.resolve({ ...proposal, effort: effort() }),
+    (planned, { statistics }) => Promise.resolve({ ...planned, statistics: statistics() }),
   );
 }

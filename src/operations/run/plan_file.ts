@@ -13,9 +13,9 @@ import {
 import type { Folder } from "../folder/folder.ts";
 import { readIfPresent } from "../folder/optional_file.ts";
 
-const OWN_WORK = /\.(?:(?:tf|tofu|tfvars)(?:\.json)?|tfstate(?:\..*)?|lock\.hcl)$/;
+const CONFIG_OR_STATE_FILE = /\.(?:(?:tf|tofu|tfvars)(?:\.json)?|tfstate(?:\..*)?|lock\.hcl)$/;
 
-/** The bytes of a plan or state that the user named. */
+/** Reads a saved plan or a state file that the user named. */
 export async function readNamedFile(dir: string, name: string): Promise<Uint8Array> {
   const path = pathFrom(dir, name);
   if (pathKind(path) === "folder") {
@@ -34,16 +34,19 @@ export async function readNamedFile(dir: string, name: string): Promise<Uint8Arr
   );
 }
 
-/** Where the plan goes, past any symbolic link. A slip in `-out` must not cost a state or a configuration. */
+/**
+ * Returns the path to write the plan to, with symbolic links followed. It refuses a state or a configuration
+ * file, which a mistyped `-out` must not overwrite.
+ */
 export async function planDestination({ dir, backend }: Folder, name: string): Promise<string> {
   const named = pathFrom(dir, name);
   if (isSpecialFile(named)) return named;
   if (pathKind(named) === "folder") fail("Cannot save the plan", `${name} is a folder. Name a file.`);
   const path = await systemFiles.resolve(named)
     .catch((thrown) => fail("Cannot save the plan", `Writing ${named}: ${messageOf(thrown)}`));
-  // The location of a remote state is no path.
+  // The location of a remote state is not a path, so resolving it may fail.
   const isState = path === await systemFiles.resolve(resolve(dir, backend.location)).catch(() => undefined);
-  const existing = OWN_WORK.test(path) ? await readIfPresent(path) : undefined;
+  const existing = CONFIG_OR_STATE_FILE.test(path) ? await readIfPresent(path) : undefined;
   if (!isState && (!existing?.length || looksLikePlan(existing))) return path;
   return fail(
     "Invalid value for -out",

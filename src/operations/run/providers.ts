@@ -7,13 +7,16 @@ import {
   reattachedFactory,
 } from "../../providers/mod.ts";
 import type { ProviderSource } from "../../runtime/mod.ts";
-import { dataDirOf, type Site } from "../folder/folder.ts";
+import { dataDirOf, type WorkingFolder } from "../folder/folder.ts";
 import { remoteOutputs } from "../backend/remote_state.ts";
 
 /** A caller's own provider for an address, or undefined for the installed one. */
 export type ProviderOverride = (provider: ProviderAddress) => ProviderFactory | undefined;
 
-/** A plugin's checksum is verified only when it is first needed. */
+/**
+ * Puts off `load` until the provider is first needed, so that the checksum of an unused plugin is never
+ * verified.
+ */
 function onDemand(load: () => Promise<ProviderFactory>): ProviderFactory {
   let factory: Promise<ProviderFactory> | undefined;
   return {
@@ -26,9 +29,9 @@ function onDemand(load: () => Promise<ProviderFactory>): ProviderFactory {
   };
 }
 
-/** Gives the same factory each time for one provider, so that its schema is loaded once. */
+/** Returns the same factory each time for one provider, so that its schema is loaded once. */
 export function providerSource(
-  site: Pick<Site, "dir" | "env">,
+  folder: Pick<WorkingFolder, "dir" | "env">,
   installation: Installation,
   urgent: AbortSignal,
   override?: ProviderOverride,
@@ -38,14 +41,14 @@ export function providerSource(
     if (formatProvider(address) === formatProvider(BUILTIN_PROVIDER)) {
       return builtinFactory({
         readRemoteState: (type, config, workspace) =>
-          remoteOutputs(type, config, { dir: site.dir, dataDir: dataDirOf(site), workspace }),
+          remoteOutputs(type, config, { dir: folder.dir, dataDir: dataDirOf(folder), workspace }),
       });
     }
     const running = installation.reattached(address);
     if (running) return reattachedFactory(running, urgent);
     return onDemand(async () => {
       const executable = await installation.executable(address);
-      return pluginFactory({ address, executable, dir: site.dir, cacheDir: userCacheDir(), urgent });
+      return pluginFactory({ address, executable, dir: folder.dir, cacheDir: userCacheDir(), urgent });
     });
   };
   return (address) => {

@@ -15,13 +15,13 @@ import {
 import type { ImportKey } from "../../wording/mod.ts";
 import { storeEntries } from "../state/edit.ts";
 import { openEngine } from "./engine.ts";
-import { type FolderOptions, openSite } from "../folder/folder.ts";
+import { type FolderOptions, openWorkingFolder } from "../folder/folder.ts";
 import { type LockOptions, withSession } from "../session.ts";
 import type { StateFolder } from "../folder/state_folder.ts";
 import { rootVariables } from "../folder/variables.ts";
 
 /** An operation in doubt, with what its provider could tell. */
-export interface Doubt extends Operation {
+export interface OperationInDoubt extends Operation {
   /** Whether the next apply finishes it. */
   readonly canFinish?: boolean;
   /** Why it cannot be finished, as the end of a sentence. */
@@ -31,7 +31,7 @@ export interface Doubt extends Operation {
 }
 
 export interface RecoveryReport extends Recovery {
-  readonly inDoubt: readonly Doubt[];
+  readonly inDoubt: readonly OperationInDoubt[];
   /** The objects of cut-off creates that are now in the state. */
   readonly learnt?: readonly {
     readonly address: Operation["address"];
@@ -43,7 +43,10 @@ export interface RecoveryReport extends Recovery {
 /** A cloud that cannot be reached, or an object that takes long to become ready, must not hold up a recovery. */
 const LOOKUP_LIMIT_MS = 60_000;
 
-/** Ends the providers at the first interrupt or at the limit, since they change nothing. */
+/**
+ * Returns an abort machine that ends the providers at the first interrupt or at the time limit. That is safe,
+ * since a look-up changes nothing.
+ */
 function lookupAbort(abort: Abort): Abort {
   const ended = AbortSignal.any([abort.graceful, AbortSignal.timeout(LOOKUP_LIMIT_MS)]);
   return { ...abort, graceful: ended, urgent: ended };
@@ -61,23 +64,26 @@ function lookupWarning(thrown: unknown): Diagnostic {
 
 /** Fills `learnt`, and puts the objects that it finds in `state`. */
 async function askProviders(
-  where: FolderOptions,
+  folderOptions: FolderOptions,
   options: LockOptions,
   found: { state: State; inDoubt: readonly Operation[]; learnt: Map<string, CreateStatus> },
 ): Promise<void> {
-  const site = await openSite(where);
-  const { values: variables } = await rootVariables(site, false);
+  const folder = await openWorkingFolder(folderOptions);
+  const { values: variables } = await rootVariables(folder, false);
   const engineOptions = {
     abort: lookupAbort(options.abort),
     parallelism: 10,
     batch: false,
     onProgress(): void {},
   };
-  await using opened = await openEngine(site, found.state, variables, engineOptions);
+  await using opened = await openEngine(folder, found.state, variables, engineOptions);
   await learnCreates(opened.engine, { ...found, variables, complete: true });
 }
 
-/** What it stores is the rest of the creates' own work, so a saved plan that began them can still resume. */
+/**
+ * Returns the journal entries that store what the look-up found. They count as the work of the creates
+ * themselves, so that a saved plan which began those creates can still resume.
+ */
 function entriesFor(session: Session, state: State, learnt: ReadonlyMap<string, CreateStatus>): Entry[] {
   const changes = diffStates(session.state, state);
   const idsOf = (kind: CreateStatus["kind"]): string[] =>
@@ -98,13 +104,13 @@ function entriesFor(session: Session, state: State, learnt: ReadonlyMap<string, 
 }
 
 /**
- * Stores the result of a journal that a killed run left. Given `where`, it also asks the providers of that folder
+ * Stores the result of a journal that a killed run left. Given `folderOptions`, it also asks the providers of that folder
  * what the creates in doubt have made, and stores those objects.
  */
 export function recoverFolder(
   folder: StateFolder,
   options: LockOptions,
-  where?: FolderOptions,
+  folderOptions?: FolderOptions,
 ): Promise<RecoveryReport> {
   return withSession(folder, "OperationTypeRecover", options, async (session) => {
     await session.recover();
@@ -113,8 +119,8 @@ export function recoverFolder(
     const learnt = new Map(
       inDoubt.filter(wasNeverSent).map(({ id }): [string, CreateStatus] => [id, { kind: "settled" }]),
     );
-    if (where && inDoubt.some(isLearnable)) {
-      await askProviders(where, options, { state, inDoubt, learnt })
+    if (folderOptions && inDoubt.some(isLearnable)) {
+      await askProviders(folderOptions, options, { state, inDoubt, learnt })
         .catch((thrown) => options.onNotice({ kind: "warning", diagnostic: lookupWarning(thrown) }));
     }
     await storeEntries(session, entriesFor(session, state, learnt));
@@ -122,7 +128,7 @@ export function recoverFolder(
       each?.kind === "adopted" || (each?.kind === "unfinished" && each.isStored);
     return {
       ...session.recovery,
-      inDoubt: session.inDoubt.map((operation): Doubt => {
+      inDoubt: session.inDoubt.map((operation): OperationInDoubt => {
         const each = learnt.get(operation.id);
         return each?.kind === "unknown"
           ? { ...operation, reason: each.reason, found: each.found }

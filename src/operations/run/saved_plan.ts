@@ -14,23 +14,27 @@ import {
 } from "../../state/mod.ts";
 import { valueToJson } from "../../values/mod.ts";
 import { listed, printableLine } from "../../wording/mod.ts";
-import { type ApplySummary, carryOut } from "./apply.ts";
+import { applyPlan, type ApplySummary } from "./apply.ts";
 import { initialisedBackend, openBackend, recordedBackend } from "../backend/backend.ts";
 import { type EngineOptions, openEngine } from "./engine.ts";
-import { type FolderOptions, openFolder, openSite } from "../folder/folder.ts";
-import { type Proposal, proposalOf, type RunOptions, withPlan } from "./plan.ts";
+import { type FolderOptions, openFolder, openWorkingFolder } from "../folder/folder.ts";
+import { type PlanWithSchemas, prepareForApproval, type RunOptions, withPlan } from "./plan.ts";
 import { planDestination, readNamedFile, writePlanFile } from "./plan_file.ts";
 import { savedPlanVariables } from "./saved_variables.ts";
 import { type LockOptions, withState } from "../session.ts";
 
 /** Plans as `planFolder` does, and saves the plan as `name`. */
-export async function savePlan(where: FolderOptions, options: RunOptions, name: string): Promise<Proposal> {
-  const folder = await openFolder(where);
+export async function savePlan(
+  folderOptions: FolderOptions,
+  options: RunOptions,
+  name: string,
+): Promise<PlanWithSchemas> {
+  const folder = await openFolder(folderOptions);
   const path = await planDestination(folder, name);
   const backend = await initialisedBackend(folder);
-  const statePath = where.stateFiles?.path;
-  return await withPlan(folder, "OperationTypePlan", options, async (proposal, opened, session) => {
-    const { plan } = proposal;
+  const statePath = folderOptions.stateFiles?.path;
+  return await withPlan(folder, "OperationTypePlan", options, async (planned, opened, session) => {
+    const { plan } = planned;
     const isEphemeral = (name: string): boolean => opened.engine.config.module.variables.get(name)!.ephemeral;
     await writePlanFile(path, {
       ...opened.planInputs,
@@ -42,7 +46,7 @@ export async function savePlan(where: FolderOptions, options: RunOptions, name: 
       baseState: session.state,
       inDoubt: session.inDoubt.map(({ id }) => id),
     });
-    return { ...proposal, effort: opened.effort() };
+    return { ...planned, statistics: opened.statistics() };
   });
 }
 
@@ -50,7 +54,10 @@ export async function readSavedPlan(dir: string, name: string): Promise<SavedPla
   return decodeSavedPlan(await readNamedFile(dir, name), name);
 }
 
-/** The serial alone would miss a journal that is not stored yet, and a state that was edited by hand. */
+/**
+ * Says how the state differs from the one that the plan was made from, if it does. Comparing serials alone
+ * would miss a journal that is not stored yet, and a state that was edited by hand.
+ */
 function staleness({ baseState: base, inDoubt }: SavedPlan, session: Session): string | undefined {
   const { state } = session;
   if (state.lineage !== base.lineage) {
@@ -69,7 +76,10 @@ function staleness({ baseState: base, inDoubt }: SavedPlan, session: Session): s
   return 'The operations in doubt have changed since it was made; "holdfast recover" lists them.';
 }
 
-/** The state is not the one that the plan was made from. That is right only if the plan's own runs made the difference. */
+/**
+ * Called when the state is not the one that the plan was made from. Refuses to go on, unless earlier applies
+ * of this same plan made all the differences.
+ */
 function refuseForeignChanges(
   { baseState }: SavedPlan,
   { state, inDoubt }: Session,
@@ -101,17 +111,17 @@ function repeatedCreates({ changes }: Plan, inDoubt: readonly Operation[]): Open
 }
 
 /**
- * Applies `saved` to the state that it was made from, or does the rest of it where its own runs have stopped.
- * `onStart` sees it once that is certain.
+ * Applies `saved` to the state that it was made from, or resumes it where an earlier apply of it stopped.
+ * `onStart` is called with the plan once it is certain that the apply will start.
  */
 export async function applySavedPlan(
-  where: FolderOptions,
+  folderOptions: FolderOptions,
   saved: SavedPlan,
   options: LockOptions & EngineOptions,
-  onStart: (proposal: Proposal) => void,
+  onStart: (planned: PlanWithSchemas) => void,
 ): Promise<ApplySummary> {
-  const site = await openSite(where, snapshotReader(saved.files));
-  const { workspace } = site;
+  const folder = await openWorkingFolder(folderOptions, snapshotReader(saved.files));
+  const { workspace } = folder;
   if (workspace !== saved.workspace) {
     fail(
       "The saved plan is for another workspace",
@@ -119,19 +129,19 @@ export async function applySavedPlan(
         "Select the plan's workspace, or plan again.",
     );
   }
-  const variables = await savedPlanVariables(site, saved);
-  const path = where.stateFiles?.path ?? (saved.statePath && resolve(site.dir, saved.statePath));
-  const backend = await openBackend(await recordedBackend(saved.backend), site, {
-    ...where.stateFiles,
+  const variables = await savedPlanVariables(folder, saved);
+  const path = folderOptions.stateFiles?.path ?? (saved.statePath && resolve(folder.dir, saved.statePath));
+  const backend = await openBackend(await recordedBackend(saved.backend), folder, {
+    ...folderOptions.stateFiles,
     path,
   });
 
-  return await withState({ ...site, backend }, "OperationTypeApply", options, async (session) => {
+  return await withState({ ...folder, backend }, "OperationTypeApply", options, async (session) => {
     const { state, inDoubt, savedPlan } = session;
     const reason = staleness(saved, session);
     const progress = reason !== undefined && savedPlan?.id === saved.id ? savedPlan : undefined;
     if (reason !== undefined) refuseForeignChanges(saved, session, reason, progress);
-    await using opened = await openEngine(site, state, variables, options, saved);
+    await using opened = await openEngine(folder, state, variables, options, saved);
     const approved = { ...saved.plan, variables, openCreates: repeatedCreates(saved.plan, inDoubt) };
     const isStored = (change: StateChange): boolean =>
       progress !== undefined && slotOf(change) in progress.slots;
@@ -145,8 +155,8 @@ export async function applySavedPlan(
       })
       : approved;
     if (progress) options.onNotice({ kind: "resuming" });
-    const proposal = await proposalOf(plan, opened, options);
-    onStart(proposal);
-    return await carryOut(proposal.plan, opened, session, options, saved.id);
+    const planned = await prepareForApproval(plan, opened, options);
+    onStart(planned);
+    return await applyPlan(planned.plan, opened, session, options, saved.id);
   });
 }

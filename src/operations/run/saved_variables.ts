@@ -3,7 +3,7 @@ import { type Diagnostic, error, throwIfErrors } from "../../diagnostics/mod.ts"
 import { convertToConstraint } from "../../lang/mod.ts";
 import type { SavedPlan } from "../../planfile/mod.ts";
 import { ConversionError, identical, stringValue, type Value } from "../../values/mod.ts";
-import type { Site } from "../folder/folder.ts";
+import type { WorkingFolder } from "../folder/folder.ts";
 
 function agree({ constraint }: Variable, given: Value, planned: Value | undefined): boolean {
   if (planned === undefined) return false;
@@ -16,8 +16,14 @@ function agree({ constraint }: Variable, given: Value, planned: Value | undefine
   }
 }
 
-/** Only the command line counts: the environment and the folder's files may have moved on, as its code may. */
-async function refuseOtherValues({ dir, root, variables }: Site, { plan }: SavedPlan): Promise<void> {
+/**
+ * Refuses a `-var` or `-var-file` that contradicts the plan. The environment and the folder's own files are
+ * not checked, since they may have changed after planning, as the configuration may.
+ */
+async function refuseOtherValues(
+  { dir, root, variables }: WorkingFolder,
+  { plan }: SavedPlan,
+): Promise<void> {
   const { module } = root;
   const { values } = await collectVariables({
     module,
@@ -37,15 +43,22 @@ async function refuseOtherValues({ dir, root, variables }: Site, { plan }: Saved
   }));
 }
 
-/** The plan's own values, and the ephemeral ones, which it does not hold. */
-export async function savedPlanVariables(site: Site, saved: SavedPlan): Promise<Map<string, Value>> {
-  await refuseOtherValues(site, saved);
+/**
+ * Returns the variables for applying a saved plan: the values in the plan, and fresh values for the ephemeral
+ * variables, which a plan does not store.
+ */
+export async function savedPlanVariables(
+  folder: WorkingFolder,
+  saved: SavedPlan,
+): Promise<Map<string, Value>> {
+  await refuseOtherValues(folder, saved);
   const values = new Map(saved.plan.variables);
-  const { dir, env, root: { module }, variables: { args, ask } } = site;
+  const { dir, env, root: { module }, variables: { args, ask } } = folder;
   const ephemeral = [...module.variables.values()].filter((variable) => variable.ephemeral);
   if (ephemeral.length === 0) return values;
 
-  // One that was set needs a value even if it has a default. The others are never asked for.
+  // An ephemeral variable that was set at plan time needs a value even if it has a default. The user is never
+  // asked for any other variable.
   const variables = new Map([...module.variables].map(([name, variable]) => [name, {
     ...variable,
     default: saved.ephemeralVariables.includes(name) ? undefined : stringValue(""),

@@ -4,30 +4,36 @@ import { type Progress, validate } from "../../runtime/mod.ts";
 import { emptyState } from "../../state/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import { openEngine } from "./engine.ts";
-import { type FolderOptions, openSite, type Site } from "../folder/folder.ts";
+import { type FolderOptions, openWorkingFolder, type WorkingFolder } from "../folder/folder.ts";
 import { interruption } from "../session.ts";
 import { rootVariables } from "../folder/variables.ts";
 
 const PARALLELISM = 10;
 
-/** Only a module's source or version reads these, so a mistake in a file that nobody named is a warning. */
-async function earlyVariables(site: Site, warnings: Diagnostic[]): Promise<ReadonlyMap<string, Value>> {
+/**
+ * Collects the root variables. In validation only a module's source or version reads them, so an error is
+ * reported as a warning unless the user passed `-var` or `-var-file`.
+ */
+async function earlyVariables(
+  folder: WorkingFolder,
+  warnings: Diagnostic[],
+): Promise<ReadonlyMap<string, Value>> {
   try {
-    return (await rootVariables(site, true)).values;
+    return (await rootVariables(folder, true)).values;
   } catch (thrown) {
-    if (site.variables.args.length > 0) throw thrown;
+    if (folder.variables.args.length > 0) throw thrown;
     for (const found of diagnosticsOf(thrown)) warnings.push({ ...found, severity: "warning" });
     return new Map();
   }
 }
 
 async function check(options: FolderOptions, abort: Abort, warnings: Diagnostic[]): Promise<void> {
-  const site = await openSite(options);
+  const folder = await openWorkingFolder(options);
   const onProgress = (progress: Progress): void => {
     if (progress.kind === "warning") warnings.push(progress.diagnostic);
   };
-  const variables = await earlyVariables(site, warnings);
-  await using open = await openEngine(site, emptyState(), variables, {
+  const variables = await earlyVariables(folder, warnings);
+  await using open = await openEngine(folder, emptyState(), variables, {
     abort,
     onProgress,
     parallelism: PARALLELISM,

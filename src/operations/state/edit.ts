@@ -12,7 +12,10 @@ export function requireState(found: StateWithDoubts, { backend }: StateFolder): 
   fail("No state found", `There is no state at ${backend.location}. Check the folder and the workspace.`);
 }
 
-/** The changes are stored all or not at all. New doubts go first, so a crash can repeat one but not lose it. */
+/**
+ * Stores an edit of the state, with all of its changes or none. Operations that it puts in doubt are written
+ * first, so a crash can duplicate one but never lose it.
+ */
 export async function storeEdit(
   session: Session,
   { changes, settled = [], opened = [] }: StateEdit,
@@ -26,7 +29,7 @@ export async function storeEdit(
 }
 
 export async function storeEntries(session: Session, entries: readonly Entry[]): Promise<void> {
-  // A refusal also rejects `record`.
+  // The callbacks can be empty, because `session.record` rejects if an entry is refused.
   const events = entries.map((entry) => ({ entry, acknowledge(): void {}, refuse(): void {} }));
   if (events.length > 0) await session.record(ReadableStream.from(events));
 }

@@ -16,7 +16,10 @@ export function refuseAbsent(names: readonly string[]): never {
   );
 }
 
-/** The instances at `targets`, or without any all, and with `id` only those that have it. */
+/**
+ * Lists the instances at `targets`, or all instances if there are no targets. With `id`, it lists only those
+ * that have that id.
+ */
 export async function listInstances(
   folder: StateFolder,
   targets: readonly Target[],

@@ -11,7 +11,7 @@ import { type StateFolder, withDatedBackup } from "../folder/state_folder.ts";
 export interface MoveOptions extends LockOptions {
   readonly from: Target;
   readonly to: Target;
-  /** Only reads. */
+  /** Reports what would move, and changes nothing. */
   readonly dryRun: boolean;
   /** The file to move into, if not the folder's own state. */
   readonly out: Pick<StateFiles, "path" | "backupPath">;
@@ -22,13 +22,16 @@ async function otherState(
   { path, backupPath }: MoveOptions["out"],
 ): Promise<StateFolder | undefined> {
   if (path === undefined) return undefined;
-  // The location of a remote state is no path.
+  // The location of a remote state is not a path, so resolving it may fail.
   const own = await systemFiles.resolve(folder.backend.location).catch(() => undefined);
   if (own === await systemFiles.resolve(path)) return undefined;
   return { ...folder, backend: await withDatedBackup(path, backupPath) };
 }
 
-/** Two states cannot change as one. The destination goes first, so a crash leaves two copies and never none. */
+/**
+ * Two states cannot be written atomically. The destination is written first, so a crash may leave the objects
+ * in both states but never in neither.
+ */
 async function storeInBoth(move: Move, source: Session, destination: Session): Promise<void> {
   await storeEdit(destination, move.arriving);
   try {

@@ -3,7 +3,9 @@ import { storeEdit } from "./edit.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
 import type { StateFolder } from "../folder/state_folder.ts";
 
-/** Replaces the stored state. Operations in doubt stay so, unless `pushed` has the object of a create. */
+/**
+ * Replaces the stored state. Operations in doubt stay in doubt, except a create whose object is in `pushed`.
+ */
 export function pushState(
   folder: StateFolder,
   pushed: State,

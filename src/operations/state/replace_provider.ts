@@ -4,7 +4,10 @@ import { requireState, storeEdit } from "./edit.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
 import type { StateFolder } from "../folder/state_folder.ts";
 
-/** Full addresses. There are two providers on a side if the state uses both public registries. */
+/**
+ * What `state replace-provider` is about to change, as full addresses. `from` and `to` can list two providers
+ * if the state uses both public registries.
+ */
 export interface ProviderReplacement {
   readonly from: readonly string[];
   readonly to: readonly string[];
@@ -14,11 +17,11 @@ export interface ProviderReplacement {
 export interface ReplaceProviderOptions extends LockOptions {
   readonly from: ProviderSourceAddress;
   readonly to: ProviderSourceAddress;
-  /** Asked under the lock, and only if any resource matches. */
+  /** Called under the lock, and only if some resource matches. */
   approve(replacement: ProviderReplacement): Promise<boolean>;
 }
 
-/** Gives the number of resources that were changed, or undefined if that was not approved. */
+/** Returns the number of resources that were changed, or undefined if that was not approved. */
 export function replaceStateProvider(
   folder: StateFolder,
   options: ReplaceProviderOptions,

@@ -12,11 +12,11 @@ import { openStateFolder } from "../folder/state_folder.ts";
 
 /** The current object of an instance, with the schema of its provider alone. It takes no lock. */
 export async function readInstance(
-  where: FolderOptions,
+  folderOptions: FolderOptions,
   address: InstanceAddress,
   abort: Abort,
 ): Promise<{ object: StoredObject; provider: InstanceState["provider"]; schemas: Schemas }> {
-  const folder = await openStateFolder(where);
+  const folder = await openStateFolder(folderOptions);
   const found = await readState(folder.backend);
   requireState(found, folder);
   const { current: object, provider } = getInstance(found.state, address) ?? {};
@@ -30,10 +30,12 @@ export async function readInstance(
   }
   requireProviderSources([provider.provider]);
   const installation = await openInstallation({
-    ...where,
-    dataDir: dataDirOf(where),
+    ...folderOptions,
+    dataDir: dataDirOf(folderOptions),
     stateProviders: stateProviders(found.state),
   });
-  const schemas = await loadSchemas(providerSource(where, installation, abort.urgent), [provider.provider]);
+  const schemas = await loadSchemas(providerSource(folderOptions, installation, abort.urgent), [
+    provider.provider,
+  ]);
   return { object, provider, schemas };
 }

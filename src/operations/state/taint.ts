@@ -5,7 +5,7 @@ import { storeEdit } from "./edit.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
 import type { StateFolder } from "../folder/state_folder.ts";
 
-/** False if the instance has no current object. */
+/** Taints or untaints an instance. Returns false if the instance has no current object. */
 export function setTainted(
   folder: StateFolder,
   address: InstanceAddress,

@@ -4,10 +4,10 @@ import { quote } from "../../addresses/mod.ts";
 import { type Json, stringifyJson } from "../../values/mod.ts";
 import { printableLine } from "../../wording/mod.ts";
 import type { StateDetail } from "../overview.ts";
-import type { Page } from "./document.ts";
-import { attributesOf, inspector, type Item, type Items, sameItem } from "./items.ts";
+import type { WebPage } from "./document.ts";
+import { attributesOf, inspector, sameItem, type StateItem, type StateItems } from "./items.ts";
 import type { Leaf } from "./leaves.ts";
-import { linkFrom, type Place } from "./links.ts";
+import { linkFrom, type PageRequest } from "./links.ts";
 import {
   anchor,
   badge,
@@ -26,25 +26,25 @@ export type VersionName = number | "current";
 
 export interface Comparison {
   /** Absent when one version is shown by itself. */
-  readonly before?: Items;
-  readonly after: Items;
-  /** What it marks stays hidden in older versions too. */
-  readonly current: Items;
+  readonly before?: StateItems;
+  readonly after: StateItems;
+  /** The current state. Whatever it marks as sensitive stays hidden in older versions too. */
+  readonly current: StateItems;
 }
 
-interface Entry {
+interface ItemChange {
   readonly name: string;
-  readonly before?: Item;
-  readonly after?: Item;
+  readonly before?: StateItem;
+  readonly after?: StateItem;
 }
 
 const CHANGE_TONES = { added: "good", changed: "warn", removed: "bad" } as const;
 
-function changeOf({ before, after }: Entry): keyof typeof CHANGE_TONES {
+function changeOf({ before, after }: ItemChange): keyof typeof CHANGE_TONES {
   return !before ? "added" : after ? "changed" : "removed";
 }
 
-function entriesOf({ before, after }: Comparison): Entry[] {
+function entriesOf({ before, after }: Comparison): ItemChange[] {
   return [...new Set([...after.keys(), ...before?.keys() ?? []])]
     .map((name) => ({ name, before: before?.get(name), after: after.get(name) }))
     .filter((entry) => !entry.before || !entry.after || !sameItem(entry.before, entry.after));
@@ -54,7 +54,7 @@ function differs(a: Json = null, b: Json = null): boolean {
   return stringifyJson(a) !== stringifyJson(b);
 }
 
-function changedNames({ before, after }: Entry): Content {
+function changedNames({ before, after }: ItemChange): Content {
   if (!before || !after) return undefined;
   const [old, next] = [attributesOf(before), attributesOf(after)];
   const names = [...new Set([...next.keys(), ...old.keys()])].filter((name) =>
@@ -82,19 +82,23 @@ function valueTable(sides: readonly (readonly [heading: string, leaves: readonly
   return rows.length > 0 && table(["Attribute", ...sides.map(([heading]) => heading)], rows);
 }
 
-function entryList(entries: readonly Entry[], { before, after, current }: Comparison, place: Place): Content {
-  const { values } = place.query;
+function entryList(
+  entries: readonly ItemChange[],
+  { before, after, current }: Comparison,
+  request: PageRequest,
+): Content {
+  const { values } = request.query;
   const inspect = values === undefined
     ? undefined
     : inspector([...new Set([before ?? after, after, current])]);
-  const render = (entry: Entry, index: number): Content => {
+  const render = (entry: ItemChange, index: number): Content => {
     const { name } = entry;
     const open = inspect && (values === "all" || values === name);
     const sides = entry.before && entry.after
       ? [["Before", entry.before], ["After", entry.after]] as const
       : [["Value", entry.after ?? entry.before]] as const;
     const toggle = open ? "Hide values" : "Show values";
-    const href = `${linkFrom(place, { values: open ? undefined : name })}#item-${index}`;
+    const href = `${linkFrom(request, { values: open ? undefined : name })}#item-${index}`;
     return html`<li id="item-${index}"><div class="tools"><span>${[
       before && [badge(CHANGE_TONES[changeOf(entry)], changeOf(entry)), " "],
       code(name),
@@ -110,12 +114,15 @@ function entryList(entries: readonly Entry[], { before, after, current }: Compar
   return html`<ul class="items">${entries.map(render)}</ul>`;
 }
 
-/** A searchable list of what differs, or with no `before` of all there is. `nothing` is said if it is empty. */
-export function listing(comparison: Comparison, place: Place, nothing: string): Content {
+/**
+ * Renders a searchable list of what differs, or of every item if there is no `before`. An empty list shows
+ * the text `nothing`.
+ */
+export function listing(comparison: Comparison, request: PageRequest, nothing: string): Content {
   const entries = entriesOf(comparison);
   if (entries.length === 0) return empty(nothing);
-  const found = entries.filter(({ name }) => matchesSearch(place, name));
-  const all = place.query.values === "all";
+  const found = entries.filter(({ name }) => matchesSearch(request, name));
+  const all = request.query.values === "all";
   const counts = comparison.before &&
     Object.entries(CHANGE_TONES).map(([change, tone]) => {
       const { length } = entries.filter((entry) => changeOf(entry) === change);
@@ -124,13 +131,13 @@ export function listing(comparison: Comparison, place: Place, nothing: string): 
   return [
     html`<div class="tools"><span class="tabs">${counts}${
       anchor(
-        linkFrom(place, { values: all ? undefined : "all" }),
+        linkFrom(request, { values: all ? undefined : "all" }),
         all ? "Hide all values" : "Show all values",
       )
-    }</span>${searchForm(place, "Filter by address")}</div>`,
+    }</span>${searchForm(request, "Filter by address")}</div>`,
     found.length === 0
       ? empty("No address contains that.")
-      : paged(found, place, (shown) => entryList(shown, comparison, place)),
+      : paged(found, request, (shown) => entryList(shown, comparison, request)),
   ];
 }
 
@@ -161,14 +168,14 @@ export function diffView(
   from: VersionName,
   to: VersionName,
   comparison: Comparison,
-  place: Place,
-): Page {
+  request: PageRequest,
+): WebPage {
   return {
     title: `Changes from ${versionTitle(from)} to ${versionTitle(to)}`,
     state: detail.name,
     body: [
       compareForm(detail, from, to),
-      listing(comparison, place, "Both have the same resources and outputs."),
+      listing(comparison, request, "Both have the same resources and outputs."),
     ],
   };
 }
@@ -177,8 +184,8 @@ export function resourcesView(
   state: string,
   version: VersionName,
   comparison: Comparison,
-  place: Place,
-): Page {
-  const body = listing(comparison, place, "It has no resources and no outputs.");
+  request: PageRequest,
+): WebPage {
+  const body = listing(comparison, request, "It has no resources and no outputs.");
   return { title: `Resources of ${versionTitle(version)}`, state, body };
 }

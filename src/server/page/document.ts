@@ -3,9 +3,9 @@ import { printableLine } from "../../wording/mod.ts";
 import { link } from "./links.ts";
 import { anchor, type Content, type Markup } from "./parts.ts";
 
-export interface Page {
+export interface WebPage {
   readonly title: string;
-  /** The state that the page belongs to, for the way back. */
+  /** The state that the page belongs to, which the breadcrumb links to. */
   readonly state?: string;
   /** Whether the page keeps itself up to date, and whether something is going on in it. */
   readonly live?: "busy" | "idle";
@@ -14,7 +14,7 @@ export interface Page {
 
 const POLL_MS = { busy: 1000, idle: 5000 } as const;
 
-export function documentOf({ title, state, live, body }: Page): Markup {
+export function documentOf({ title, state, live, body }: WebPage): Markup {
   const names = [title, ...state === undefined ? [] : [state], "holdfast"].map(printableLine);
   return html`
     <!DOCTYPE html>

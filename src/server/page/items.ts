@@ -13,7 +13,7 @@ import { objectName } from "../../wording/mod.ts";
 import { canBeSecret, type Leaf, leavesOf, stringsIn } from "./leaves.ts";
 import { isSecretAttribute, isSecretName, isSecretText } from "./secret_signs.ts";
 
-export type Item =
+export type StateItem =
   | {
     readonly kind: "object";
     readonly type: string;
@@ -23,10 +23,10 @@ export type Item =
   | { readonly kind: "output"; readonly json: Json; readonly sensitive: boolean };
 
 /** By name: objects in order of address, then outputs. */
-export type Items = ReadonlyMap<string, Item>;
+export type StateItems = ReadonlyMap<string, StateItem>;
 
-export function itemsOf(state: State | undefined): Items {
-  const items = new Map<string, Item>();
+export function itemsOf(state: State | undefined): StateItems {
+  const items = new Map<string, StateItem>();
   if (!state) return items;
   for (const stored of [...storedObjects(state)].sort((a, b) => compareInstances(a.address, b.address))) {
     const { address: { type }, object, provider } = stored;
@@ -42,7 +42,7 @@ export function itemsOf(state: State | undefined): Items {
   return items;
 }
 
-export function sameItem(a: Item, b: Item): boolean {
+export function sameItem(a: StateItem, b: StateItem): boolean {
   if (a.kind === "object") {
     return b.kind === "object" && a.provider === b.provider && objectsEqual(a.object, b.object);
   }
@@ -51,7 +51,7 @@ export function sameItem(a: Item, b: Item): boolean {
 }
 
 /** Provider private data and identities are left out here, so no view can show them. */
-export function attributesOf(item: Item | undefined): Map<string, Json> {
+export function attributesOf(item: StateItem | undefined): Map<string, Json> {
   if (!item) return new Map();
   if (item.kind === "output") return new Map([["value", item.json]]);
   const { attributesFlat, attributesJson } = item.object;
@@ -65,7 +65,7 @@ export function attributesOf(item: Item | undefined): Map<string, Json> {
   return new Map(isJsonObject(json) ? Object.entries(json) : []);
 }
 
-function marksOf(item: Item | undefined, attribute: string): Path[] {
+function marksOf(item: StateItem | undefined, attribute: string): Path[] {
   if (!item) return [];
   if (item.kind === "output") return item.sensitive ? [[]] : [];
   // terraform_data copies its input to its output, and leaves the marks behind.
@@ -75,24 +75,37 @@ function marksOf(item: Item | undefined, attribute: string): Path[] {
     .map((path) => path[0]?.kind === "attribute" ? path.slice(1) : []);
 }
 
-/** `twins` are the same item in other versions: what one of them marks is sensitive in all. */
+/**
+ * `otherVersions` holds the same item in other versions of the state. What one of them marks is sensitive in
+ * all.
+ */
 function itemLeaves(
-  item: Item,
-  twins: readonly (Item | undefined)[],
-  tells: (text: string) => boolean,
+  item: StateItem,
+  otherVersions: readonly (StateItem | undefined)[],
+  revealsSecret: (text: string) => boolean,
 ): Leaf[] {
   return [...attributesOf(item)].flatMap(([name, json]) => {
     const suspect = item.kind === "object" && canBeSecret(json) &&
       (isSecretName(name) || isSecretAttribute(item.type, name));
-    return leavesOf(name, json, suspect ? [[]] : twins.flatMap((twin) => marksOf(twin, name)), tells);
+    return leavesOf(
+      name,
+      json,
+      suspect ? [[]] : otherVersions.flatMap((other) => marksOf(other, name)),
+      revealsSecret,
+    );
   });
 }
 
 /** Shorter secrets occur inside other text by chance, so only their exact copies are hidden. */
 const MIN_EMBEDDED_LENGTH = 6;
 
-/** Gives an item's leaves, with all that is sensitive in any of these versions marked, and its copies too. */
-export function inspector(versions: readonly Items[]): (name: string, item: Item | undefined) => Leaf[] {
+/**
+ * Returns a function that lists an item's leaves. It marks all that is sensitive in any of these versions,
+ * and every copy of such a value.
+ */
+export function inspector(
+  versions: readonly StateItems[],
+): (name: string, item: StateItem | undefined) => Leaf[] {
   const secrets = new Set(
     versions.flatMap((items) => [...items.values()])
       .flatMap((item) => itemLeaves(item, [item], isSecretText))
@@ -100,7 +113,8 @@ export function inspector(versions: readonly Items[]): (name: string, item: Item
   );
   secrets.delete("");
   const long = [...secrets].filter(({ length }) => length >= MIN_EMBEDDED_LENGTH);
-  const tells = (text: string): boolean =>
+  const revealsSecret = (text: string): boolean =>
     secrets.has(text) || isSecretText(text) || long.some((secret) => text.includes(secret));
-  return (name, item) => item ? itemLeaves(item, versions.map((items) => items.get(name)), tells) : [];
+  return (name, item) =>
+    item ? itemLeaves(item, versions.map((items) => items.get(name)), revealsSecret) : [];
 }

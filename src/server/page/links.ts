@@ -1,20 +1,20 @@
-export type View = "./" | "summary" | "run" | "resources" | "diff" | "restore";
+export type ViewName = "./" | "summary" | "run" | "resources" | "diff" | "restore";
 export type Query = Readonly<Record<string, string | number | undefined>>;
 
 /** Every view is one step below the root and every link is relative, so a proxy's path prefix needs no setting. */
-export function link(view: View, query: Query = {}): string {
+export function link(view: ViewName, query: Query = {}): string {
   const pairs = Object.entries(query).flatMap(([key, value]) =>
     value === undefined || value === "" ? [] : [[key, String(value)]]
   );
   return pairs.length === 0 ? view : `${view}?${new URLSearchParams(pairs)}`;
 }
 
-/** A view with the query that it was asked with. */
-export interface Place {
-  readonly view: View;
+/** The view that the browser asked for, with its query. */
+export interface PageRequest {
+  readonly view: ViewName;
   readonly query: Readonly<Record<string, string | undefined>>;
 }
 
-export function linkFrom({ view, query }: Place, changes: Query): string {
+export function linkFrom({ view, query }: PageRequest, changes: Query): string {
   return link(view, { ...query, ...changes });
 }

@@ -3,9 +3,9 @@ import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Overview, StateDetail } from "../overview.ts";
 import { diffView, resourcesView, type VersionName } from "./diff_view.ts";
-import { documentOf, type Page } from "./document.ts";
-import { type Items, itemsOf } from "./items.ts";
-import { link, type Place, type View } from "./links.ts";
+import { documentOf, type WebPage } from "./document.ts";
+import { itemsOf, type StateItems } from "./items.ts";
+import { link, type PageRequest, type ViewName } from "./links.ts";
 import { anchor, empty } from "./parts.ts";
 import { restoreView } from "./restore_view.ts";
 import { runView } from "./run_view.ts";
@@ -33,10 +33,10 @@ const ASSETS = [
 ] as const;
 
 /** The query names something that is not there. */
-class Missing extends Error {}
+class NotFoundError extends Error {}
 
 function missing(reason: string): never {
-  throw new Missing(reason);
+  throw new NotFoundError(reason);
 }
 
 function versionNumber(text: string = ""): number {
@@ -47,7 +47,7 @@ function versionName(text: string = "current"): VersionName {
   return text === "current" ? text : versionNumber(text);
 }
 
-async function send(c: Context, page: Page, status: ContentfulStatusCode = 200): Promise<Response> {
+async function send(c: Context, page: WebPage, status: ContentfulStatusCode = 200): Promise<Response> {
   return c.html(await documentOf(page), status, HEADERS);
 }
 
@@ -56,24 +56,26 @@ export function createPage(overview: Overview): Hono {
 
   const route = (
     method: string,
-    view: View,
-    answer: (place: Place, c: Context) => Promise<Page | Response>,
+    view: ViewName,
+    answer: (request: PageRequest, c: Context) => Promise<WebPage | Response>,
   ): void => {
     app.on(method, view === "./" ? "/" : `/${view}`, async (c) => {
       try {
         const answered = await answer({ view, query: c.req.query() }, c);
         return answered instanceof Response ? answered : await send(c, answered);
       } catch (thrown) {
-        if (!(thrown instanceof Missing)) throw thrown;
+        if (!(thrown instanceof NotFoundError)) throw thrown;
         const body = empty([thrown.message, " ", anchor("./", "See all states")]);
         return await send(c, { title: "Not found", body }, 404);
       }
     });
   };
-  const detailAt = async ({ query: { state = "" } }: Place): Promise<StateDetail> =>
+  const detailAt = async ({ query: { state = "" } }: PageRequest): Promise<StateDetail> =>
     await overview.state(state) ?? missing(`There is no state named "${state}".`);
-  /** The current items, and a way to those of any version. */
-  const contentsOf = async (name: string): Promise<[Items, (version: VersionName) => Promise<Items>]> => {
+  /** Returns the items of the current state, and a function that loads those of any version. */
+  const contentsOf = async (
+    name: string,
+  ): Promise<[StateItems, (version: VersionName) => Promise<StateItems>]> => {
     const current = itemsOf(await overview.content(name, "current"));
     return [current, async (version) =>
       version === "current" ? current : itemsOf(
@@ -81,14 +83,14 @@ export function createPage(overview: Overview): Hono {
           missing(`There is no version ${version}. It may be older than the history that is kept.`),
       )];
   };
-  const restorePage = async (place: Place, refused?: string): Promise<Page> => {
-    const [detail, version] = [await detailAt(place), versionNumber(place.query.version)];
+  const restorePage = async (request: PageRequest, refused?: string): Promise<WebPage> => {
+    const [detail, version] = [await detailAt(request), versionNumber(request.query.version)];
     const [current, at] = await contentsOf(detail.name);
     return restoreView(
       detail,
       version,
       { before: current, after: await at(version), current },
-      place,
+      request,
       refused,
     );
   };
@@ -96,35 +98,35 @@ export function createPage(overview: Overview): Hono {
   for (const [path, type, text] of ASSETS) {
     app.get(path, (c) => c.body(text, 200, { ...HEADERS, "Content-Type": `${type}; charset=utf-8` }));
   }
-  route("GET", "./", async (place) => statesView(await overview.states(), place));
-  route("GET", "summary", async (place) => summaryView(await detailAt(place), place));
-  route("GET", "run", async (place) => {
-    const { state = "", id = "" } = place.query;
+  route("GET", "./", async (request) => statesView(await overview.states(), request));
+  route("GET", "summary", async (request) => summaryView(await detailAt(request), request));
+  route("GET", "run", async (request) => {
+    const { state = "", id = "" } = request.query;
     return runView(
       state,
       await overview.run(state, id) ?? missing(`No run "${id}" of "${state}" is on record.`),
-      place,
+      request,
     );
   });
-  route("GET", "resources", async (place) => {
-    const [{ name }, version] = [await detailAt(place), versionName(place.query.version)];
+  route("GET", "resources", async (request) => {
+    const [{ name }, version] = [await detailAt(request), versionName(request.query.version)];
     const [current, at] = await contentsOf(name);
-    return resourcesView(name, version, { after: await at(version), current }, place);
+    return resourcesView(name, version, { after: await at(version), current }, request);
   });
-  route("GET", "diff", async (place) => {
+  route("GET", "diff", async (request) => {
     const [detail, from, to] = [
-      await detailAt(place),
-      versionName(place.query.from),
-      versionName(place.query.to),
+      await detailAt(request),
+      versionName(request.query.from),
+      versionName(request.query.to),
     ];
     const [current, at] = await contentsOf(detail.name);
-    return diffView(detail, from, to, { before: await at(from), after: await at(to), current }, place);
+    return diffView(detail, from, to, { before: await at(from), after: await at(to), current }, request);
   });
-  route("GET", "restore", (place) => restorePage(place));
-  route("POST", "restore", async (place, c) => {
-    const { name } = await detailAt(place);
-    const outcome = await overview.restore(name, versionNumber(place.query.version));
-    if ("refused" in outcome) return await send(c, await restorePage(place, outcome.refused), 409);
+  route("GET", "restore", (request) => restorePage(request));
+  route("POST", "restore", async (request, c) => {
+    const { name } = await detailAt(request);
+    const outcome = await overview.restore(name, versionNumber(request.query.version));
+    if ("refused" in outcome) return await send(c, await restorePage(request, outcome.refused), 409);
     return c.redirect(link("summary", { state: name, restored: outcome.serial }), 303);
   });
   return app;

@@ -1,10 +1,10 @@
 /** The small pieces that every view is made of. */
 import { html } from "hono/html";
 import { counted, formatDuration, printableLine } from "../../wording/mod.ts";
-import { linkFrom, type Place } from "./links.ts";
+import { linkFrom, type PageRequest } from "./links.ts";
 
 export type Markup = ReturnType<typeof html>;
-/** A string is escaped where it is put. */
+/** Anything that can be put in a page. A string is escaped when it is inserted. */
 export type Content = Markup | string | number | undefined | false | readonly Content[];
 export type Tone = "good" | "busy" | "warn" | "bad" | "plain";
 
@@ -98,17 +98,17 @@ export function table(headings: readonly string[], rows: readonly Row[]): Markup
 /** Renders the page of `items` that the query's `parameter` names, with links to the others. */
 export function paged<Item>(
   items: readonly Item[],
-  place: Place,
+  request: PageRequest,
   render: (shown: readonly Item[]) => Content,
   parameter: string = "page",
 ): Content {
   const last = Math.ceil(items.length / PAGE_ROWS);
   if (last <= 1) return render(items);
-  const page = Math.min(Math.max(Math.floor(Number(place.query[parameter])) || 1, 1), last);
+  const page = Math.min(Math.max(Math.floor(Number(request.query[parameter])) || 1, 1), last);
   const start = (page - 1) * PAGE_ROWS;
   const shown = items.slice(start, start + PAGE_ROWS);
   const step = (label: string, to: number): Markup =>
-    to === page || to < 1 || to > last ? muted(label) : anchor(linkFrom(place, { [parameter]: to }), label);
+    to === page || to < 1 || to > last ? muted(label) : anchor(linkFrom(request, { [parameter]: to }), label);
   return [
     html`<nav class="pager" aria-label="Pages"><span>${start + 1} to ${
       start + shown.length
@@ -124,13 +124,13 @@ export function hiddenFields(query: Readonly<Record<string, string | undefined>>
   );
 }
 
-export function searchForm({ view, query }: Place, label: string): Markup {
+export function searchForm({ view, query }: PageRequest, label: string): Markup {
   return html`<form id="search" role="search" action="${view}">${
     hiddenFields({ ...query, q: undefined, page: undefined })
   }
     <input type="search" name="q" value="${query.q}" aria-label="${label}" placeholder="${label}"><button>Filter</button></form>`;
 }
 
-export function matchesSearch({ query }: Place, name: string): boolean {
+export function matchesSearch({ query }: PageRequest, name: string): boolean {
   return name.toLowerCase().includes((query.q ?? "").trim().toLowerCase());
 }

@@ -2,18 +2,20 @@ import { html } from "hono/html";
 import type { StateDetail } from "../overview.ts";
 import { holderLine } from "./activity.ts";
 import { type Comparison, listing } from "./diff_view.ts";
-import type { Page } from "./document.ts";
-import { link, type Place } from "./links.ts";
+import type { WebPage } from "./document.ts";
+import { link, type PageRequest } from "./links.ts";
 import { anchor, notice, section } from "./parts.ts";
 
-/** The question before a restore, and with `refused` the answer to one that was turned down. */
+/**
+ * The page that asks to confirm a restore. With `refused`, it also says why the last attempt was turned down.
+ */
 export function restoreView(
   { name: state, holder }: StateDetail,
   version: number,
   comparison: Comparison,
-  place: Place,
+  request: PageRequest,
   refused?: string,
-): Page {
+): WebPage {
   return {
     title: `Restore version ${version}?`,
     state,
@@ -34,7 +36,7 @@ export function restoreView(
       section(
         "effect",
         "What changes in the state",
-        listing(comparison, place, "No resource and no output."),
+        listing(comparison, request, "No resource and no output."),
       ),
     ],
   };

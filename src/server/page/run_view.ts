@@ -2,8 +2,8 @@ import { html } from "hono/html";
 import { objectName, printableLine } from "../../wording/mod.ts";
 import type { RunDetail, RunEvent } from "../overview.ts";
 import { described, runBadge, runProgress } from "./activity.ts";
-import type { Page } from "./document.ts";
-import { link, linkFrom, type Place } from "./links.ts";
+import type { WebPage } from "./document.ts";
+import { link, linkFrom, type PageRequest } from "./links.ts";
 import {
   anchor,
   badge,
@@ -33,7 +33,7 @@ const TONES = {
 } as const;
 
 /** An event, as a row of the timeline. */
-interface Span {
+interface TimelineRow {
   readonly index: number;
   readonly outcome: keyof typeof TONES;
   readonly subject: string;
@@ -44,7 +44,7 @@ interface Span {
   readonly durationMs?: number;
 }
 
-function spanOf(event: RunEvent, index: number, running: boolean, endMs: number): Span {
+function spanOf(event: RunEvent, index: number, running: boolean, endMs: number): TimelineRow {
   const common = { index, startMs: event.atMs };
   switch (event.kind) {
     case "snapshot":
@@ -70,7 +70,7 @@ function spanOf(event: RunEvent, index: number, running: boolean, endMs: number)
 const MIN_BAR_PERCENT = 1;
 
 /** SVG, because its geometry is in attributes, and the page's policy allows no inline style. */
-function bar({ outcome, startMs, durationMs }: Span, run: RunDetail, endMs: number): Content {
+function bar({ outcome, startMs, durationMs }: TimelineRow, run: RunDetail, endMs: number): Content {
   const percent = (ms: number): number => Math.max(0, 100 * ms / Math.max(endMs - run.startedMs, 1));
   const x = Math.min(percent(startMs - run.startedMs), 100 - MIN_BAR_PERCENT);
   const wanted = outcome === "in doubt" ? 100 : percent(durationMs ?? 0);
@@ -84,25 +84,27 @@ function bar({ outcome, startMs, durationMs }: Span, run: RunDetail, endMs: numb
   `;
 }
 
-function outcomeTabs(spans: readonly Span[], place: Place): Content {
+function outcomeTabs(spans: readonly TimelineRow[], request: PageRequest): Content {
   const groups = Map.groupBy(spans, ({ outcome }): string => outcome);
   const tab = (only: string | undefined, count: number): Content =>
-    html`<a data-key="${only ?? "all"}" href="${linkFrom(place, { only, page: undefined })}" aria-current="${
-      String(only === place.query.only)
-    }">${only ?? "all"} ${muted(count)}</a>`;
-  const offered = Object.keys(TONES).filter((outcome) => groups.has(outcome) || outcome === place.query.only);
+    html`<a data-key="${only ?? "all"}" href="${
+      linkFrom(request, { only, page: undefined })
+    }" aria-current="${String(only === request.query.only)}">${only ?? "all"} ${muted(count)}</a>`;
+  const offered = Object.keys(TONES).filter((outcome) =>
+    groups.has(outcome) || outcome === request.query.only
+  );
   return html`<nav class="tabs" aria-label="Outcome">${tab(undefined, spans.length)}${
     offered.map((outcome) => tab(outcome, groups.get(outcome)?.length ?? 0))
   }</nav>`;
 }
 
-export function runView(state: string, run: RunDetail, place: Place): Page {
+export function runView(state: string, run: RunDetail, request: PageRequest): WebPage {
   const running = run.status === "running";
   const endMs = Math.max(run.lastEventMs, running ? Date.now() : 0);
   const spans = run.events.map((event, index) => spanOf(event, index, running, endMs));
-  const found = spans.filter(({ subject }) => matchesSearch(place, subject));
-  const chosen = found.filter(({ outcome }) => outcome === (place.query.only ?? outcome));
-  const row = (span: Span): Row => ({
+  const found = spans.filter(({ subject }) => matchesSearch(request, subject));
+  const chosen = found.filter(({ outcome }) => outcome === (request.query.only ?? outcome));
+  const row = (span: TimelineRow): Row => ({
     key: span.index,
     cells: [
       muted(`+${elapsed(span.startMs - run.startedMs)}`),
@@ -120,7 +122,7 @@ export function runView(state: string, run: RunDetail, place: Place): Page {
   return {
     title: `Run of ${utc(run.startedMs)}`,
     state,
-    // A holder that was only cut off may come back.
+    // A lost run may only have been disconnected, and may come back, so its page keeps updating.
     live: running ? "busy" : run.status === "lost" ? "idle" : undefined,
     body: [
       run.status === "lost" && notice("warn", [
@@ -138,12 +140,12 @@ export function runView(state: string, run: RunDetail, place: Place): Page {
         "timeline",
         "Timeline",
         spans.length === 0 ? empty("The run has begun no operation.") : [
-          html`<div class="tools">${outcomeTabs(found, place)}${
-            searchForm(place, "Filter by address")
+          html`<div class="tools">${outcomeTabs(found, request)}${
+            searchForm(request, "Filter by address")
           }</div>`,
           chosen.length === 0
             ? empty("No event matches.")
-            : paged(chosen, place, (shown) => table(headings, shown.map(row))),
+            : paged(chosen, request, (shown) => table(headings, shown.map(row))),
         ],
       ),
     ],

@@ -1,4 +1,7 @@
-/** What looks secret. A state need not mark what a provider's schema calls sensitive, and the server has no schemas. */
+/**
+ * Guesses which values are secret. A state need not mark what a provider's schema calls sensitive, and the
+ * server has no schemas.
+ */
 
 const SECRET_NAME = new RegExp(
   [

@@ -2,8 +2,8 @@ import { html } from "hono/html";
 import { printableLine } from "../../wording/mod.ts";
 import type { StateSummary } from "../overview.ts";
 import { holderLine, runBadge, runProgress } from "./activity.ts";
-import type { Page } from "./document.ts";
-import { link, type Place } from "./links.ts";
+import type { WebPage } from "./document.ts";
+import { link, type PageRequest } from "./links.ts";
 import {
   ago,
   anchor,
@@ -43,8 +43,8 @@ function stateRow({ name, latest, holder, run, inDoubtCount }: StateSummary): Ro
   };
 }
 
-export function statesView(states: readonly StateSummary[], place: Place): Page {
-  const found = states.filter(({ name }) => matchesSearch(place, name));
+export function statesView(states: readonly StateSummary[], request: PageRequest): WebPage {
+  const found = states.filter(({ name }) => matchesSearch(request, name));
   const body = states.length === 0
     ? [
       empty(
@@ -53,10 +53,10 @@ export function statesView(states: readonly StateSummary[], place: Place): Page 
       html`<pre>${BACKEND_BLOCK}</pre>`,
     ]
     : [
-      searchForm(place, "Filter by name"),
+      searchForm(request, "Filter by name"),
       found.length === 0
         ? empty("No state's name contains that.")
-        : paged(found, place, (shown) =>
+        : paged(found, request, (shown) =>
           table(["State", "Lock", "Last run", "Objects", "Stored"], shown.map(stateRow))),
     ];
   return {

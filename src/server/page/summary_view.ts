@@ -1,11 +1,11 @@
 import { html } from "hono/html";
 import type { Operation } from "../../state/mod.ts";
 import { counted, importBlocks, objectName } from "../../wording/mod.ts";
-import type { Holder, RunSummary, StateDetail, Version } from "../overview.ts";
+import type { Holder, RunSummary, StateDetail, StateVersion } from "../overview.ts";
 import { described, holderLine, runBadge, runProgress } from "./activity.ts";
 import { compareForm } from "./diff_view.ts";
-import type { Page } from "./document.ts";
-import { link, type Place } from "./links.ts";
+import type { WebPage } from "./document.ts";
+import { link, type PageRequest } from "./links.ts";
 import {
   ago,
   anchor,
@@ -48,7 +48,7 @@ function lockSection(holder: Holder | undefined): Content {
   ]);
 }
 
-function doubtSection(inDoubt: readonly Operation[], place: Place): Content {
+function doubtSection(inDoubt: readonly Operation[], request: PageRequest): Content {
   if (inDoubt.length === 0) return undefined;
   const blocks = importBlocks(inDoubt.filter(({ action }) => action === "create"));
   const row = (operation: Operation): Row => ({
@@ -63,7 +63,7 @@ function doubtSection(inDoubt: readonly Operation[], place: Place): Content {
   });
   return section("doubt", `${counted(inDoubt.length, "operation")} in doubt`, [
     html`<p>Begun, with no result on record.</p>`,
-    paged(inDoubt, place, (shown) => table(["Object", "Action", "Settled by"], shown.map(row)), "doubts"),
+    paged(inDoubt, request, (shown) => table(["Object", "Action", "Settled by"], shown.map(row)), "doubts"),
     blocks.length > 0 &&
     html`
       <p>A create may have made an object whose id nobody learnt. Look for it. If it does not exist, apply as usual. If it does, fill in its id and add its block to the configuration first.</p>
@@ -92,10 +92,10 @@ function size(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-function historySection(detail: StateDetail, place: Place): Content {
+function historySection(detail: StateDetail, request: PageRequest): Content {
   const { name: state, versions } = detail;
   if (versions.length === 0) return section("history", "History", empty("No snapshot has been stored yet."));
-  const row = (version: Version): Row => {
+  const row = (version: StateVersion): Row => {
     const { number } = version;
     const from = versions[versions.indexOf(version) + 1]?.number;
     const action = (href: string, text: string, label: string): Content =>
@@ -124,15 +124,15 @@ function historySection(detail: StateDetail, place: Place): Content {
     compareForm(detail, versions[1]?.number ?? "current", "current"),
     paged(
       versions,
-      place,
+      request,
       (shown) => table(["Version", "Serial", "Stored", "By", "Objects", "Actions"], shown.map(row)),
     ),
   ]);
 }
 
-export function summaryView(detail: StateDetail, place: Place): Page {
+export function summaryView(detail: StateDetail, request: PageRequest): WebPage {
   const { name, latest, runs } = detail;
-  const restored = latest?.restoredFrom !== undefined && String(latest.serial) === place.query.restored;
+  const restored = latest?.restoredFrom !== undefined && String(latest.serial) === request.query.restored;
   const runTable = (shown: readonly RunSummary[]): Content =>
     table(["Started", "Status", "Progress", "Took", "By"], shown.map((run) => runRow(name, run)));
   return {
@@ -146,16 +146,16 @@ export function summaryView(detail: StateDetail, place: Place): Page {
         ["Stored", latest ? ago(latest.storedMs) : "no snapshot"],
         ["Lineage", latest && code(latest.lineage)],
       ]),
-      doubtSection(detail.inDoubt, place),
+      doubtSection(detail.inDoubt, request),
       lockSection(detail.holder),
       section(
         "runs",
         "Runs",
-        runs.length > 0 ? paged(runs, place, runTable, "runs") : empty(
+        runs.length > 0 ? paged(runs, request, runTable, "runs") : empty(
           "No run is on record. holdfast reports each operation of an apply here; Terraform and OpenTofu only store snapshots.",
         ),
       ),
-      historySection(detail, place),
+      historySection(detail, request),
     ],
   };
 }

@@ -4,7 +4,10 @@ export interface Pair<T> {
   readonly after?: T;
 }
 
-/** Past this, the changed stretch is shown as removed and added, which is longer but just as true. */
+/**
+ * If the comparison needs a larger table, the changed items are shown as removed and added. That diff is
+ * longer, but still correct.
+ */
 const MAX_TABLE_CELLS = 4_000_000;
 
 /** The positions of a longest common subsequence of `a` and `b`. */
@@ -30,8 +33,8 @@ function commonPositions(a: readonly string[], b: readonly string[]): [number, n
 }
 
 /**
- * Lines up two sequences so that as many items as possible stay. Between those, a removed and an added
- * item share a pair while `edited` takes the one for a new version of the other.
+ * Aligns two sequences so that as many items as possible are unchanged. Between those, a removed and an added
+ * item form one pair as long as `edited` says that one is a new version of the other.
  */
 export function alignSequences<T>(
   before: readonly T[],

@@ -1,29 +1,30 @@
-import { formatNum, isMapping, isSequence, type Value } from "../../values/mod.ts";
+import { contentKey, formatNum, isMapping, isSequence, type Value } from "../../values/mod.ts";
 import type { Pair } from "./align.ts";
 
-export type Edit = "create" | "delete" | "update" | "keep";
+export type EditKind = "create" | "delete" | "update" | "keep";
 
 const fingerprints: WeakMap<Value, string> = new WeakMap();
 
 function contentOf(value: Value): string {
   switch (value.kind) {
-    case "null":
-    case "unknown":
-      return value.kind;
-    case "string":
-    case "bool":
-      return JSON.stringify(value.value);
     case "number":
       return formatNum(value.value);
     case "map":
     case "object":
       return `{${[...value.entries].map(([key, item]) => JSON.stringify(key) + fingerprint(item)).join()}}`;
-    default:
+    case "list":
+    case "set":
+    case "tuple":
       return `[${value.items.map(fingerprint).join()}]`;
+    default:
+      return contentKey(value);
   }
 }
 
-/** Equal for values with the same content and marks. It holds secrets, so it is never shown. */
+/**
+ * Returns a text that is equal for values with the same content and marks. It contains secrets, so it is
+ * never shown.
+ */
 export function fingerprint(value: Value): string {
   if (!isSequence(value) && !isMapping(value)) return `${value.marks}:${contentOf(value)}`;
   let known = fingerprints.get(value);
@@ -31,7 +32,7 @@ export function fingerprint(value: Value): string {
   return known;
 }
 
-export function editOf({ before, after }: Pair<Value>): Edit {
+export function editOf({ before, after }: Pair<Value>): EditKind {
   if (before === undefined) return after === undefined ? "keep" : "create";
   if (after === undefined) return "delete";
   return before === after || fingerprint(before) === fingerprint(after) ? "keep" : "update";

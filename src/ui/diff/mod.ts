@@ -1,4 +1,4 @@
 export { renderBlock } from "./block.ts";
 export { changedKeys, unlessNull } from "./edit.ts";
-export { type Place, row, symbolOf } from "./layout.ts";
+export { type DiffContext, row, symbolOf } from "./layout.ts";
 export { renderValue } from "./value.ts";

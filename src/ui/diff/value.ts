@@ -13,8 +13,17 @@ import {
 } from "../../values/mod.ts";
 import { nameOf, printable } from "../../wording/mod.ts";
 import { alignByIndex, alignSequences, alignSets, type Pair } from "./align.ts";
-import { type Edit, editOf, entryOf, fingerprint, isConcealed, itemsOf, keysOf, unlessNull } from "./edit.ts";
-import { below, enclose, hiddenRows, type Place, replacementNote, row } from "./layout.ts";
+import {
+  type EditKind,
+  editOf,
+  entryOf,
+  fingerprint,
+  isConcealed,
+  itemsOf,
+  keysOf,
+  unlessNull,
+} from "./edit.ts";
+import { below, type DiffContext, enclose, hiddenRows, replacementNote, row } from "./layout.ts";
 
 /** Shown even when unchanged, since they tell a reader which object this is. */
 const IDENTIFYING: ReadonlySet<string> = new Set(["id", "name", "tags"]);
@@ -36,11 +45,11 @@ function decodedJson(value: Value | undefined): Value | undefined {
   }
 }
 
-function shapeOf(value: Value, place: Place): Shape {
+function shapeOf(value: Value, context: DiffContext): Shape {
   if (isSequence(value)) return "sequence";
   if (isMapping(value)) return "mapping";
   if (value.kind !== "string") return "scalar";
-  if (place.depth < MAX_JSON_DEPTH && decodedJson(value)) return "json";
+  if (context.depth < MAX_JSON_DEPTH && decodedJson(value)) return "json";
   return value.value.includes("\n") ? "lines" : "scalar";
 }
 
@@ -56,35 +65,39 @@ function concealedText({ before, after }: Pair<Value>): string {
   return "(sensitive value)";
 }
 
-function sensitivityNote({ before, after }: Pair<Value>, place: Place): string {
+function sensitivityNote({ before, after }: Pair<Value>, context: DiffContext): string {
   if (!before || !after || after.kind === "unknown" || before.marks === after.marks) return "";
-  return place.style.dim(after.marks ? " # becomes sensitive" : " # will no longer be sensitive");
+  return context.style.dim(after.marks ? " # becomes sensitive" : " # will no longer be sensitive");
 }
 
-function linesText({ before, after }: Pair<Value>, place: Place, suffix: string): string {
+function linesText({ before, after }: Pair<Value>, context: DiffContext, suffix: string): string {
   const [old, next] = [before, after].map((side) => side?.kind === "string" ? side.value : undefined);
   // A final line end is shown only when it is what differs.
   const trim = old === undefined || next === undefined || old.endsWith("\n") === next.endsWith("\n");
   const lines = (text: string | undefined): string[] =>
     text === undefined ? [] : (trim ? text.replace(/\n$/, "") : text).split("\n");
   const rows = alignSequences(lines(old), lines(next), (line) => line, () => false).map((line) => {
-    const edit: Edit = line.before === undefined ? "create" : line.after === undefined ? "delete" : "keep";
+    const edit: EditKind = line.before === undefined
+      ? "create"
+      : line.after === undefined
+      ? "delete"
+      : "keep";
     const text = printable((line.after ?? line.before ?? "").replaceAll("\r", "\\r"));
-    return row(below(place), before && after ? edit : "keep", text);
+    return row(below(context), before && after ? edit : "keep", text);
   });
-  return enclose(place, "<<-EOT", replacementNote(place, true), rows, `EOT${suffix}`);
+  return enclose(context, "<<-EOT", replacementNote(context, true), rows, `EOT${suffix}`);
 }
 
-function jsonText(pair: Pair<Value>, place: Place, suffix: string): string {
+function jsonText(pair: Pair<Value>, context: DiffContext, suffix: string): string {
   const decoded = { before: decodedJson(pair.before), after: decodedJson(pair.after) };
   const edit = editOf(decoded);
   const cosmetic = edit === "keep" && editOf(pair) === "update";
-  const inner = { ...below(place), block: undefined };
+  const inner = { ...below(context), block: undefined };
   const text = renderValue(decoded, inner);
-  const note = (cosmetic ? place.style.dim(" # whitespace changes") : "") + replacementNote(place, true);
+  const note = (cosmetic ? context.style.dim(" # whitespace changes") : "") + replacementNote(context, true);
   if (!text.includes("\n")) return `jsonencode(${text})${suffix}${note}`;
   return enclose(
-    place,
+    context,
     "jsonencode(",
     note,
     [row(inner, edit === "update" ? edit : "keep", text)],
@@ -95,50 +108,51 @@ function jsonText(pair: Pair<Value>, place: Place, suffix: string): string {
 function alignItems(pair: Pair<Value>, isSet: boolean): Pair<Value>[] {
   const [before, after] = [itemsOf(pair.before), itemsOf(pair.after)];
   if (isSet) return alignSets(before, after, fingerprint);
-  // By position, an element that is marked on one side only meets its other side and hides it.
+  // Elements are aligned by position here, so that one which is marked on only one side is paired with its
+  // other version, and both are hidden.
   const marked = (item: Value): boolean => item.marks !== 0;
   if (before.some(marked) || after.some(marked)) return alignByIndex(before, after);
   return alignSequences(before, after, fingerprint, (a, b) => isMapping(a) && isMapping(b));
 }
 
-function sequenceText(pair: Pair<Value>, place: Place, suffix: string): string {
+function sequenceText(pair: Pair<Value>, context: DiffContext, suffix: string): string {
   const isSet = pair.before?.kind === "set" || pair.after?.kind === "set";
   const items = alignItems(pair, isSet);
   const edits = items.map(editOf);
-  const whole = place.whole || editOf(pair) === "keep";
+  const showUnchanged = context.showUnchanged || editOf(pair) === "keep";
   const changed = (index: number): boolean => (edits[index] ?? "keep") !== "keep";
   const rows: string[] = [];
   let hidden = 0;
   let position = 0;
   for (const [index, item] of items.entries()) {
-    const inner = below(place, isSet ? undefined : String(position));
+    const inner = below(context, isSet ? undefined : String(position));
     if (item.after || !pair.after) position++;
-    if (!whole && !changed(index) && (isSet || !(changed(index - 1) || changed(index + 1)))) {
+    if (!showUnchanged && !changed(index) && (isSet || !(changed(index - 1) || changed(index + 1)))) {
       hidden++;
       continue;
     }
     if (!isSet) {
-      rows.push(...hiddenRows(place, hidden, "element"));
+      rows.push(...hiddenRows(context, hidden, "element"));
       hidden = 0;
     }
     rows.push(row(inner, edits[index]!, renderValue(item, inner, ",")));
   }
-  rows.push(...hiddenRows(place, hidden, "element"));
-  return enclose(place, "[", replacementNote(place, isSet), rows, `]${suffix}`);
+  rows.push(...hiddenRows(context, hidden, "element"));
+  return enclose(context, "[", replacementNote(context, isSet), rows, `]${suffix}`);
 }
 
 /** One `name = value` line of an object, a map or a block. */
-interface Member extends Pair<Value> {
+interface MemberDiff extends Pair<Value> {
   readonly label: string;
-  readonly place: Place;
+  readonly context: DiffContext;
   /** Stands in for a value that is not to be shown. */
   readonly placeholder?: string;
 }
 
-/** Rows with their equals signs in one column. A removed member ends in `-> null` with `toNull`. */
+/** Renders rows with their equals signs in one column. With `toNull`, a removed member ends in `-> null`. */
 function memberRows(
-  members: readonly Member[],
-  place: Place,
+  members: readonly MemberDiff[],
+  context: DiffContext,
   noun: string,
   toNull: boolean,
 ): string[] {
@@ -146,20 +160,20 @@ function memberRows(
   const rows: string[] = [];
   for (const member of members) {
     const edit = editOf(member);
-    const inner = member.place;
-    if (edit === "keep" && !inner.whole && replacementNote(inner, false) === "") continue;
-    const suffix = edit === "delete" && toNull ? place.style.dim(" -> null") : "";
+    const inner = member.context;
+    if (edit === "keep" && !inner.showUnchanged && replacementNote(inner, false) === "") continue;
+    const suffix = edit === "delete" && toNull ? context.style.dim(" -> null") : "";
     const text = member.placeholder === undefined
       ? renderValue(member, inner, suffix)
       : member.placeholder + suffix + replacementNote(inner, true);
     rows.push(row(inner, edit, `${member.label.padEnd(width)} = ${text}`));
   }
-  return rows.concat(hiddenRows(place, members.length - rows.length, noun));
+  return rows.concat(hiddenRows(context, members.length - rows.length, noun));
 }
 
 /** The rows for the attributes that a schema describes. Those that are not set are left out. */
-export function attributeRows(pair: Pair<Value>, block: BlockSchema, place: Place): string[] {
-  const members: Member[] = [];
+export function attributeRows(pair: Pair<Value>, block: BlockSchema, context: DiffContext): string[] {
+  const members: MemberDiff[] = [];
   for (const name of keysOf(pair)) {
     const attribute = block.attributes.get(name);
     if (!attribute) continue;
@@ -167,52 +181,57 @@ export function attributeRows(pair: Pair<Value>, block: BlockSchema, place: Plac
       attribute.writeOnly ? entryOf(object, name) : unlessNull(entryOf(object, name));
     const [before, after] = [side(pair.before), side(pair.after)];
     if (!before && !after) continue;
-    const whole = place.whole || IDENTIFYING.has(name);
+    const showUnchanged = context.showUnchanged || IDENTIFYING.has(name);
     const secret = attribute.sensitive && !isConcealed({ before, after }) ? "(sensitive value)" : undefined;
     members.push({
       label: nameOf(name),
       before,
       after,
-      place: { ...below(place, name), whole, block: attribute.nested?.block },
+      context: { ...below(context, name), showUnchanged, block: attribute.nested?.block },
       placeholder: attribute.writeOnly ? "(write-only attribute)" : secret,
     });
   }
-  return memberRows(members, place, "attribute", true);
+  return memberRows(members, context, "attribute", true);
 }
 
-function mappingText(pair: Pair<Value>, outer: Place, suffix: string): string {
-  const place = editOf(pair) === "keep" ? { ...outer, whole: true } : outer;
+function mappingText(pair: Pair<Value>, outer: DiffContext, suffix: string): string {
+  const context = editOf(pair) === "keep" ? { ...outer, showUnchanged: true } : outer;
   const isMap = (pair.after ?? pair.before)?.kind === "map";
-  const note = replacementNote(place, false);
-  if (place.block && !isMap) {
-    return enclose(place, "{", note, attributeRows(pair, place.block, place), `}${suffix}`);
+  const note = replacementNote(context, false);
+  if (context.block && !isMap) {
+    return enclose(context, "{", note, attributeRows(pair, context.block, context), `}${suffix}`);
   }
-  const members = keysOf(pair).map((key): Member => ({
+  const members = keysOf(pair).map((key): MemberDiff => ({
     label: isMap ? quote(key) : nameOf(key),
     before: entryOf(pair.before, key),
     after: entryOf(pair.after, key),
-    place: below(place, key),
+    context: below(context, key),
   }));
-  const rows = memberRows(members, place, isMap ? "element" : "attribute", isMap || pair.after !== undefined);
-  return enclose(place, "{", note, rows, `}${suffix}`);
+  const rows = memberRows(
+    members,
+    context,
+    isMap ? "element" : "attribute",
+    isMap || pair.after !== undefined,
+  );
+  return enclose(context, "{", note, rows, `}${suffix}`);
 }
 
 /** The text that follows `name = `. `suffix` goes after the value, and before any note on its last line. */
-export function renderValue(pair: Pair<Value>, place: Place, suffix: string = ""): string {
-  const note = replacementNote(place, true);
-  if (isConcealed(pair)) return concealedText(pair) + suffix + sensitivityNote(pair, place) + note;
+export function renderValue(pair: Pair<Value>, context: DiffContext, suffix: string = ""): string {
+  const note = replacementNote(context, true);
+  if (isConcealed(pair)) return concealedText(pair) + suffix + sensitivityNote(pair, context) + note;
   const { before, after } = pair;
   const value = after ?? before;
   if (!value) return "null" + suffix;
-  if (place.depth > MAX_SHOWN_DEPTH) return "(nested too deeply to show)" + suffix + note;
-  const shape = shapeOf(value, place);
+  if (context.depth > MAX_SHOWN_DEPTH) return "(nested too deeply to show)" + suffix + note;
+  const shape = shapeOf(value, context);
   if (
-    before && after && editOf(pair) === "update" && (shape === "scalar" || shape !== shapeOf(before, place))
+    before && after && editOf(pair) === "update" && (shape === "scalar" || shape !== shapeOf(before, context))
   ) {
-    const old = renderValue({ before }, { ...place, replacePaths: [] });
-    return `${old} ${place.style.yellow("->")} ${renderValue({ after }, place, suffix)}`;
+    const old = renderValue({ before }, { ...context, replacePaths: [] });
+    return `${old} ${context.style.yellow("->")} ${renderValue({ after }, context, suffix)}`;
   }
   if (shape === "scalar") return scalarText(value) + suffix + note;
   const render = { lines: linesText, json: jsonText, sequence: sequenceText, mapping: mappingText }[shape];
-  return render(pair, place, suffix);
+  return render(pair, context, suffix);
 }

@@ -13,7 +13,10 @@ import { maskUrlSecrets } from "../url_secrets.ts";
 
 const VALIDATION_FORMAT_VERSION = "1.0";
 
-/** Thousands of instances can fail at one place, so a file is parsed once and a place described once. */
+/**
+ * Thousands of instances can fail at the same source range, so each file is parsed once and each range is
+ * described once.
+ */
 const blocksByFile = new WeakMap<SourceFile, readonly Block[]>();
 const places = new WeakMap<SourceRange, Record<string, Json>>();
 
@@ -51,7 +54,10 @@ function placeJson(range: SourceRange): Record<string, Json> {
   };
 }
 
-/** A diagnostic in the peers' format. Offsets count bytes of UTF-8, whatever the file's own encoding. */
+/**
+ * A diagnostic in the format of Terraform and OpenTofu. Offsets count bytes of UTF-8, whatever the file's own
+ * encoding.
+ */
 export function diagnosticJson({ severity, summary, detail = "", address, range }: Diagnostic): Json {
   if (range && !places.has(range)) places.set(range, placeJson(range));
   return { severity, summary, detail, ...(address && { address }), ...(range && places.get(range)) };

@@ -1,7 +1,7 @@
 import { formatInstance, formatModule, type InstanceAddress } from "../../addresses/mod.ts";
 import type { Json } from "../../values/mod.ts";
 
-/** One line of `-json` output, in the peers' machine-readable UI format. */
+/** One line of `-json` output, in the machine-readable UI format of Terraform and OpenTofu. */
 export interface UiEvent {
   readonly type: string;
   readonly message: string;

@@ -1,5 +1,5 @@
 import { formatInstance } from "../../addresses/mod.ts";
-import type { ApplySummary, Effort } from "../../operations/mod.ts";
+import type { ApplySummary, RunStatistics } from "../../operations/mod.ts";
 import type { Action, ActionReason, Plan, PlanMode, ResourceChange } from "../../plan/mod.ts";
 import { type Json, type Type, typeToJson, valueToJson } from "../../values/mod.ts";
 import { isShown, planTotals, summaryLine } from "../plan_summary.ts";
@@ -16,7 +16,7 @@ const ACTIONS: Readonly<Record<Action, string>> = {
   "forget": "remove",
 };
 
-/** The others are spelled as in a JSON plan. */
+/** The reasons that events spell differently from a JSON plan. All others are spelled the same. */
 const REASONS: Readonly<Partial<Record<ActionReason, string>>> = {
   replace_because_tainted: "tainted",
   replace_because_cannot_update: "cannot_update",
@@ -47,14 +47,14 @@ function outputsEvent(outputs: readonly (readonly [string, Json])[]): UiEvent {
   return { type: "outputs", message: `Outputs: ${outputs.length}`, fields };
 }
 
-function effortFields(effort: Effort | undefined): Record<string, number> {
+function statisticsFields(statistics: RunStatistics | undefined): Record<string, number> {
   return {
-    ...(effort?.savedCalls ? { saved_calls: effort.savedCalls } : {}),
-    ...(effort?.retriedSteps ? { retried_steps: effort.retriedSteps } : {}),
+    ...(statistics?.savedCalls ? { saved_calls: statistics.savedCalls } : {}),
+    ...(statistics?.retriedSteps ? { retried_steps: statistics.retriedSteps } : {}),
   };
 }
 
-export function planEvents(plan: Plan, effort?: Effort): UiEvent[] {
+export function planEvents(plan: Plan, statistics?: RunStatistics): UiEvent[] {
   const changes = plan.changes.filter(isShown);
   const { counts, text } = planTotals(changes);
   const outputs = plan.outputs.map(({ name, action, before, after }): [string, Json] => [
@@ -67,7 +67,7 @@ export function planEvents(plan: Plan, effort?: Effort): UiEvent[] {
     {
       type: "change_summary",
       message: `Plan: ${text}`,
-      fields: { changes: { ...counts, operation: "plan" }, ...effortFields(effort) },
+      fields: { changes: { ...counts, operation: "plan" }, ...statisticsFields(statistics) },
     },
     ...(outputs.length > 0 ? [outputsEvent(outputs)] : []),
   ];
@@ -85,7 +85,7 @@ export function summaryEvent(mode: PlanMode, summary: ApplySummary): UiEvent {
   return {
     type: "change_summary",
     message: summaryLine(mode, summary),
-    fields: { changes, ...effortFields(summary.effort) },
+    fields: { changes, ...statisticsFields(summary.statistics) },
   };
 }
 
@@ -94,7 +94,10 @@ function namesAttributes(type: Type): boolean {
   return "element" in type ? namesAttributes(type.element) : type.kind === "object";
 }
 
-/** Events end up in logs, so a sensitive output has no value here, nor a type that would tell its keys. */
+/**
+ * Events end up in logs, so a sensitive output is given without its value, and without a type that would
+ * reveal its keys.
+ */
 export function storedOutputsEvent(outputs: ApplySummary["outputs"]): UiEvent {
   return outputsEvent([...outputs].map(([name, { value, sensitive }]): [string, Json] => [
     name,

@@ -53,7 +53,7 @@ function stepEvent(
   });
 }
 
-/** Turns progress into events, and reminds of each step that is still running. */
+/** Turns progress into events, and emits a periodic event for each step that is still running. */
 export function stepReporter(
   emit: (event: UiEvent) => void,
 ): (progress: Exclude<Progress, { kind: "warning" }>) => void {

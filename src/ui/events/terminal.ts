@@ -7,7 +7,7 @@ import { renderJson } from "../outputs.ts";
 import { renderRecovery, RESUMING } from "../recovery.ts";
 import type { Screen } from "../screen.ts";
 import { createStyle } from "../style.ts";
-import type { View } from "../terminal.ts";
+import type { TerminalView } from "../terminal.ts";
 import { diagnosticJson } from "./diagnostic.ts";
 import type { UiEvent } from "./event.ts";
 import { planEvents, storedOutputsEvent, summaryEvent } from "./results.ts";
@@ -15,7 +15,7 @@ import { stepReporter } from "./steps.ts";
 
 const UI_VERSION = "1.2";
 
-/** Readers of the peers' events expect six digits of a second. */
+/** Programs that read the events of Terraform and OpenTofu expect six decimal places in the seconds. */
 function timestamp(): string {
   return new Date().toISOString().replace("Z", "000Z");
 }
@@ -26,8 +26,8 @@ function diagnosticEvent(diagnostic: Diagnostic): UiEvent {
   return { type: "diagnostic", level, message: `${label}: ${diagnostic.summary}`, fields };
 }
 
-/** A terminal for programs: all that it is given leaves on standard output, as one JSON object a line. */
-export function createEventTerminal(screen: Screen): View {
+/** The terminal for `-json`. It writes everything to standard output, as one JSON object a line. */
+export function createEventTerminal(screen: Screen): TerminalView {
   const style = createStyle(() => false);
   const held: Diagnostic[] = [];
 
@@ -69,7 +69,7 @@ export function createEventTerminal(screen: Screen): View {
       else if (notice.kind === "waiting-for-lock") log("Waiting for the state lock...");
     },
     onInit: createInitView({ out: log, footer(): void {} }, false),
-    showPlan: ({ plan, effort }) => planEvents(plan, effort).forEach(emit),
+    showPlan: ({ plan, statistics }) => planEvents(plan, statistics).forEach(emit),
     applying(): void {},
     showSummary: (mode, summary) => emit(summaryEvent(mode, summary)),
     showOutputs: (outputs) => emit(storedOutputsEvent(outputs)),

@@ -49,7 +49,7 @@ export function referenceTexts(traversal: Traversal): string[] {
     : traversal.root + traversal.steps.slice(0, consumed).map(stepText).join("");
   const texts = [head];
   for (const step of rest) texts.unshift(texts[0] + stepText(step));
-  // For an output of a repeated module, the peers stop at the module's instance.
+  // For an output of a repeated module, Terraform and OpenTofu stop at the module's instance.
   const isInstanceOutput = reference.kind === "module" && rest[0]?.kind === "index" && rest.length > 1;
   return isInstanceOutput ? texts.slice(0, -1) : texts;
 }
@@ -65,7 +65,10 @@ function described(traversals: readonly Traversal[], constant: () => Value | und
   }
 }
 
-/** Its references, or else its value if that takes no function. */
+/**
+ * Describes an expression by its references. One without references is described by its value, if that needs
+ * no function call.
+ */
 export function expressionJson(expression: Expression): JsonObject {
   return described(traversalsOf(expression), () => evaluate(expression, constantScope()));
 }
@@ -82,7 +85,7 @@ function writtenAsBlocks(layout: BodyLayout, name: string): Value {
   return convert(tupleValue(objects), layout.schema.attributes.get(name)!.type);
 }
 
-/** As with the peers, `dynamic` blocks are left out. */
+/** As in Terraform and OpenTofu, `dynamic` blocks are left out. */
 function layoutJson(layout: BodyLayout): JsonObject {
   const members = [...layout.attributes].map(([name, { expression }]): [string, Json] => [
     name,

@@ -104,7 +104,7 @@ function plannedValues({ plan, schemas }: ShownPlan): JsonObject {
   const staying = plan.changes.filter((change) =>
     isListed(change) && change.action !== "delete" && change.deposed === undefined
   );
-  // The peers order these by their text, in which [10] comes before [2].
+  // Terraform and OpenTofu order these by their text, in which [10] comes before [2].
   const ordered = byName(staying.map((change) => [formatInstance(change.address), change] as const));
   return present({
     outputs: unlessEmpty(objectOf(outputs.map((output) => [output.name, plannedOutput(output)]))),
@@ -114,7 +114,10 @@ function plannedValues({ plan, schemas }: ShownPlan): JsonObject {
   });
 }
 
-/** The peers' prior state has no checks, and already holds the planned outputs that are known. */
+/**
+ * In the JSON plans of Terraform and OpenTofu, the prior state has no checks, and already holds the planned
+ * outputs that are known.
+ */
 function priorState({ priorState, outputs: changes }: Plan): State {
   const outputs = new Map(priorState.outputs);
   for (const { name, action, after } of changes) {
@@ -125,7 +128,10 @@ function priorState({ priorState, outputs: changes }: Plan): State {
   return { ...priorState, outputs, checkResults: [] };
 }
 
-/** As they were given, before conversion. An ephemeral one shows its default, if it has one. */
+/**
+ * Returns the variables as they were given, before type conversion. An ephemeral variable shows its default,
+ * if it has one.
+ */
 function variablesJson({ plan, config }: ShownPlan): JsonObject {
   return objectOf(
     byName(config.module.variables).map(([name, variable]) => {
@@ -135,7 +141,10 @@ function variablesJson({ plan, config }: ShownPlan): JsonObject {
   );
 }
 
-/** A plan in the peers' JSON format. It includes the sensitive values, and says which they are. */
+/**
+ * A plan in the JSON format of Terraform and OpenTofu. It includes the sensitive values, and says which they
+ * are.
+ */
 export function planJson(shown: ShownPlan): JsonObject {
   const { plan, schemas } = shown;
   const prior = priorState(plan);

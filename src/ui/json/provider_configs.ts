@@ -6,24 +6,25 @@ import type { JsonObject } from "../../values/mod.ts";
 import { bodyJson } from "./expressions.ts";
 import { byName, objectOf, present } from "./value.ts";
 
-type Name = Pick<ProviderReference, "localName" | "alias">;
+type ProviderName = Pick<ProviderReference, "localName" | "alias">;
 
 function moduleAddress({ path }: Config): string {
   return formatModule(path.map((name) => ({ name })));
 }
 
-function ownKey(config: Config, name: Name): string {
+function ownKey(config: Config, name: ProviderName): string {
   return config.parent ? `${moduleAddress(config)}:${providerKey(name)}` : providerKey(name);
 }
 
 /** The key in `provider_config` of the configuration that `name` stands for in a module. */
-export function providerConfigKey(config: Config, name: Name): string {
+export function providerConfigKey(config: Config, name: ProviderName): string {
   const { module, parent, call } = config;
   const block = module.providerBlocks.get(providerKey(name));
   if (parent === undefined || (block && !block.proxy)) return ownKey(config, name);
   const passed = call?.providers?.find(({ inChild }) => providerKey(inChild) === providerKey(name));
   if (passed) return providerConfigKey(parent, passed.inParent);
-  // The peers look no further than the caller, though a default configuration is inherited from any height.
+  // Terraform and OpenTofu look only at the calling module here, although a default configuration is
+  // inherited from any ancestor.
   const [own, theirs] = [module, parent.module].map((each) =>
     each.requiredProviders.get(name.localName)?.provider
   );
@@ -36,7 +37,7 @@ export function providerConfigsJson({ config: root, providerBlock }: ShownPlan):
   const entries: [string, JsonObject][] = [];
   for (const config of walkConfig(root)) {
     const { providerBlocks, requiredProviders } = config.module;
-    const names: Name[] = [
+    const names: ProviderName[] = [
       ...providerBlocks.values(),
       ...[...requiredProviders.keys()].filter((name) => !providerBlocks.has(name))
         .map((localName) => ({ localName })),

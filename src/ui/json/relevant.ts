@@ -115,7 +115,8 @@ export function relevantAttributesJson(shown: ShownPlan): Json[] {
   const { changes, outputs, moduleKeys, targets } = shown.plan;
   for (const { address, action } of changes) if (action !== "no-op") followResource(search, address);
   for (const { name, action } of outputs) if (action !== "no-op") followOutputs(search, [], name);
-  // No state holds the outputs of the other modules, so to the peers they are new unless -target drops them.
+  // No state holds the outputs of child modules, so Terraform and OpenTofu count them as new, unless -target
+  // drops them.
   for (const [call, keys] of targets.length === 0 ? moduleKeys : []) {
     const path = parseModule(call) ?? [];
     for (const key of keys) {

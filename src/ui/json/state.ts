@@ -2,16 +2,16 @@ import { LANGUAGE_VERSION } from "../../config/mod.ts";
 import type { Schemas } from "../../runtime/mod.ts";
 import { isEmptyState, type State } from "../../state/mod.ts";
 import { type JsonObject, parseJson, typeToJson, valueToJson } from "../../values/mod.ts";
-import { objectsInOrder, type PlacedObject, storedValue } from "../stored_value.ts";
+import { type AddressedObject, objectsInOrder, storedValue } from "../stored_value.ts";
 import { checksJson } from "./checks.ts";
 import { instanceHead, moduleTree } from "./module_tree.ts";
 import { byName, objectOf, present, sensitiveMirror, unlessEmpty } from "./value.ts";
 
 const FORMAT_VERSION = "1.0";
 
-function objectJson(placed: PlacedObject, schemas: Schemas): JsonObject {
-  const { address, provider, deposed, object } = placed;
-  const { value } = storedValue(placed, schemas);
+function objectJson(addressed: AddressedObject, schemas: Schemas): JsonObject {
+  const { address, provider, deposed, object } = addressed;
+  const { value } = storedValue(addressed, schemas);
   return present({
     ...instanceHead(address, provider),
     schema_version: object.schemaVersion,
@@ -30,7 +30,10 @@ export function noStateJson(): JsonObject {
   return { format_version: FORMAT_VERSION };
 }
 
-/** A state in the peers' JSON format. It includes the sensitive values, and says which they are. */
+/**
+ * A state in the JSON format of Terraform and OpenTofu. It includes the sensitive values, and says which they
+ * are.
+ */
 export function stateJson(state: State, schemas: Schemas): JsonObject {
   if (isEmptyState(state)) return noStateJson();
   const outputs = byName(state.outputs).map(([name, { value, sensitive }]) =>
@@ -42,7 +45,7 @@ export function stateJson(state: State, schemas: Schemas): JsonObject {
     values: present({
       outputs: unlessEmpty(objectOf(outputs)),
       root_module: moduleTree(
-        objectsInOrder(state).map((placed) => [placed.address.module, objectJson(placed, schemas)]),
+        objectsInOrder(state).map((addressed) => [addressed.address.module, objectJson(addressed, schemas)]),
       ),
     }),
     checks: checksJson(state.checkResults),

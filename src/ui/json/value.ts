@@ -1,4 +1,7 @@
-/** A value as the peers' JSON formats give it: what is known, and two mirrors for what is unknown or sensitive. */
+/**
+ * The JSON formats of Terraform and OpenTofu give a value in three parts: what is known of it, and two
+ * mirrors. A mirror has the shape of the value, with `true` wherever the value is unknown, or sensitive.
+ */
 import {
   isMapping,
   isSequence,
@@ -22,7 +25,7 @@ export function objectOf(entries: Iterable<readonly [string, Json | undefined]>)
   return Object.fromEntries([...entries].filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
 
-/** The peers leave out a list or an object that has nothing in it. */
+/** Terraform and OpenTofu leave out a list or an object that has nothing in it. */
 export function unlessEmpty<T extends Json[] | JsonObject>(json: T): T | undefined {
   return Object.keys(json).length === 0 ? undefined : json;
 }

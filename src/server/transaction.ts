@@ -1,10 +1,10 @@
 import { sha256 } from "../platform/mod.ts";
 import type { ObjectStore } from "../storage/mod.ts";
 import { type BlobId, encodeDocument, type Head, type History } from "./documents.ts";
-import { View } from "./view.ts";
+import { StateReader } from "./state_reader.ts";
 
-/** What stays the same when a change is tried again on a newer head. */
-export interface Attempt {
+/** What stays the same when a transaction is retried on a newer head. */
+export interface TransactionContext {
   readonly nowMs: number;
   /** How many versions, and how many runs, the history keeps. */
   readonly keep: number;
@@ -12,24 +12,24 @@ export interface Attempt {
 }
 
 /** A change to one state. Nobody sees any of it until its head is stored. */
-export class Draft extends View {
-  readonly #attempt: Attempt;
+export class StateTransaction extends StateReader {
+  readonly #context: TransactionContext;
   #history: History | undefined;
 
-  constructor(store: ObjectStore, prefix: string, head: Head, attempt: Attempt) {
+  constructor(store: ObjectStore, prefix: string, head: Head, context: TransactionContext) {
     super(store, prefix, head);
-    this.#attempt = attempt;
+    this.#context = context;
   }
 
   get nowMs(): number {
-    return this.#attempt.nowMs;
+    return this.#context.nowMs;
   }
 
   async addBlob(bytes: Uint8Array): Promise<BlobId> {
     const id = `${this.head.epoch}-${sha256(bytes)}`;
     // If the key is taken, it has these same bytes.
-    if (!this.#attempt.uploaded.has(id)) await this.store.put(this.prefix + id, bytes, null);
-    this.#attempt.uploaded.add(id);
+    if (!this.#context.uploaded.has(id)) await this.store.put(this.prefix + id, bytes, null);
+    this.#context.uploaded.add(id);
     return id;
   }
 
@@ -39,7 +39,7 @@ export class Draft extends View {
 
   async addToHistory(added: Partial<History>): Promise<void> {
     const { versions, runs, archives } = await this.history();
-    const { keep } = this.#attempt;
+    const { keep } = this.#context;
     this.#history = {
       versions: [...added.versions ?? [], ...versions].slice(0, keep),
       runs: [...added.runs ?? [], ...runs].slice(0, keep),
@@ -47,7 +47,10 @@ export class Draft extends View {
     };
   }
 
-  /** Readies the head for storing. If that begins an epoch, gives the blobs that the head needs. */
+  /**
+   * Prepares the head to be stored. If that begins a new epoch, it returns the blobs that the head still
+   * needs.
+   */
   async finish(): Promise<Set<BlobId> | undefined> {
     if (!this.#history) return undefined;
     const { head } = this;

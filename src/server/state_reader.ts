@@ -5,11 +5,14 @@ import { refuse } from "./refusal.ts";
 
 export const FROM_BACKUP: string = "Put it back from a backup.";
 
-/** A blob may be collected while an older head is being read. With the newest head, it is damage. */
+/**
+ * A blob may be collected while an older head is being read. If the newest head names a missing blob, the
+ * store is damaged.
+ */
 export class MissingBlob extends Error {}
 
-/** One state as of one head. */
-export class View {
+/** Reads one state as a given head describes it. */
+export class StateReader {
   readonly head: Head;
   protected readonly store: ObjectStore;
   /** What the keys of this state's blobs begin with. */
@@ -36,7 +39,7 @@ export class View {
     return decodeDocument<History>(await this.blob(history), this.prefix + history);
   }
 
-  /** As it was stored, without the journal. */
+  /** Returns the newest snapshot as it was stored, without the changes in the journal. */
   async state(): Promise<Uint8Array | undefined> {
     return this.head.latest && await this.blob(this.head.latest.blob);
   }
