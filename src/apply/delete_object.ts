@@ -21,18 +21,12 @@ import {
 import { getObject, type StoredObject } from "../state/mod.ts";
 import { numberValue, numFromInt64, stringValue, unknownAsNull } from "../values/mod.ts";
 import { deleteHint } from "./change_hints.ts";
-import {
-  operate,
-  type ProviderResponse,
-  type ResponseEffect,
-  runStep,
-  settling,
-  type StepOutcome,
-  unrefreshedDoubts,
-} from "./operation.ts";
+import type { ApplyContext } from "./context.ts";
+import { settling, unrefreshedDoubts } from "./doubts.ts";
+import { operate, type ProviderResponse, type ResponseEffect } from "./operation.ts";
 import { provision } from "./provision.ts";
 import { repeat } from "./repeat.ts";
-import type { ApplyContext } from "./context.ts";
+import { runStep, type StepOutcome } from "./step.ts";
 
 function declaredProvisioners(
   context: ApplyContext,
@@ -56,22 +50,22 @@ function provisionerContext(config: Config, { address: { key }, before }: Resour
  * Turns a provider's response to a delete into changes of the state. After a failure the object stays, as the
  * provider last saw it.
  */
-function interpret(
+function effectOfDelete(
   handle: ResourceHandle,
   stored: StoredObject,
   { object, errors }: ProviderResponse,
 ): ResponseEffect {
   const { address, deposed, connection, block, schema } = handle;
-  const place = { kind: "object", address, deposed, provider: connection.address } as const;
+  const change = { kind: "object", address, deposed, provider: connection.address } as const;
   if (object.value.kind !== "object") {
-    return { changes: errors.length > 0 ? [] : [{ ...place, object: null }], errors };
+    return { changes: errors.length > 0 ? [] : [{ ...change, object: null }], errors };
   }
   const value = visibleValue(block, unknownAsNull(object.value), stored.sensitivePaths);
   const fault = providerFault(handle, "Provider produced invalid object", [
     "it reported a destroy and returned an object",
   ]);
   return {
-    changes: [{ ...place, object: encodeObject(schema, { ...object, value }, stored) }],
+    changes: [{ ...change, object: encodeObject(schema, { ...object, value }, stored) }],
     errors: errors.length > 0 ? errors : [fault],
   };
 }
@@ -90,7 +84,7 @@ function sendOnce(
     action: "delete",
     request,
     onStart,
-    interpret: (response) => interpret(handle, stored, response),
+    interpret: (response) => effectOfDelete(handle, stored, response),
   });
 }
 
@@ -107,7 +101,7 @@ async function deleteAgain(
   // The read only saves a needless delete. If it fails, the delete is sent and reports its own errors.
   const now = await readObject(context.walk, handle, known, stored.sensitivePaths).catch(() => known);
   if (now.value.kind !== "null") return await sendOnce(context, handle, stored, known, () => {});
-  const { changes } = interpret(handle, stored, { object: now, legacy: false, errors: [] });
+  const { changes } = effectOfDelete(handle, stored, { object: now, legacy: false, errors: [] });
   return { stored: context.store({ kind: "changes", changes }), errors: [] };
 }
 
@@ -126,7 +120,7 @@ export async function deleteObject(
     () => connect(context.walk, provider, change.provider.key),
     deleteHint,
   );
-  await runStep(context, limiter, async (begin) => {
+  await runStep(context, limiter, async (reportStart) => {
     const handle = await storedHandle(context.walk, { address, deposed }, provider, change.provider.key);
     const step = stepOf(handle, "delete", before);
     const { config, provisioners } = declaredProvisioners(context, change);
@@ -136,16 +130,16 @@ export async function deleteObject(
       ? []
       : provisioners.filter(({ when }) => when === "destroy");
     if (due.length > 0) {
-      begin(step);
+      reportStart(step);
       await provision(context, handle, step, provisionerContext(config, change), due);
     }
     const known = { value: before, private: change.private, identity: change.beforeIdentity };
     const doubts = unrefreshedDoubts(context, handle);
-    if (doubts.length > 0) begin(step);
+    if (doubts.length > 0) reportStart(step);
     const first = await (doubts.length > 0
       ? deleteAgain(context, handle, stored, known)
       : sendOnce(context, handle, stored, known, () =>
-        begin(step)));
+        reportStart(step)));
     const last = await repeat(
       context,
       handle,

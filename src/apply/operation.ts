@@ -1,7 +1,5 @@
 /** Makes one provider call that changes something, between its intent and its result in the journal. */
-import { formatInstance } from "../addresses/mod.ts";
-import { type Diagnostic, DiagnosticError, diagnosticsOf, StepCancelled } from "../diagnostics/mod.ts";
-import type { Limiter } from "../graph/mod.ts";
+import { type Diagnostic, diagnosticsOf } from "../diagnostics/mod.ts";
 import type { ApplyRequest, RemoteObject } from "../providers/mod.ts";
 import { mayHaveTakenEffect } from "../retry/mod.ts";
 import {
@@ -11,11 +9,11 @@ import {
   noObject,
   recorderOf,
   type ResourceHandle,
-  type Step,
   throwIfAborted,
 } from "../runtime/mod.ts";
 import type { CreateRequest, Operation, StateChange } from "../state/mod.ts";
 import type { ApplyContext } from "./context.ts";
+import type { StepOutcome } from "./step.ts";
 
 /** A provider's response to a create, an update or a delete. */
 export interface ProviderResponse {
@@ -32,28 +30,6 @@ export interface ResponseEffect {
   readonly object?: RemoteObject;
   readonly errors: readonly Diagnostic[];
 }
-
-/** How a step ended. It may be reported only once `stored` has resolved. */
-export interface StepOutcome {
-  readonly stored: Promise<void>;
-  readonly errors: readonly Diagnostic[];
-  /**
-   * The step to report at the end, if it differs from the one at the start, as when a new object has got its
-   * id.
-   */
-  readonly step?: Step;
-  /** The object that a create or an update left. */
-  readonly object?: RemoteObject;
-  /** The id of the operation, if nobody knows whether it took effect. It then has no result in the journal. */
-  readonly inDoubt?: string;
-  /** What the call threw, if the provider gave no answer. */
-  readonly failure?: unknown;
-  /** Set for a create that the cloud has accepted, so that another attempt would make a second object. */
-  readonly isFinal?: boolean;
-}
-
-/** Reports the start of a step. Only the first call has an effect. */
-export type ReportStart = (step: Step) => void;
 
 /** Whether the provider's answer leaves open what happened to the object. */
 export function isInconclusive(
@@ -172,56 +148,4 @@ export async function operate(
   const meta = action === "create" ? request.meta : recorderOf(handle)?.exempt(request.meta) ?? request.meta;
   const response = await callProvider(context, handle, { ...request, meta });
   return await storeResponse(context, id, call, response, isInconclusive(context, action, response));
-}
-
-/** The ids of the updates and deletes of this object that are still in doubt, since the plan did not refresh it. */
-export function unrefreshedDoubts({ inDoubt, plan }: ApplyContext, handle: ResourceHandle): string[] {
-  return inDoubt
-    .filter(({ action, address, deposed }) =>
-      action !== "create" && formatInstance(address) === handle.name && deposed === handle.deposed
-    )
-    .map(({ id }) => id)
-    .filter((id) => !plan.settles.some((settled) => settled.id === id));
-}
-
-/**
- * Settles the earlier operations with these ids, and returns an `outcome` whose `stored` waits for that too.
- */
-export function settling(context: ApplyContext, outcome: StepOutcome, ids: readonly string[]): StepOutcome {
-  if (ids.length === 0) return outcome;
-  const settled = context.store({ kind: "settled", ids, changes: [] });
-  return { ...outcome, stored: Promise.all([outcome.stored, settled]).then(() => undefined) };
-}
-
-/**
- * Runs `work` under `limiter`, and reports it as finished only when its result is durable. The permit is
- * released before that, so that the next intent shares a journal write with this result.
- */
-export async function runStep(
-  context: ApplyContext,
-  limiter: Limiter,
-  work: (begin: ReportStart) => Promise<StepOutcome>,
-): Promise<void> {
-  const { onProgress } = context.walk.engine;
-  let started: { step: Step; atMs: number } | undefined;
-  const begin: ReportStart = (step) => {
-    if (started === undefined) onProgress({ kind: "started", step });
-    started ??= { step, atMs: performance.now() };
-  };
-  const end = (kind: "finished" | "failed", step?: Step): void => {
-    if (started) {
-      onProgress({ kind, step: step ?? started.step, elapsedMs: performance.now() - started.atMs });
-    }
-  };
-  const errors: Diagnostic[] = [];
-  try {
-    const outcome = await limiter(() => work(begin));
-    errors.push(...outcome.errors);
-    await outcome.stored;
-    if (errors.length === 0) return end("finished", outcome.step);
-  } catch (thrown) {
-    errors.push(...diagnosticsOf(thrown));
-  }
-  end("failed");
-  throw errors.length > 0 ? new DiagnosticError(errors) : new StepCancelled();
 }

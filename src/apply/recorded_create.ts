@@ -27,16 +27,16 @@ import {
 } from "../runtime/mod.ts";
 import type { CreateRequest } from "../state/mod.ts";
 import { type JsonObject, unmarkDeep } from "../values/mod.ts";
+import type { ApplyContext } from "./context.ts";
 import {
   type ApplyCall,
   callProvider,
   isInconclusive,
   type ProviderResponse,
-  type StepOutcome,
   storeIntent,
   storeResponse,
 } from "./operation.ts";
-import type { ApplyContext } from "./context.ts";
+import type { StepOutcome } from "./step.ts";
 
 /** How a planned create continues the create of an earlier run. */
 export interface Resumption {

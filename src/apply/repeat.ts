@@ -1,8 +1,9 @@
 import { DiagnosticError, diagnosticsOf } from "../diagnostics/mod.ts";
 import { createRetrier, type ResourceHandle } from "../runtime/mod.ts";
 import type { Operation } from "../state/mod.ts";
-import { settling, type StepOutcome } from "./operation.ts";
 import type { ApplyContext } from "./context.ts";
+import { settling } from "./doubts.ts";
+import type { StepOutcome } from "./step.ts";
 
 /**
  * Repeats a failed change as far as the retry policy allows. Each attempt is an operation of its own.
