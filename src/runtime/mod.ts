@@ -53,16 +53,7 @@ export {
   stepOf,
   storedHandle,
 } from "./walk/instance.ts";
-export {
-  addressIn,
-  createModuleInstance,
-  type Expansion,
-  findModule,
-  type Iteration,
-  type ModuleInstance,
-  ONLY_ITERATION,
-  wholeValue,
-} from "./walk/module_instance.ts";
+export { addressIn, createModuleInstance, findModule, type ModuleInstance } from "./walk/module_instance.ts";
 export { evaluateNode } from "./walk/named_values.ts";
 export { readObject, visibleObject } from "./walk/read_object.ts";
 export { blankedFailure, errorAbout, errorsIn, failAbout, providerFault } from "./walk/replies.ts";
