@@ -1,3 +1,4 @@
+/** Builds the graph of tasks that an apply runs. */
 import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable } from "../graph/mod.ts";
@@ -106,7 +107,7 @@ function readChecksLast(graph: Graph<Task>, members: readonly ChangeTask[]): voi
   addEdgesWithoutCycles(graph, reads.map((node) => ({ node, dependency: applied })));
 }
 
-/** All that an apply does, and in which order. Its size is linear in the number of instances. */
+/** Returns all tasks of an apply, with their order. The graph's size is linear in the number of instances. */
 export function applyGraph(context: ApplyContext): Graph<Task> {
   const { walk, plan } = context;
   const tasks = configTasks(walk, plan, neededNodes(context));
@@ -124,7 +125,8 @@ export function applyGraph(context: ApplyContext): Graph<Task> {
     if (!deletes(change)) continue;
     const task = addDelete(walk, tasks, change);
     const retired = isRetired(plan, change);
-    // The old object of a swap must not go ahead of what only its successor refers to.
+    // The delete of a swap ignores the dependencies that only the new object has. Otherwise it would have to
+    // run before their changes.
     const own = isSwap(context, write) ? asBuilt(dependencies, change) : dependencies;
     members.push({ task, role: retired ? "retire" : "destroy", change, dependencies: own });
     if (write !== undefined) addEdge(graph, retired ? task : write, retired ? write : task);

@@ -30,9 +30,9 @@ export interface EarlierRuns {
 }
 
 export interface Execution {
-  /** Always ends normally. Nothing happens until its events are acknowledged. */
+  /** This stream never errors. The apply changes nothing until the reader acknowledges its events. */
   readonly events: ReadableStream<StateEvent>;
-  /** Never rejects. */
+  /** This promise never rejects. Failures are in the outcome's `errors`. */
   readonly outcome: Promise<ApplyOutcome>;
 }
 
@@ -59,7 +59,10 @@ async function open(context: ApplyContext): Promise<void> {
   context.counts.imported = planned.filter((change) => change.importing !== undefined).length;
 }
 
-/** A destroy that went through leaves no data sources behind, but for those that `-exclude` keeps or needs. */
+/**
+ * The changes that remove the data sources from the state after a successful destroy, except those that
+ * `-exclude` keeps or needs.
+ */
 function droppedData({ priorState, targets, excludes }: Plan): StateChange[] {
   const objects = [...storedObjects(priorState)];
   const excluded = new Set(
@@ -73,7 +76,10 @@ function droppedData({ priorState, targets, excludes }: Plan): StateChange[] {
     .map(({ address, provider }) => ({ kind: "object", address, provider, object: null }));
 }
 
-/** As with the peers, an output that the plan knew is stored even if something that it waits for has failed. */
+/**
+ * As in Terraform and OpenTofu, an output that the plan knew is stored even if something that it depends on
+ * has failed.
+ */
 function unreachedOutputs({ plan, walk }: ApplyContext): StateChange[] {
   if (plan.mode !== "normal" || walk.engine.abort.graceful.aborted) return [];
   return plan.outputs
@@ -95,7 +101,10 @@ function close(context: ApplyContext, complete: boolean): void {
   }]);
 }
 
-/** A refresh only warns of a failed precondition while planning, but the run must not pass with a refused output. */
+/**
+ * The errors for outputs whose preconditions failed in a refresh. The plan only warns of them, but the run
+ * must not succeed.
+ */
 function refusedOutputs({ mode, checks }: Plan): Diagnostic[] {
   return checks
     .filter(({ objectKind, status }) =>
@@ -118,7 +127,7 @@ async function applyPlan(
   counts: ChangeCounts,
 ): Promise<Omit<ApplyOutcome, keyof ChangeCounts>> {
   const { variables, timestamp: planTimestamp, mode } = plan;
-  // The journal keeps the order of its entries, and reports its own failure.
+  // Nothing needs to wait for these entries: the journal keeps their order, and reports its own failure.
   const journal = (entry: Entry): void => void store(entry).catch(() => undefined);
   const walk = await startWalk(engine, {
     journal,
@@ -146,7 +155,8 @@ async function applyPlan(
     note: (changes) => changes.length > 0 ? journal({ kind: "changes", changes }) : undefined,
   };
   const graph = applyGraph(context);
-  // Not only at the first change: what the plan read may have aged while it waited for approval.
+  // The gateway is told now, and not only at the first change, because what the plan read may have gone stale
+  // while it waited for approval.
   engine.gateway?.willChange();
   if (progress) journal({ kind: "plan", progress, running: true });
   let left = graph.size;
@@ -163,7 +173,7 @@ async function applyPlan(
   return { errors: [...walk.errors, ...refusedOutputs(plan)], interrupted: engine.abort.graceful.aborted };
 }
 
-/** Applies a plan. It knows no backend: whoever reads `events` stores them, and says so. */
+/** Applies a plan. It knows no backend: the reader of `events` stores each event and then acknowledges it. */
 export function execute(engine: Engine, plan: Plan, earlier: EarlierRuns = { inDoubt: [] }): Execution {
   const counts: ChangeCounts = { added: 0, changed: 0, destroyed: 0, imported: 0, forgotten: 0 };
   let controller: ReadableStreamDefaultController<StateEvent> | undefined;

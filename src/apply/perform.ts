@@ -1,3 +1,4 @@
+/** Runs one task of the apply's graph. */
 import { formatInstance, formatLocalResource, formatModule, type ModuleAddress } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
@@ -43,7 +44,7 @@ function moduleAt(context: ApplyContext, address: ModuleAddress): ModuleInstance
   return findModule(context.walk.root, address) ?? mismatch(formatModule(address));
 }
 
-/** How a root output with this value, marked as a whole if it is sensitive, is stored. */
+/** The change that stores a root output. If the output is sensitive, `value` must be marked as a whole. */
 export function outputChange(name: string, value: Value): StateChange[] {
   if (!isWhollyKnown(value)) return [];
   const output = value.kind === "null"
@@ -56,7 +57,8 @@ async function performNode(context: ApplyContext, node: Node, module: ModuleInst
   await evaluateNode(context.walk, node, module);
   if (node.kind === "output") {
     const { name } = node.output;
-    // Legacy providers may return "" for a planned null. What was approved downstream rests on the planned value.
+    // The output keeps its planned value, because the changes that were approved downstream rest on it, and a
+    // legacy provider may return "" for a planned null.
     const planned = context.plan.knownOutputs.get(addressIn(module, `output.${name}`));
     if (planned !== undefined) module.outputs.set(name, planned);
     const value = module.outputs.get(name);

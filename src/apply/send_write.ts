@@ -55,7 +55,8 @@ async function sendOnce(
 ): Promise<StepOutcome> {
   const { handle, prior, providerPlan: { planned, config } } = write;
   if (unchanged(prior.value, planned.value)) {
-    // Only the marks differ, the unknown arguments turned out as they were, or an attempt that failed took effect.
+    // No call is needed: only the marks differ, or the unknown arguments turned out unchanged, or an attempt
+    // that failed took effect after all.
     onStart();
     const object = { ...prior, value: planned.value };
     return { stored: storeAs(context, write, object), errors: [], object };

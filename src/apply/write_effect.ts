@@ -33,7 +33,7 @@ export function putObject(
   return { kind: "object", address, deposed, provider: connection.address, object };
 }
 
-/** The old object of a create-before-destroy replacement steps aside in the same entry that stores the new one. */
+/** Deposes the old object of a create-before-destroy replacement, in the same entry that stores the new one. */
 function depose(context: ApplyContext, { handle, change }: PreparedWrite): ObjectChange[] {
   const old = getInstance(context.plan.priorState, change.address);
   if (change.action !== "create-then-delete" || old?.current === undefined) return [];

@@ -49,7 +49,8 @@ export async function writeObject(
       change,
       await finalPlan(walk, draft, context.plan),
     );
-    // An update whose unknown arguments turn out as they were leaves the object built on what it was built on.
+    // If an update's unknown arguments turn out unchanged, the object is not touched, so it keeps the
+    // dependencies that it was made with.
     const { value: planned } = providerPlan.planned;
     const isIdle = stored && unchanged(prior.value, planned) && sameSensitivity(prior.value, planned);
     const metadata = {

@@ -38,7 +38,10 @@ import { checkRefactoringBlocks } from "./refactoring_rules.ts";
 export interface CreatePlanOptions {
   readonly state: State;
   readonly inDoubt: readonly Operation[];
-  /** Whether an object that has the name of a create in doubt is taken for the one that it made. */
+  /**
+   * Whether to treat an existing object that has the name of a create in doubt as the object that the create
+   * made.
+   */
   readonly adopt?: boolean;
   readonly variables: ReadonlyMap<string, Value>;
   readonly mode: PlanMode;
@@ -57,7 +60,10 @@ function checkOptions({ mode, refresh, targets, excludes, replace }: CreatePlanO
   }
 }
 
-/** A move that is only half in the plan would store an object under an address that was never planned. */
+/**
+ * Reports the moves of which targeting includes only one end. Such a move would store an object under an
+ * address that was never planned.
+ */
 function movesLeftOut(
   { state, origins, includes }: Planning,
   { targets, excludes }: CreatePlanOptions,

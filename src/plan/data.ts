@@ -1,3 +1,4 @@
+/** Plans data sources. */
 import type { Config } from "../config/mod.ts";
 import { collect } from "../diagnostics/mod.ts";
 import type { Traversal } from "../hcl/mod.ts";
@@ -37,9 +38,10 @@ function isManaged(node: Node): boolean {
 }
 
 /**
- * The resources whose pending changes a read must wait for: those that it names itself, and those in a module that
- * its `depends_on` names. The `depends_on` of a module around it also passes on what those resources depend on.
- * Conditions can look at anything, so they wait for all.
+ * The resources whose pending changes defer a read: those that the data source names itself, and those in a
+ * module that its `depends_on` names. The `depends_on` of an enclosing module also passes on what those
+ * resources depend on. A data source with conditions waits for all of its dependencies, since a condition can
+ * refer to any of them.
  */
 function awaitedResources({ walk: { structure }, dependencies }: Planning, node: ResourceNode): Set<string> {
   const behind = (other: Node): readonly string[] => dependencies.get(other) ?? [];
@@ -101,7 +103,7 @@ export async function planData(planning: Planning, instance: Instance): Promise<
     pathsWithMark(config, SENSITIVE),
   );
   if (known && !(mode === "normal" && awaitsChanges(planning, instance))) {
-    // A check reads again after the apply, also where this read fails.
+    // A `check` block reads its data source again after the apply, even if this read fails.
     const again = node.resource.check !== undefined && mode === "normal";
     if (again) planRead("read_because_check_nested", after);
     return await readDataSource(walk, instance, handle, config, (change, value) => {

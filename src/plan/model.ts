@@ -16,7 +16,7 @@ export type Action =
   | "create-then-delete"
   | "forget";
 
-/** Spelled as in the peers' JSON plans. */
+/** These are spelled as in the JSON plans of Terraform and OpenTofu. */
 export type ActionReason =
   | "replace_because_tainted"
   | "replace_because_cannot_update"
@@ -41,14 +41,17 @@ export interface ResourceChange {
   readonly provider: ProviderConfigAddress;
   readonly action: Action;
   readonly reason?: ActionReason;
-  /** Null where there is no object. Both carry their sensitive marks, the schema's too. */
+  /**
+   * `before` and `after` are null where there is no object. Both carry their sensitive marks, including the
+   * schema's.
+   */
   readonly before: Value;
   readonly after: Value;
   readonly beforeIdentity?: Value;
   readonly afterIdentity?: Value;
   /** The attributes whose change forces the replacement. */
   readonly replacePaths: readonly Path[];
-  /** What the provider wants back when it deletes the object. */
+  /** The provider's private data, which it gets back when it deletes the object. */
   readonly private?: Uint8Array;
   /**
    * The dependencies that the existing object was made with, which decide when it can be destroyed. A destroy
@@ -65,7 +68,7 @@ export interface ResourceChange {
 export interface OutputChange {
   readonly name: string;
   readonly action: "no-op" | "create" | "update" | "delete";
-  /** Marked as a whole when the output is sensitive. */
+  /** `before` and `after` are marked as a whole when the output is sensitive. */
   readonly before: Value;
   readonly after: Value;
 }
@@ -95,21 +98,21 @@ export interface Plan {
   readonly changes: readonly ResourceChange[];
   /** What changed outside: updates and deletes that the refresh found. */
   readonly drift: readonly ResourceChange[];
-  /** The root module's, by name. */
+  /** The changes of the root module's outputs, sorted by name. */
   readonly outputs: readonly OutputChange[];
   readonly checks: readonly CheckResult[];
   /** The state after moves, imports, upgrades and the refresh. */
   readonly priorState: State;
-  /** What turns the stored state into `priorState`. */
+  /** The changes that turn the stored state into `priorState`. */
   readonly refreshed: readonly StateChange[];
   /** The operations in doubt that applying this plan settles. A create that it repeats must store an object first. */
   readonly settles: readonly Operation[];
   /**
-   * What the providers answered for the creates and updates, by `formatInstance`. An apply in the same run takes each
-   * one out and need not ask again. A saved plan does not keep them.
+   * The providers' plans for the creates and updates, by `formatInstance`. An apply in the same run removes
+   * each one as it uses it, and need not ask the provider again. A saved plan does not keep them.
    */
   readonly providerPlans?: Map<string, ProviderPlan>;
-  /** A saved plan does not keep these. */
+  /** The creates in doubt that the user is warned about. A saved plan does not keep them. */
   readonly openCreates?: readonly OpenCreate[];
   /** Whether a refresh-only plan stores other dependencies or `create_before_destroy`. A saved plan does not keep it. */
   readonly reorders?: boolean;

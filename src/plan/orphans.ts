@@ -1,3 +1,4 @@
+/** Plans the destroy of stored objects that the configuration no longer asks for. */
 import {
   formatConfigResource,
   formatInstance,
@@ -35,7 +36,10 @@ export function isConfigured(walk: Walk, address: InstanceAddress): boolean {
   return instances?.expansion.iterations?.has(address.key) ?? false;
 }
 
-/** As with the peers, a destroy takes all that the state holds, whatever a `removed` block says. */
+/**
+ * Whether a `removed` block says to forget the object. As in Terraform and OpenTofu, a destroy ignores that
+ * and destroys all that the state holds.
+ */
 export function isForgotten({ walk, mode }: Planning, address: InstanceAddress): boolean {
   return mode !== "destroy" && resourceNode(walk.structure, formatConfigResource(address)) === undefined &&
     removedBlockFor(walk.engine.config, address)?.block.destroy === false;
@@ -55,14 +59,17 @@ function reasonFor({ walk, origins }: Planning, address: InstanceAddress): Actio
   return "delete_because_wrong_repetition";
 }
 
-/** An instance with another kind of key than its block gives is surplus, whatever the block's arguments are. */
+/**
+ * Whether an instance has the kind of key that its block gives. If not, it is an orphan whatever the block's
+ * arguments are.
+ */
 function fitsRepetition({ resource }: ResourceNode, { key }: InstanceAddress): boolean {
   const kind = resource.repetition?.kind;
   if (kind === "count") return typeof key === "number";
   return kind === "for_each" ? typeof key === "string" : key === undefined;
 }
 
-/** Lets a provider that asks for it object to the destroy. Returns the private data for the apply. */
+/** Lets a provider that plans its destroys refuse this one. Returns the private data for the apply. */
 async function consult(
   walk: Walk,
   handle: ResourceHandle,
@@ -96,7 +103,8 @@ export async function planOrphan(
   if (prior === undefined || mode === "refresh-only") return;
 
   if (deposed === undefined) refuseIfProtected(node?.resource, handle.name);
-  // A destroy evaluates no instance, so here it learns the references that a refresh would store.
+  // A destroy evaluates no instance, so this adds the configured dependencies that a refresh would have
+  // stored.
   const learns = mode === "destroy" && planning.refresh && deposed === undefined;
   const configured = learns && node && fitsRepetition(node, address) && planning.dependencies.get(node) || [];
   const change: ResourceChange = {

@@ -1,3 +1,4 @@
+/** Walks the graph of blocks to plan each configured instance and each orphan. */
 import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
 import {
   addEdge,
@@ -135,7 +136,10 @@ async function visitNode(planning: Planning, limiter: ReadLimiter, node: Node): 
   );
 }
 
-/** The stored objects that may go through the gateway, as a walk would meet them if each step took as long. */
+/**
+ * The stored objects whose reads may go through the gateway, in the order in which a walk would reach them if
+ * all steps took equally long.
+ */
 async function routableInOrder(
   { walk }: Planning,
   graph: Graph<Node | StoredGroup>,
@@ -153,8 +157,8 @@ async function routableInOrder(
 }
 
 /**
- * Visits `wanted`, and plans the objects that are left over. A destroy wants little: it evaluates only what
- * its providers need, so nothing else in the configuration can stand in its way.
+ * Visits `wanted` and what it depends on, and plans the orphans. A destroy passes few nodes, so that it
+ * evaluates only what its providers need and nothing else in the configuration can block it.
  */
 export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Promise<void> {
   const { walk, mode } = planning;

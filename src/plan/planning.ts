@@ -13,7 +13,7 @@ import type { PlanMode, ResourceChange } from "./model.ts";
 import type { MoveOrigin } from "./moves.ts";
 import { dependenciesWithRemoved } from "./removed_dependencies.ts";
 
-/** A plan in the making. Its maps are by `formatObject`. */
+/** A plan that is being made. The keys of its maps come from `formatObject`. */
 export interface Planning {
   readonly walk: Walk;
   readonly mode: PlanMode;

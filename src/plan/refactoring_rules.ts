@@ -5,7 +5,7 @@ import { type Diagnostic, error, throwIfErrors } from "../diagnostics/mod.ts";
 import { importTargetId } from "../runtime/mod.ts";
 import type { Planning } from "./planning.ts";
 
-/** Whether `target` takes in the resource that an import names, whatever the keys. */
+/** Whether `target` includes the resource that an import names, whatever the keys. */
 function covers(target: Target, { to }: Import): boolean {
   const unkeyed = (module: readonly { name: string }[]): { name: string }[] =>
     module.map(({ name }) => ({ name }));

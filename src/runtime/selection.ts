@@ -8,7 +8,10 @@ export interface Selection {
   readonly nodes: ReadonlySet<Node>;
   /** Whether an instance is planned, configured or not. */
   includes(address: InstanceAddress): boolean;
-  /** The selected resources that ask for it, and all that they depend on: any other order would be a cycle. */
+  /**
+   * The selected resources that set `create_before_destroy`, and all that they depend on. Any other order
+   * would be a cycle.
+   */
   readonly createBeforeDestroy: ReadonlySet<Node>;
 }
 
@@ -29,7 +32,7 @@ function touched(graph: Graph<Node>, targets: readonly Target[]): Set<Node> {
   );
 }
 
-/** `needed`, and the root outputs that are made of those resources alone. */
+/** Returns `needed` with the root outputs that depend on no other resources. */
 function withOutputs({ graph, nodes, dependencies }: Structure, needed: ReadonlySet<Node>): Set<Node> {
   const isFed = (node: Node): boolean => {
     const sources = dependencies.get(node) ?? [];
@@ -78,7 +81,10 @@ function byExcludes(structure: Structure, excludes: readonly Target[]): Selected
   };
 }
 
-/** Targets take in what they depend on. Exclusions take out what depends on them. */
+/**
+ * Applies `-target` or `-exclude`. A target also selects what it depends on, and an exclusion also removes
+ * what depends on it.
+ */
 export function select(
   structure: Structure,
   targets: readonly Target[],

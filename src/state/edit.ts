@@ -20,9 +20,9 @@ export interface StateWithDoubts {
 /** What a command does to one state without calling a provider. */
 export interface StateEdit {
   readonly changes: readonly ObjectChange[];
-  /** No longer in doubt on this state, or no longer at that address. */
+  /** The operations that are no longer in doubt on this state, or no longer at their address. */
   readonly settled?: readonly Operation[];
-  /** In doubt from now on. */
+  /** The operations that are in doubt from now on. */
   readonly opened?: readonly Operation[];
 }
 
@@ -53,7 +53,10 @@ export function forgetInstances(
 /** A provider's source as a user wrote it. Without a host it stands for either public registry. */
 export type ProviderSourceAddress = Omit<ProviderAddress, "host"> & { readonly host?: string };
 
-/** Hands every object of `from` to `to`. Aliases stay, and so does the registry unless `to` names one. */
+/**
+ * Changes the provider of every object from `from` to `to`. Aliases stay, and so does the registry unless
+ * `to` names one.
+ */
 export function replaceProvider(
   state: State,
   from: ProviderSourceAddress,

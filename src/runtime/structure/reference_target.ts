@@ -1,3 +1,4 @@
+/** Finds the nodes that a reference in an expression points at. */
 import { formatLocalResource, type InstanceKey } from "../../addresses/mod.ts";
 import type { Config, ModuleCall } from "../../config/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";

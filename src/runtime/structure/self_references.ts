@@ -43,7 +43,7 @@ function selfReferences(node: ResourceNode): SelfReferences {
   return references;
 }
 
-/** The key that a reference spells out. Undefined for the whole resource, and for a computed key. */
+/** The constant instance key in a reference. Undefined if it names the whole resource or computes the key. */
 export function writtenKey({ rest: [first] }: Reference): InstanceKey {
   return first?.kind === "index" ? keyOf(first) : undefined;
 }
