@@ -12,11 +12,10 @@ import {
   resourceNode,
   startWalk,
 } from "../runtime/mod.ts";
-import { cloneState, getObject, type ObjectChange, type State } from "../state/mod.ts";
+import { getObject, type ObjectChange, type State } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
 import { importObject } from "./imports.ts";
-import { walkPlan } from "./plan_walk.ts";
-import { startPlanning } from "./planning.ts";
+import { evaluateOnly } from "./plan_walk.ts";
 
 export interface ImportOptions {
   readonly state: State;
@@ -45,15 +44,7 @@ export async function importInstance(
   }
   const walk = await startWalk(engine, { phase: "plan", variables, observing: true });
   const node = resourceNode(walk.structure, formatConfigResource(address)) ?? undeclared();
-  const includes = (other: InstanceAddress): boolean => other.mode === "data";
-  const planning = startPlanning({
-    walk,
-    mode: "refresh-only",
-    refresh: false,
-    state: cloneState(state),
-    includes,
-  });
-  await walkPlan(planning, walk.structure.graph.get(node) ?? []);
+  await evaluateOnly(walk, state, walk.structure.graph.get(node) ?? []);
 
   let change: ObjectChange | undefined;
   await attempt(walk, async () => {

@@ -29,12 +29,13 @@ import {
   type ResourceNode,
   resourceNode,
   storedProviderNode,
+  type Walk,
 } from "../runtime/mod.ts";
-import { getInstance, storedObjects } from "../state/mod.ts";
+import { cloneState, getInstance, type State, storedObjects } from "../state/mod.ts";
 import { refuseDestroyCycles } from "./destroy_cycles.ts";
-import { isConfigured, planOrphan } from "./orphans.ts";
 import { observeInstance, planInstance } from "./managed.ts";
-import type { Planning } from "./planning.ts";
+import { isConfigured, planOrphan } from "./orphans.ts";
+import { type Planning, startPlanning } from "./planning.ts";
 import { createReadLimiter, type ObjectWithProvider, type ReadLimiter } from "./read_limiter.ts";
 import { removedByModule } from "./removed_dependencies.ts";
 import { publishStoredInstances } from "./stored_instances.ts";
@@ -196,4 +197,16 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
       }
     }));
   await attempt(walk, () => refuseDestroyCycles(planning));
+}
+
+/** Evaluates `wanted` and what it depends on. It reads data sources, and takes resources from `state` unrefreshed. */
+export async function evaluateOnly(walk: Walk, state: State, wanted: Iterable<Node>): Promise<void> {
+  const planning = startPlanning({
+    walk,
+    mode: "refresh-only",
+    refresh: false,
+    state: cloneState(state),
+    includes: ({ mode }) => mode === "data",
+  });
+  await walkPlan(planning, wanted);
 }

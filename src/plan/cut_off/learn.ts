@@ -6,7 +6,6 @@ import {
   formatConfigResource,
   formatInstance,
   formatProviderConfig,
-  type InstanceAddress,
   providerIdentity,
 } from "../../addresses/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, error } from "../../diagnostics/mod.ts";
@@ -35,7 +34,6 @@ import {
 } from "../../runtime/mod.ts";
 import {
   applyChange,
-  cloneState,
   getInstance,
   getObject,
   objectId,
@@ -46,8 +44,7 @@ import {
 } from "../../state/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import { type ImportKey, listed } from "../../wording/mod.ts";
-import { walkPlan } from "../plan_walk.ts";
-import { startPlanning } from "../planning.ts";
+import { evaluateOnly } from "../plan_walk.ts";
 import { lookUp } from "./lookup.ts";
 
 /** What a run has learnt of one create in doubt. */
@@ -229,15 +226,7 @@ export async function learnCreates(
     const node = providerNodeOf(walk, operation);
     return node ? [{ operation, node }] : [];
   });
-  const includes = ({ mode }: InstanceAddress): boolean => mode === "data";
-  const planning = startPlanning({
-    walk,
-    mode: "refresh-only",
-    refresh: false,
-    state: cloneState(state),
-    includes,
-  });
-  await walkPlan(planning, creates.map(({ node }) => node));
+  await evaluateOnly(walk, state, creates.map(({ node }) => node));
   await Promise.all(
     (walk.errors.size > 0 ? [] : creates).map(({ operation, node }) =>
       attempt(walk, async () => {
