@@ -184,10 +184,6 @@ export function wasNeverSent({ request, log }: Operation): boolean {
   return request !== undefined && !log?.length;
 }
 
-/**
- * Finds the provider of a create in doubt. A missing provider is an error only for a recorded create. For any
- * other create holdfast could only try a lookup, which must not fail the plan.
- */
 function cannotLearn(creates: readonly Operation[]): Diagnostic {
   return error(
     "Cannot learn what an earlier run has made",
@@ -197,6 +193,10 @@ function cannotLearn(creates: readonly Operation[]): Diagnostic {
   );
 }
 
+/**
+ * Finds the provider of a create in doubt. A missing provider is an error only for a recorded create. For any
+ * other create holdfast could only try a lookup, which must not fail the plan.
+ */
 function providerNodeOf({ engine, structure }: Walk, operation: Operation): ProviderNode | undefined {
   const { provider, address } = operation;
   const isInUse = structure.schemas.has(providerIdentity(provider!.provider));
