@@ -1,3 +1,4 @@
+/** Reads the arguments about credentials that the AWS provider and the s3 backend have in common. */
 import type { Environment } from "../platform/mod.ts";
 import type { Arguments } from "../values/mod.ts";
 
@@ -27,7 +28,7 @@ export interface ProfileSettings {
     readonly secretAccessKey: string;
     readonly sessionToken?: string;
   };
-  /** Only one that the block names, which ranks above keys in the environment. */
+  /** The profile that the block names. Unlike AWS_PROFILE, it outranks keys in the environment. */
   readonly profile?: string;
   readonly configFiles: readonly string[];
   readonly credentialsFiles: readonly string[];

@@ -24,13 +24,14 @@ export interface Keys {
 }
 
 /** How to reach the services that hand out credentials. */
-export interface Issuers {
+export interface CredentialServices {
   readonly sts: STSClientConfig;
   readonly sso: { readonly endpoint?: string; readonly requestHandler: NodeHttpHandler };
 }
 
 const METADATA_TIMEOUT_MS = 2000;
 
+/** Keys as STS, a process and the metadata service all name them. */
 interface Issued {
   readonly AccessKeyId?: string;
   readonly SecretAccessKey?: string;
@@ -48,14 +49,21 @@ function keysOf({ AccessKeyId, SecretAccessKey, SessionToken, Expiration }: Issu
   };
 }
 
-async function assume(issuers: Issuers, credentials: Keys, input: AssumeRoleCommandInput): Promise<Keys> {
+async function assume(
+  services: CredentialServices,
+  credentials: Keys,
+  input: AssumeRoleCommandInput,
+): Promise<Keys> {
   const { STS } = await import("@aws-sdk/client-sts");
-  return keysOf((await new STS({ ...issuers.sts, credentials }).assumeRole(input)).Credentials);
+  return keysOf((await new STS({ ...services.sts, credentials }).assumeRole(input)).Credentials);
 }
 
-async function assumeByToken(issuers: Issuers, input: AssumeRoleWithWebIdentityCommandInput): Promise<Keys> {
+async function assumeByToken(
+  services: CredentialServices,
+  input: AssumeRoleWithWebIdentityCommandInput,
+): Promise<Keys> {
   const { STS } = await import("@aws-sdk/client-sts");
-  return keysOf((await new STS(issuers.sts).assumeRoleWithWebIdentity(input)).Credentials);
+  return keysOf((await new STS(services.sts).assumeRoleWithWebIdentity(input)).Credentials);
 }
 
 function unlessEmpty<T>(items: readonly T[]): T[] | undefined {
@@ -72,8 +80,8 @@ function roleInput(role: RoleSettings): AssumeRoleCommandInput {
   };
 }
 
-export function fromRole(issuers: Issuers, base: Keys, role: AssumedRole): Promise<Keys> {
-  return assume(issuers, base, {
+export function fromRole(services: CredentialServices, base: Keys, role: AssumedRole): Promise<Keys> {
+  return assume(services, base, {
     ...roleInput(role),
     ExternalId: role.externalId,
     SourceIdentity: role.sourceIdentity,
@@ -83,11 +91,15 @@ export function fromRole(issuers: Issuers, base: Keys, role: AssumedRole): Promi
 }
 
 /** The file is read each time, since its issuer replaces the token before it expires. */
-async function fromWebIdentity(issuers: Issuers, role: WebIdentityRole, dir: string): Promise<Keys> {
+async function fromWebIdentity(
+  services: CredentialServices,
+  role: WebIdentityRole,
+  dir: string,
+): Promise<Keys> {
   const token = "text" in role.token
     ? role.token.text
     : await Deno.readTextFile(resolve(dir, role.token.path));
-  return await assumeByToken(issuers, { ...roleInput(role), WebIdentityToken: token.trim() });
+  return await assumeByToken(services, { ...roleInput(role), WebIdentityToken: token.trim() });
 }
 
 /** IMDSv2. The SDK takes another endpoint only from the environment, which providers would inherit. */
@@ -119,7 +131,10 @@ async function fromProcess(command: string, cwd: string): Promise<Keys> {
 }
 
 /** The SDK reads and refreshes the cached token. It takes its settings only from a file, so it is shown a made-up one. */
-async function fromSignIn(sections: Readonly<Record<string, Section>>, issuers: Issuers): Promise<Keys> {
+async function fromSignIn(
+  sections: Readonly<Record<string, Section>>,
+  services: CredentialServices,
+): Promise<Keys> {
   const { fromLoginCredentials, fromSSO } = await import("@aws-sdk/credential-providers");
   const { externalDataInterceptor } = await import("@smithy/core/config");
   const text = Object.entries(sections).flatMap(([heading, values]) => [
@@ -133,7 +148,7 @@ async function fromSignIn(sections: Readonly<Record<string, Section>>, issuers: 
     profile: "default",
     filepath: file,
     configFilepath: file,
-    clientConfig: issuers.sso,
+    clientConfig: services.sso,
   })();
 }
 
@@ -170,15 +185,15 @@ function missing(reason: string): never {
 export async function fromSource(
   source: CredentialSource,
   settings: CredentialSettings,
-  issuers: Issuers,
+  services: CredentialServices,
 ): Promise<Keys> {
   switch (source.kind) {
     case "keys":
       return source.keys;
     case "web identity":
-      return await fromWebIdentity(issuers, source.role, settings.dir);
+      return await fromWebIdentity(services, source.role, settings.dir);
     case "sign-in":
-      return await fromSignIn(source.sections, issuers);
+      return await fromSignIn(source.sections, services);
     case "process":
       return await fromProcess(source.command, settings.dir);
     case "environment":

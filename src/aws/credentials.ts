@@ -1,6 +1,12 @@
 /** Chooses the source of AWS credentials as the AWS provider and Terraform's s3 backend do, and caches its keys. */
 import type { CredentialSettings } from "./credential_settings.ts";
-import { environmentKeys, fromRole, fromSource, type Issuers, type Keys } from "./credential_sources.ts";
+import {
+  type CredentialServices,
+  environmentKeys,
+  fromRole,
+  fromSource,
+  type Keys,
+} from "./credential_sources.ts";
 import { type CredentialSource, profileChain } from "./profile_chain.ts";
 import { readProfile } from "./shared_files.ts";
 
@@ -39,25 +45,25 @@ export function reachesProfile(settings: CredentialSettings): boolean {
 }
 
 /** The files are read each time, since other tools write new keys into them. */
-async function fetchKeys(settings: CredentialSettings, issuers: Issuers): Promise<Keys> {
+async function fetchKeys(settings: CredentialSettings, services: CredentialServices): Promise<Keys> {
   const direct = directSource(settings);
   const { source, roles } = direct
     ? { source: direct, roles: [] }
     : profileChain(await readProfile(settings));
-  let keys = await fromSource(source, settings, issuers);
-  for (const role of [...roles, ...settings.roles]) keys = await fromRole(issuers, keys, role);
+  let keys = await fromSource(source, settings, services);
+  for (const role of [...roles, ...settings.roles]) keys = await fromRole(services, keys, role);
   return keys;
 }
 
-/** Nothing is asked until the first use. */
-export function awsCredentials(settings: CredentialSettings, issuers: Issuers): Credentials {
+/** It fetches no keys until they are first needed. */
+export function awsCredentials(settings: CredentialSettings, services: CredentialServices): Credentials {
   let cached: Keys | undefined;
   let loading: Promise<Keys> | undefined;
   let askedMs = -Infinity;
   const load = (): Promise<Keys> =>
     loading ??= (async (): Promise<Keys> => {
       askedMs = performance.now();
-      return cached = await fetchKeys(settings, issuers);
+      return cached = await fetchKeys(settings, services);
     })().finally(() => loading = undefined);
   return {
     renewable: settings.roles.length > 0 || directSource(settings)?.kind !== "keys",

@@ -1,3 +1,4 @@
+/** The proxies and certificate authorities with which a block reaches AWS. */
 import type { Agent, ClientRequest } from "node:http";
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import { messageOf } from "../diagnostics/mod.ts";
@@ -37,7 +38,7 @@ export async function readAuthorities(
   );
 }
 
-/** As with the peers, this machine is never reached through a proxy, and a name covers its subdomains. */
+/** As with Terraform and OpenTofu, this machine is never reached through a proxy, and a name covers its subdomains. */
 function unproxiedHosts(noProxy: string = ""): string {
   const hosts = noProxy.split(",").map((host) => host.trim()).filter(Boolean);
   if (hosts.includes("*")) return "*";

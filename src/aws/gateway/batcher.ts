@@ -11,20 +11,22 @@ import { groupByName } from "./route53/resource_types.ts";
 import type { Sender } from "./sender.ts";
 import type { PlainRequest, PlainResponse, Service } from "./service.ts";
 
-export interface Tally {
+export interface RunStatus {
+  /** Whether the run has changed anything yet. From then on, no cached answer is used. */
   changed: boolean;
+  /** The calls of the providers, less those that were sent. */
   savedCalls: number;
 }
 
 /** What all blocks of a run share. */
 export interface SharedContext {
-  readonly tally: Tally;
+  readonly runStatus: RunStatus;
   readonly pacer: Pacer;
   readonly graceful: AbortSignal;
 }
 
 export interface Batcher {
-  /** Undefined for a call that is not merged, and so is left to the caller. */
+  /** Undefined for a call that the batcher does not handle. The caller then sends it. */
   answer(call: Call): Promise<HttpResponse | undefined>;
   /** Ends the merging for good, with a warning that gives `reason`. */
   disable(reason?: string): void;
@@ -32,14 +34,15 @@ export interface Batcher {
 }
 
 /** One service of one block in one region. */
-interface Channel {
+interface RegionalService {
   readonly service: Service;
   /** The newest call of the provider. A merged call goes to its endpoint, and is signed for its scope. */
-  model?: { readonly call: Call; readonly basePath: string };
+  template?: { readonly call: Call; readonly basePath: string };
 }
 
-/** Left to the provider, each caller of a throttled batch would back off alone, and for far longer. */
+/** How often a throttled read is tried here. In the provider, each caller would back off alone, and for far longer. */
 const READ_ATTEMPTS = 8;
+/** The headers that belong to one request on the wire, and that a merged call therefore cannot borrow. */
 const NOT_PLAIN = /^(host|content-length|authorization|x-amz-(date|security-token|content-sha256))$/;
 
 function plainHeaders({ headers }: Call | HttpResponse): Record<string, string> {
@@ -47,7 +50,10 @@ function plainHeaders({ headers }: Call | HttpResponse): Record<string, string> 
   return Object.fromEntries(kept.map(([name, value]) => [name, `${value}`]));
 }
 
-function composedCall({ call, basePath }: Required<Channel>["model"], request: PlainRequest): Call {
+function composedCall(
+  { call, basePath }: Required<RegionalService>["template"],
+  request: PlainRequest,
+): Call {
   const target = basePath + request.path + (request.query && `?${request.query}`);
   const headers = { ...request.headers, authorization: call.headers.authorization };
   return parseCall({ ...call, method: request.method, target, headers, body: Buffer.from(request.body) });
@@ -63,11 +69,11 @@ async function plainResponse(response: HttpResponse): Promise<PlainResponse> {
 export function createBatcher(
   block: Pick<Block, "region" | "identities" | "principal">,
   sender: Sender,
-  { tally, pacer, graceful }: SharedContext,
+  { runStatus, pacer, graceful }: SharedContext,
   onDisabled: (reason: string) => void,
 ): Batcher {
-  const channels = new Map<string, Channel>();
-  const channelOfChange = new Map<string, Channel>();
+  const services = new Map<string, RegionalService>();
+  const serviceOfChange = new Map<string, RegionalService>();
   /** A request that a service sends unchanged goes with the provider's own signature. */
   const originals = new WeakMap<PlainRequest, Call>();
   let enabled = true;
@@ -77,49 +83,53 @@ export function createBatcher(
     enabled = false;
   }
 
-  async function sendUpstream(key: string, channel: Channel, request: PlainRequest): Promise<PlainResponse> {
+  async function sendUpstream(
+    key: string,
+    regional: RegionalService,
+    request: PlainRequest,
+  ): Promise<PlainResponse> {
     const original = originals.get(request);
-    const call = original ?? composedCall(channel.model!, request);
+    const call = original ?? composedCall(regional.template!, request);
     const { accessKeyId } = call.signature!;
-    const lane = `${block.identities.accountOf(accessKeyId) ?? accessKeyId} ${key}`;
+    const rateKey = `${block.identities.accountOf(accessKeyId) ?? accessKeyId} ${key}`;
     const send = (): Promise<HttpResponse> => {
       if (original === undefined) return sender.compose(call);
-      // The change would be made, and be missing from the state.
+      // The provider has stopped listening, so AWS would make the change and the state would not have it.
       if (!call.isRead && call.abandoned.aborted) {
         throw new Error("the provider gave up before the change was sent");
       }
       return sender.pass(call);
     };
     for (let attempt = 1;; attempt++) {
-      const response = await pacer.run(lane, send, isThrottled);
+      const response = await pacer.run(rateKey, send, isThrottled);
       if (!isThrottled(response) || attempt === READ_ATTEMPTS || !call.isRead) {
         return await plainResponse(response);
       }
     }
   }
 
-  function channelOf(api: Api, region: string): Channel {
+  function serviceOf(api: Api, region: string): RegionalService {
     const key = api.global ? api.name : `${api.name} ${region}`;
-    const channel: Channel = channels.get(key) ?? {
+    const regional: RegionalService = services.get(key) ?? {
       service: api.create({
-        upstream: { send: (request) => sendUpstream(key, channel, request) },
-        freshness: { hasChanged: () => tally.changed },
+        upstream: { send: (request) => sendUpstream(key, regional, request) },
+        freshness: { hasChanged: () => runStatus.changed },
         graceful,
-        countSaved: (calls) => tally.savedCalls += calls,
+        countSaved: (calls) => runStatus.savedCalls += calls,
       }),
     };
-    channels.set(key, channel);
-    return channel;
+    services.set(key, regional);
+    return regional;
   }
 
-  function channelFor(
+  function serviceForType(
     kind: "reads" | "changes",
     type: string,
     attributes: Attributes | null,
-  ): Channel | undefined {
+  ): RegionalService | undefined {
     const api = APIS.find(({ types }) => types[kind].has(type));
     const region = attributes?.region;
-    return api && channelOf(api, typeof region === "string" && region ? region : block.region);
+    return api && serviceOf(api, typeof region === "string" && region ? region : block.region);
   }
 
   return {
@@ -130,12 +140,12 @@ export function createBatcher(
       const start = api ? pathOf(call).search(api.path) : -1;
       if (!enabled || !signature || !api || start < 0 || call.body instanceof Readable) return undefined;
       await block.principal.provedFor(signature.accessKeyId).catch((thrown) => disable(messageOf(thrown)));
-      const channel = channelOf(api, signature.region);
-      const earlier = channel.model?.call;
+      const regional = serviceOf(api, signature.region);
+      const earlier = regional.template?.call;
       if (!enabled || (earlier && formatOrigin(earlier.origin) !== formatOrigin(call.origin))) {
         return undefined;
       }
-      channel.model = { call, basePath: pathOf(call).slice(0, start) };
+      regional.template = { call, basePath: pathOf(call).slice(0, start) };
       const path = pathOf(call).slice(start) || "/";
       const request = {
         method: call.method,
@@ -145,7 +155,7 @@ export function createBatcher(
         body: textOf(call),
       };
       originals.set(request, call);
-      const { status, headers, body } = await channel.service.answer(request);
+      const { status, headers, body } = await regional.service.answer(request);
       return withBody({ status, headers, body: Buffer.of() }, Buffer.from(body));
     },
     hints: {
@@ -153,20 +163,20 @@ export function createBatcher(
       batchesChanges: (type: string): boolean => enabled && APIS.some(({ types }) => types.changes.has(type)),
       groupChanges: groupByName,
       willRefresh(objects: readonly ObjectHint[]): void {
-        const byChannel = Map.groupBy(
+        const byService = Map.groupBy(
           objects,
-          ({ type, attributes }) => channelFor("reads", type, attributes),
+          ({ type, attributes }) => serviceForType("reads", type, attributes),
         );
-        for (const [channel, own] of byChannel) channel?.service.willRefresh?.(own);
+        for (const [regional, own] of byService) regional?.service.willRefresh?.(own);
       },
       released(change: ChangeHint): void {
-        const channel = channelFor("changes", change.type, change.after ?? change.before);
-        if (channel) channelOfChange.set(change.key, channel);
-        channel?.service.released?.(change);
+        const regional = serviceForType("changes", change.type, change.after ?? change.before);
+        if (regional) serviceOfChange.set(change.key, regional);
+        regional?.service.released?.(change);
       },
       ended(key: string): void {
-        channelOfChange.get(key)?.service.ended?.(key);
-        channelOfChange.delete(key);
+        serviceOfChange.get(key)?.service.ended?.(key);
+        serviceOfChange.delete(key);
       },
     },
   };

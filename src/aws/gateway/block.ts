@@ -8,7 +8,7 @@ import {
   profileSettings,
   webIdentityRole,
 } from "../credential_settings.ts";
-import type { Issuers } from "../credential_sources.ts";
+import type { CredentialServices } from "../credential_sources.ts";
 import { type Profile, readProfile } from "../shared_files.ts";
 import { readAuthorities, requestHandler, type TransportSettings, transportSettings } from "../transport.ts";
 import { configuredEndpoint, type Endpoints, endpointsOf, withAliases } from "./endpoints.ts";
@@ -16,7 +16,7 @@ import { createForwarder, type Forwarder, proxyFor } from "./forwarder.ts";
 import { Identities } from "./identities.ts";
 import { type Principal, principalOf } from "./principal.ts";
 
-/** What one provider block would do by itself: where it sends, how, and as whom. */
+/** One `provider "aws"` block as the gateway needs it: its endpoints, its way to AWS, and its credentials. */
 export interface Block {
   /** The region of the objects that name none. */
   readonly region: string;
@@ -30,7 +30,7 @@ export interface Block {
   proxied(proxyUrl: string, bundlePath: string): Value;
 }
 
-/** Where a machine or a container gets its own credentials. The gateway has no business with those calls. */
+/** Where a machine or a container gets its own credentials. Those calls do not go through the gateway. */
 const METADATA_HOSTS = [
   "169.254.169.254",
   "169.254.170.2",
@@ -38,7 +38,7 @@ const METADATA_HOSTS = [
   "[fd00:ec2::254]",
   "[fd00:ec2::23]",
 ];
-/** An empty `no_proxy` would let the variable count, and with it some calls pass the gateway by. */
+/** Keeps `no_proxy` from being empty. The provider would then use NO_PROXY, and some calls would bypass the gateway. */
 const NO_HOST = "none.invalid";
 const CREDENTIALS_TIMEOUT_MS = 15_000;
 /** The arguments that have no say in where a call goes or in who makes it. */
@@ -49,7 +49,7 @@ function refuse(problem: string): never {
 }
 
 function requireReadable(config: Value): void {
-  // Older ones take their proxies from the environment alone, and do not all read endpoints from there.
+  // Older providers take their proxies from the environment alone, and do not all read endpoints from there.
   if (!isMapping(config) || !config.entries.has("no_proxy")) {
     refuse("this version of the provider is too old.");
   }
@@ -84,12 +84,12 @@ function transportOf(given: Arguments, profile: Profile): TransportSettings {
   };
 }
 
-async function issuersOf(
+async function credentialServicesOf(
   given: Arguments,
   profile: Profile,
   region: string,
   settings: TransportSettings,
-): Promise<Issuers> {
+): Promise<CredentialServices> {
   const isOn = (name: string): boolean =>
     given.flag(name) ||
     (given.env[`AWS_${name.toUpperCase()}`] || profile.values[name])?.toLowerCase() === "true";
@@ -121,7 +121,7 @@ export async function readBlock(
   const settings = transportOf(given, profile);
   const trusted = await readAuthorities(settings, refuse);
   const identities = new Identities();
-  let issuers: Promise<Issuers> | undefined;
+  let services: Promise<CredentialServices> | undefined;
   const direct = METADATA_HOSTS.filter((hostname) =>
     !proxyFor(settings, { protocol: "http:", hostname, port: "" })
   );
@@ -134,7 +134,7 @@ export async function readBlock(
     principal: principalOf(
       () => credentialsOf(given),
       profile,
-      () => issuers ??= issuersOf(given, profile, region, settings),
+      () => services ??= credentialServicesOf(given, profile, region, settings),
       identities,
     ),
     proxied(proxyUrl: string, bundlePath: string): Value {

@@ -27,7 +27,7 @@ const READ_VERB =
 const THROTTLED = /^(\w+\.)?(RequestLimitExceeded|\w*Throttl\w+|TooManyRequests\w*|SlowDown)$/;
 /** The services whose protocol is REST with XML. The other REST services use JSON. */
 const REST_XML = /^(s3.*|route53|cloudfront)$/;
-/** The provider tries this often where nothing listens, and 25 times after any status of 500 or more. */
+/** How often the provider tries a call whose connection is refused. After a status of 500 or more it tries 25 times. */
 const REFUSED_ATTEMPTS = 9;
 
 export function pathOf({ target }: HttpRequest): string {
@@ -111,8 +111,8 @@ export function wasNeverSent(thrown: unknown): boolean {
 }
 
 /**
- * Stands for a lost connection, which the provider would report as a fault of its proxy, without the cause.
- * The status makes the provider repeat the call just where it would have after the fault itself.
+ * The answer to give the provider when AWS gave none. If the gateway just closed the connection, the provider would
+ * blame its proxy and hide the cause. The status makes it retry exactly when it would have retried the fault itself.
  */
 export function noAnswer(call: Call, thrown: unknown): HttpResponse {
   const fault = messageOf(thrown);

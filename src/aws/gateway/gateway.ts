@@ -9,7 +9,7 @@ export const GATEWAY_PROVIDER = { namespace: "hashicorp", type: "aws" } as const
 
 /** Loads nothing and listens nowhere until a provider configuration is routed. */
 export function createGateway(options: GatewayOptions): Gateway {
-  const tally = { changed: false, savedCalls: 0 };
+  const runStatus = { changed: false, savedCalls: 0 };
   let router: Promise<Router> | undefined;
   return {
     serves: ({ namespace, type }): boolean =>
@@ -17,13 +17,13 @@ export function createGateway(options: GatewayOptions): Gateway {
     environment: aliasedVariables(options.env),
     canSwap: (type, before, after): boolean => options.batch && isRecordSwap(type, before, after),
     async route(name: string, config: Value): Promise<Route | undefined> {
-      router ??= import("./router.ts").then(({ createRouter }) => createRouter(options, tally));
+      router ??= import("./router.ts").then(({ createRouter }) => createRouter(options, runStatus));
       return await (await router).route(name, config);
     },
     willChange(): void {
-      tally.changed = true;
+      runStatus.changed = true;
     },
-    savedCalls: (): number => tally.savedCalls,
+    savedCalls: (): number => runStatus.savedCalls,
     async [Symbol.asyncDispose](): Promise<void> {
       await (await router)?.[Symbol.asyncDispose]();
     },

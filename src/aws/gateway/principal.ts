@@ -5,14 +5,14 @@
  */
 import { messageOf } from "../../diagnostics/mod.ts";
 import type { CredentialSettings } from "../credential_settings.ts";
-import type { Issuers, Keys } from "../credential_sources.ts";
+import type { CredentialServices, Keys } from "../credential_sources.ts";
 import { awsCredentials, type Credentials, reachesProfile } from "../credentials.ts";
 import type { Profile } from "../shared_files.ts";
 import { type Identities, isSamePrincipal } from "./identities.ts";
 
 /** holdfast's own credentials for one provider block. */
 export interface Principal {
-  /** Throws the reason if they cannot be had, or not without a prompt. */
+  /** Fetches the credentials. It throws the reason if that fails, or if it could prompt the user. */
   prepare(): Promise<void>;
   /** The current keys. Rejects with the reason unless they are proved to be of the same principal as `accessKeyId`. */
   provedFor(accessKeyId: string): Promise<Keys>;
@@ -20,7 +20,7 @@ export interface Principal {
   renew(rejected: Keys): Promise<void>;
 }
 
-/** Asking these a second time could prompt the user again. */
+/** Settings of a profile with which fetching the credentials a second time could prompt the user again. */
 const PROMPTING = ["credential_process", "mfa_serial", "login_session"];
 
 function refusePrompts(profile: Profile): void {
@@ -35,16 +35,16 @@ function refusePrompts(profile: Profile): void {
   }
 }
 
-async function callerArn(issuers: Issuers, credentials: Keys): Promise<string> {
+async function callerArn(services: CredentialServices, credentials: Keys): Promise<string> {
   const { STS } = await import("@aws-sdk/client-sts");
-  return (await new STS({ ...issuers.sts, credentials }).getCallerIdentity({})).Arn ?? "";
+  return (await new STS({ ...services.sts, credentials }).getCallerIdentity({})).Arn ?? "";
 }
 
-/** `settings` and `issuers` are asked only when they are needed, and may throw the reason why they cannot be had. */
+/** `settings` and `services` are asked only when they are needed, and may throw the reason why they cannot be had. */
 export function principalOf(
   settings: () => CredentialSettings,
   profile: Profile,
-  issuers: () => Promise<Issuers>,
+  services: () => Promise<CredentialServices>,
   identities: Identities,
 ): Principal {
   /** Every access key that holdfast itself has had. */
@@ -55,7 +55,7 @@ export function principalOf(
   let obtaining: Promise<Credentials> | undefined;
 
   async function obtain(): Promise<Credentials> {
-    const credentials = awsCredentials(settings(), await issuers());
+    const credentials = awsCredentials(settings(), await services());
     await credentials.current().catch((thrown) => {
       throw new Error(`holdfast could not get the block's credentials: ${messageOf(thrown)}`);
     });
@@ -63,7 +63,7 @@ export function principalOf(
   }
 
   function ownArn(keys: Keys): Promise<string> {
-    const asking = ownArns.get(keys.accessKeyId) ?? issuers().then((reach) => callerArn(reach, keys));
+    const asking = ownArns.get(keys.accessKeyId) ?? services().then((reach) => callerArn(reach, keys));
     ownArns.set(keys.accessKeyId, asking);
     return asking.catch((thrown) => {
       ownArns.delete(keys.accessKeyId);

@@ -38,7 +38,7 @@ export interface ProxyServer extends AsyncDisposable {
 
 const SECRET_BYTES = 24;
 const CHALLENGE = 'Basic realm="holdfast"';
-/** Only bodies up to this size are looked into. The larger ones are uploads. */
+/** The gateway reads a body up to this size into memory. A larger one is an upload, and streams. */
 const MAX_HELD_BYTES = 1 << 20;
 /** An upload may take hours, and closing an idle connection just as the provider reuses it would repeat a call. */
 const NO_TIMEOUTS = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 1 << 16, noDelay: true };
@@ -66,7 +66,7 @@ async function relay(
   }
 }
 
-/** Any local user can reach a loopback port, and the gateway may sign what it is sent. Hence the password. */
+/** The proxy has a password, since any local user can reach a loopback port and the gateway may sign what it is sent. */
 export async function listen(): Promise<ProxyServer> {
   const secret = randomBytes(SECRET_BYTES).toString("hex");
   conceal(secret);
@@ -84,7 +84,7 @@ export async function listen(): Promise<ProxyServer> {
       : undefined;
   }
 
-  /** It listens nowhere: it is handed the connections that asked for `origin`. */
+  /** The server that ends TLS for `origin`. It has no port: `connect` hands it the connections. */
   function tlsServerFor(handler: ProxyHandler, origin: Origin): Promise<TlsServer> {
     const key = `${handlers.indexOf(handler)} ${hostOf(origin)}`;
     const server = tlsServers.get(key) ??

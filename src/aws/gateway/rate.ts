@@ -1,12 +1,13 @@
+/** A throttled call cuts the rate to this share of the rate in use. */
 const CUT = 0.7;
-/** For each answered call, so a rate that is in full use grows by about this share in a second. */
+/** Each answered call adds this many calls a second, so a rate that is in full use grows by about this share in a second. */
 const GROWTH = 0.1;
 const LOWEST_PER_SECOND = 1;
 const MEASURED_MS = 1000;
 /** Timers fire late, and the calls that this delayed may catch up. */
 const SLACK_MS = 20;
 
-/** A limit on calls per second that finds its own level. There is none until a call is throttled. */
+/** A limit on calls per second that adapts to throttling. There is no limit until a call is throttled. */
 export class AdaptiveRate {
   #perSecond = Infinity;
   #nextMs = -Infinity;
@@ -18,7 +19,7 @@ export class AdaptiveRate {
     return Math.max(0, this.#nextMs - performance.now());
   }
 
-  /** A call starts. The result is to be told whether it was throttled. */
+  /** Notes that a call starts. The caller tells the returned function whether the call was throttled. */
   start(): (throttled: boolean) => void {
     const nowMs = performance.now();
     const recent = this.#recentStartsMs;

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { messageOf, warning } from "../../diagnostics/mod.ts";
 import type { Gateway, GatewayOptions, Route } from "../../gateway/mod.ts";
 import type { Value } from "../../values/mod.ts";
-import { createBatcher, type SharedContext, type Tally } from "./batcher.ts";
+import { createBatcher, type RunStatus, type SharedContext } from "./batcher.ts";
 import { type Block, readBlock } from "./block.ts";
 import { type Call, noAnswer, parseCall } from "./call.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
@@ -42,11 +42,15 @@ async function withBundle<T>(certificates: string, use: (path: string) => Promis
 }
 
 /** Decides for each provider block whether it goes through the gateway, and owns what the blocks share. */
-export function createRouter(options: GatewayOptions, tally: Tally): Router {
+export function createRouter(options: GatewayOptions, runStatus: RunStatus): Router {
   const disposed = new AbortController();
   const ended = AbortSignal.any([options.urgent, disposed.signal]);
   const graceful = AbortSignal.any([options.graceful, ended]);
-  const shared: SharedContext = { tally, graceful, pacer: createPacer(options.parallelism, graceful, ended) };
+  const shared: SharedContext = {
+    runStatus,
+    graceful,
+    pacer: createPacer(options.parallelism, graceful, ended),
+  };
   const blocks: Block[] = [];
   const warned = new Set<string>();
   let listening: Promise<ProxyServer> | undefined;
@@ -84,7 +88,7 @@ export function createRouter(options: GatewayOptions, tally: Tally): Router {
       tunnel: (origin) => recordings.noteUntagged().then(() => block.forwarder.tunnel(origin)),
       answer(request: HttpRequest): Promise<HttpResponse> {
         const call = parseCall(request);
-        if (call.signature && !call.isRead) tally.changed = true;
+        if (call.signature && !call.isRead) runStatus.changed = true;
         return recordings.answer(call).catch((thrown) => noAnswer(call, thrown));
       },
     });

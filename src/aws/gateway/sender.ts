@@ -9,7 +9,7 @@ import { type Call, errorCodeOf, pathOf, queryOf } from "./call.ts";
 import { formatOrigin, hostOf, type HttpRequest, type HttpResponse, withBody } from "./http.ts";
 
 export interface Sender {
-  /** Both throw when there is no whole answer. `stop` ends the request early. */
+  /** Sends the call with the provider's signature. Like `compose`, it throws without a whole answer. `stop` aborts it. */
   pass(call: Call, stop?: AbortSignal): Promise<HttpResponse>;
   /** Signs for the scope of `call.signature`, with credentials that are proved to be those of its signer. */
   compose(call: Call): Promise<HttpResponse>;
@@ -17,7 +17,7 @@ export interface Sender {
 
 const EXPIRED = /^(ExpiredToken(Exception)?|RequestExpired)$/;
 const OF_SIGNATURE = /^(authorization|host|content-length|x-amz-(date|security-token|content-sha256))$/;
-/** AWS allows five minutes. Less than this may be the time that an answer took. */
+/** A smaller difference from the clock of AWS is ignored: it may be the answer's delay, and AWS allows five minutes. */
 const CLOCK_TOLERANCE_MS = 60_000;
 
 /** An emulator builds URLs, such as a queue's, from the Host header. The state must not get the alias. */
@@ -39,7 +39,7 @@ export function createSender(
 
   async function send(request: HttpRequest, stop: AbortSignal = ended): Promise<HttpResponse> {
     try {
-      // A signal for each request, since one with many listeners draws a warning.
+      // Each request gets its own signal, since the runtime warns of a signal with many listeners.
       const response = await block.forwarder.send(request, AbortSignal.any([ended, stop]));
       const offsetMs = Date.parse(response.headers.date ?? "") - Date.now();
       if (!Number.isNaN(offsetMs)) clockOffsetMs = Math.abs(offsetMs) > CLOCK_TOLERANCE_MS ? offsetMs : 0;
@@ -96,7 +96,7 @@ export function createSender(
         headers: signed.headers,
         target: signed.path + (query && `?${query}`),
       });
-      // For the provider's next try. It must hear this answer even if no new keys can be had.
+      // New keys serve the provider's next try. The provider must get this answer even if renewing fails.
       if (EXPIRED.test(errorCodeOf(response) ?? "")) await block.principal.renew(keys).catch(() => {});
       return response;
     },

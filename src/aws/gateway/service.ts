@@ -1,3 +1,4 @@
+/** The interface between the batcher and the code that merges the calls of one AWS service. */
 import type { ChangeHint, ObjectHint } from "../../gateway/mod.ts";
 
 /** An HTTP request without its endpoint and signature. */
@@ -22,7 +23,7 @@ export interface PlainResponse {
 /** The real endpoint of one service, for one provider block in one region. */
 export interface Upstream {
   /**
-   * Signs and sends one request within the rate limit and `-parallelism`: a change once, and a read again while
+   * Sends one request within the rate limit and `-parallelism`: a change once, and a read again while
    * it is throttled, a few times. Any answer is returned, a refusal or a throttle too. It throws when there is
    * no whole answer, so that the outcome is unknown.
    */
@@ -44,7 +45,7 @@ export interface Freshness {
 export interface ServiceContext {
   readonly upstream: Upstream;
   readonly freshness: Freshness;
-  /** Fires at the first interrupt. Open windows close at once, and no new ones open. */
+  /** Fires at the first interrupt. From then on, no call waits for others to merge with. */
   readonly graceful: AbortSignal;
   /** Adds to the calls of the provider that did not have to be sent. Negative for a call sent on top of them. */
   countSaved(calls: number): void;
@@ -68,12 +69,12 @@ export interface Service {
   ended?(key: string): void;
 }
 
-/** What `createEc2Service` and `createRoute53Service` are. It starts nothing that outlives its requests. */
+/** The type of `createEc2Service` and `createRoute53Service`. A service starts nothing that outlives its requests. */
 export type CreateService = (context: ServiceContext) => Service;
 
 /**
  * The resource types whose calls a service batches. Many of their reads run at once. Each service exports its
- * own (`EC2_TYPES`, `ROUTE53_TYPES`) from its `resource_types.ts`, which is loaded before the service is.
+ * own (`EC2_TYPES`, `ROUTE53_TYPES`) from its `resource_types.ts`.
  */
 export interface BatchedTypes {
   readonly reads: ReadonlySet<string>;

@@ -16,7 +16,11 @@ function scene() {
   const { answer } = createBatcher(
     { region: "us-east-1", identities: new Identities(), principal: { provedFor: () => Promise.resolve() } },
     { pass: send, compose: send },
-    { tally: { savedCalls: 0 }, pacer: createPacer(10, graceful.signal, ended), graceful: graceful.signal },
+    {
+      runStatus: { savedCalls: 0 },
+      pacer: createPacer(10, graceful.signal, ended),
+      graceful: graceful.signal,
+    },
     assert.fail,
   );
   const headers = {

@@ -1,10 +1,10 @@
 import { isThrottled } from "../call.ts";
 import type { PlainResponse } from "../service.ts";
-import type { Lookup } from "./lookups.ts";
+import type { DescribeLookup } from "./lookups.ts";
 import { type Page, readPage } from "./page.ts";
 import { batchBody } from "./query.ts";
 
-/** Ends a chain of tokens that has no end. */
+/** Stops the paging if a server keeps returning new page tokens. */
 const MAX_PAGES = 1000;
 /** How often a refused batch is sent again without the ids that the refusal names. */
 const MAX_RESENDS = 3;
@@ -25,9 +25,13 @@ export type BatchOutcome =
 type Send = (body: string) => Promise<PlainResponse>;
 
 /** Asks about all of `ids` at once. One id that AWS objects to does not cost the others their batch. */
-export async function askBatch(lookup: Lookup, ids: readonly string[], send: Send): Promise<BatchOutcome> {
+export async function describeBatch(
+  lookup: DescribeLookup,
+  ids: readonly string[],
+  send: Send,
+): Promise<BatchOutcome> {
   for (let resends = 0;; resends++) {
-    const outcome = await askPages(lookup, ids, send);
+    const outcome = await describePages(lookup, ids, send);
     if (outcome.kind !== "failed" || resends === MAX_RESENDS) return outcome;
     const named = new Set(outcome.response?.body.match(/(?<![a-z])[a-z]+-[0-9a-f]+\b/g));
     const others = ids.filter((id) => !named.has(id));
@@ -36,8 +40,12 @@ export async function askBatch(lookup: Lookup, ids: readonly string[], send: Sen
   }
 }
 
-async function askPages(lookup: Lookup, ids: readonly string[], send: Send): Promise<BatchOutcome> {
-  // Sets, since an item can come twice when the list shifts between two pages.
+async function describePages(
+  lookup: DescribeLookup,
+  ids: readonly string[],
+  send: Send,
+): Promise<BatchOutcome> {
+  // These are sets, since an item can come twice when the list shifts between two pages.
   const found = new Map(ids.map((id) => [id, new Set<string>()]));
   const tokens = new Set<string>();
   let nextToken: string | undefined;
@@ -65,7 +73,11 @@ async function askPages(lookup: Lookup, ids: readonly string[], send: Send): Pro
   return { kind: "failed" };
 }
 
-function share(lookup: Lookup, found: Map<string, Set<string>>, frame: Share["frame"]): Map<string, Share> {
+function share(
+  lookup: DescribeLookup,
+  found: Map<string, Set<string>>,
+  frame: Share["frame"],
+): Map<string, Share> {
   const shares = new Map<string, Share>();
   for (const [id, items] of found) {
     // A call by id has one item. Two versions of it mean that it changed between two pages.

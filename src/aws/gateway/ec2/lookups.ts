@@ -1,7 +1,7 @@
 import type { Attributes, PlainValue } from "../../../gateway/mod.ts";
 
 /** One form of a Describe call that asks about an id, and so can be merged with others of its form. */
-export interface Lookup {
+export interface DescribeLookup {
   readonly action: string;
   /** The list parameter in which the provider names the id. Without one, it names the id in `filter`. */
   readonly parameter?: string;
@@ -17,7 +17,7 @@ export interface Lookup {
   readonly itemPath: string;
   /** The elements from an item down to its id. */
   readonly idPath: string;
-  /** No items is an answer. Otherwise an id without items is asked alone, for AWS's own error. */
+  /** An empty result is a valid answer. Without this, an id that has no items is asked alone, for AWS's own error. */
   readonly mayBeEmpty?: true;
   /** A call may name several ids. Only where the provider does, and takes no notice of their order. */
   readonly takesSeveral?: true;
@@ -25,7 +25,7 @@ export interface Lookup {
   readonly refreshes: Readonly<Record<string, (attributes: Attributes) => readonly PlainValue[]>>;
 }
 
-type FindIds = Lookup["refreshes"][string];
+type FindIds = DescribeLookup["refreshes"][string];
 
 function attribute(name: string): FindIds {
   return (attributes) => [attributes[name] ?? null];
@@ -44,7 +44,7 @@ function burstableId(instance: Attributes): PlainValue[] {
   return /^t\d/.test(String(instance.instance_type)) ? ownId(instance) : [];
 }
 
-export const LOOKUPS: readonly Lookup[] = [
+export const LOOKUPS: readonly DescribeLookup[] = [
   {
     action: "DescribeVolumes",
     parameter: "VolumeId",

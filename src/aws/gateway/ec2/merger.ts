@@ -1,7 +1,7 @@
 import { createBatchedReads } from "../../../coalesce/mod.ts";
 import type { PlainRequest, PlainResponse, ServiceContext } from "../service.ts";
-import { askBatch, type Share } from "./batch.ts";
-import type { Lookup } from "./lookups.ts";
+import { describeBatch, type Share } from "./batch.ts";
+import type { DescribeLookup } from "./lookups.ts";
 import { maxIds } from "./query.ts";
 
 /** After this many failed batches in a row, a policy or the endpoint is taken to refuse this form. */
@@ -18,19 +18,19 @@ export interface Merger {
 /** A throttle goes to every caller, whose SDK backs off. Asking singly would only multiply the calls. */
 type Part = Share | { readonly throttle: PlainResponse };
 
-export function createMerger(lookup: Lookup, context: ServiceContext): Merger {
+export function createMerger(lookup: DescribeLookup, context: ServiceContext): Merger {
   /** The latest call of the provider, whose headers a batch borrows. */
-  let model: PlainRequest;
+  let template: PlainRequest;
   let failures = 0;
   let pausedUntilMs = 0;
 
   function send(body: string): Promise<PlainResponse> {
     context.countSaved(-1);
-    return context.upstream.send({ ...model, body });
+    return context.upstream.send({ ...template, body });
   }
 
   async function load(ids: readonly string[]): Promise<ReadonlyMap<string, Part>> {
-    const outcome = await askBatch(lookup, ids, send);
+    const outcome = await describeBatch(lookup, ids, send);
     switch (outcome.kind) {
       case "answered":
         failures = 0;
@@ -56,7 +56,7 @@ export function createMerger(lookup: Lookup, context: ServiceContext): Merger {
     expect: reads.expect,
     async answer(request: PlainRequest, ids: readonly string[]): Promise<PlainResponse | undefined> {
       if (performance.now() < pausedUntilMs) return undefined;
-      model = request;
+      template = request;
       const parts = await reads.read(ids);
       if (!parts) return undefined;
       const response = assemble(parts);

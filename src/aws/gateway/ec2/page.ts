@@ -1,4 +1,4 @@
-import type { Lookup } from "./lookups.ts";
+import type { DescribeLookup } from "./lookups.ts";
 import { descendants, type Element, outline, textOf } from "./outline.ts";
 
 export interface Item {
@@ -15,7 +15,7 @@ export interface Page {
 }
 
 /** Undefined when the text is not a whole reply to this action. */
-export function readPage(lookup: Lookup, xml: string): Page | undefined {
+export function readPage(lookup: DescribeLookup, xml: string): Page | undefined {
   const root = outline(xml);
   if (root?.name !== `${lookup.action}Response` || root.contentEnd === root.end) return undefined;
   const [listName, ...path] = lookup.itemPath.split("/") as [string, ...string[]];

@@ -1,12 +1,12 @@
 import type { PlainRequest } from "../service.ts";
-import type { Lookup } from "./lookups.ts";
+import type { DescribeLookup } from "./lookups.ts";
 
-/** The replies of another version may have other elements. */
+/** Only calls of this version are merged, since the replies of another may have other elements. */
 const API_VERSION = "2016-11-15";
 /** AWS's limit, for all the filters of a call together. */
 const MAX_FILTER_VALUES = 200;
 
-/** Anything else might be a wildcard in a filter, or have the whole batch refused as malformed. */
+/** Only such ids join a batch. Any other might be a wildcard in a filter, or have the whole batch refused. */
 export function isWellFormedId(id: unknown): id is string {
   return typeof id === "string" && /^[a-z]+-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id);
 }
@@ -20,7 +20,7 @@ export function readDescribe(request: PlainRequest): URLSearchParams | undefined
 }
 
 /** The ids that a call asks about, if it has this lookup's form and not one parameter more. */
-export function idsAsked(lookup: Lookup, parameters: URLSearchParams): string[] | undefined {
+export function idsAsked(lookup: DescribeLookup, parameters: URLSearchParams): string[] | undefined {
   if (parameters.get("Action") !== lookup.action || parameters.get("Version") !== API_VERSION) {
     return undefined;
   }
@@ -48,12 +48,16 @@ function readList(parameters: URLSearchParams, name: string): string[] {
   return values;
 }
 
-export function maxIds(lookup: Lookup): number {
+export function maxIds(lookup: DescribeLookup): number {
   return MAX_FILTER_VALUES - Object.keys(lookup.where ?? {}).length;
 }
 
-/** It sets no page size: AWS allows none beside a list of ids, and a filter of ids already bounds the reply. */
-export function batchBody(lookup: Lookup, ids: readonly string[], nextToken: string | undefined): string {
+/** The merged call. It sets no page size: AWS allows none beside ids, and a filter of ids already bounds the reply. */
+export function batchBody(
+  lookup: DescribeLookup,
+  ids: readonly string[],
+  nextToken: string | undefined,
+): string {
   const body = new URLSearchParams({
     Action: lookup.action,
     Version: API_VERSION,

@@ -24,7 +24,7 @@ export function createEc2Service(context: ServiceContext): Service {
       if (!ids) continue;
       const merged = await merger.answer(request, ids);
       if (merged) return merged;
-      // Sharing would now take a second window, and this call has waited in one.
+      // This call has already waited for a batch, and sharing it would make it wait again.
       if (freshness.hasChanged()) return send();
       break;
     }
@@ -36,7 +36,7 @@ export function createEc2Service(context: ServiceContext): Service {
       const parameters = readDescribe(request);
       if (!parameters || asksOneAttribute(parameters)) return upstream.send(request);
       const response = await describe(request, parameters);
-      // The SDK corrects its clock by this header, and the answer may be a kept one.
+      // The SDK corrects its clock by this header, and the answer may come from the cache.
       const { date: _, ...headers } = response.headers;
       return { ...response, headers };
     },

@@ -10,9 +10,9 @@ import { contentsOf, element, NAMESPACE } from "./xml.ts";
  * - `no zone`: nothing was done, whatever the records.
  * - `unknown`: it may have been done.
  */
-export type Outcome = "done" | "busy" | "refused" | "no zone" | "unknown";
+export type ChangeOutcome = "done" | "busy" | "refused" | "no zone" | "unknown";
 
-export function outcomeOf(response: PlainResponse): Outcome {
+export function outcomeOf(response: PlainResponse): ChangeOutcome {
   const { status } = response;
   if (status === 200) return "done";
   const code = errorCodeOf(response);

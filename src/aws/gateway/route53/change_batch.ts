@@ -9,7 +9,7 @@ const MAX_COMMENT_CHARACTERS = 256;
 
 export interface Change {
   readonly action: "CREATE" | "UPSERT" | "DELETE";
-  /** A normal name. */
+  /** As `normalName` spells it. */
   readonly name: string;
   readonly type: string;
   /** Empty for a record without a routing policy. */
@@ -65,10 +65,10 @@ function contentKey({ recordSet }: Change): string {
 }
 
 /**
- * Parts a name's calls into those that can share a batch, and those that write a record set which an earlier
+ * Splits a name's calls into those that can share a batch, and those that write a record set which an earlier
  * call writes too. Route 53 refuses two writes of one set in a batch, though it takes them one after the other.
  */
-export function separateRivals<Call extends ChangeCall>(
+export function separateConflicts<Call extends ChangeCall>(
   calls: readonly Call[],
 ): { together: Call[]; later: Call[] } {
   const written = new Map<string, Change>();
@@ -88,7 +88,7 @@ export function separateRivals<Call extends ChangeCall>(
   return { together, later };
 }
 
-/** The changes that do the work of one name's calls, among which there are no rivals. */
+/** The changes that do the work of one name's calls, which `separateConflicts` has put together. */
 export function mergeChanges(calls: readonly ChangeCall[]): Change[] {
   if (calls.length === 1) return [...calls[0]!.changes];
   const deletes = new Map<string, Change>();

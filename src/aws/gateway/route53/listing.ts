@@ -5,7 +5,7 @@ import { contentsOf, element, NAMESPACE, textOf } from "./xml.ts";
 export const PAGE_RECORDS: number = 300;
 
 /** A ListResourceRecordSets call that starts at a name and a type, as the provider reads one record. */
-export interface Lookup {
+export interface RecordLookup {
   readonly request: PlainRequest;
   readonly name: string;
   readonly type: string;
@@ -22,7 +22,7 @@ interface ListedRecord extends Position {
   readonly markup: string;
 }
 
-export function parseLookup(request: PlainRequest): Lookup | undefined {
+export function parseLookup(request: PlainRequest): RecordLookup | undefined {
   const { name, type, maxitems = `${PAGE_RECORDS}`, ...rest } = Object.fromEntries(
     new URLSearchParams(request.query),
   );
@@ -52,7 +52,7 @@ export class Listing {
   }
 
   /** What the pages do not settle, such as a missing record, is asked of Route 53. */
-  async answer(lookup: Lookup): Promise<PlainResponse> {
+  async answer(lookup: RecordLookup): Promise<PlainResponse> {
     for (;;) {
       const slice = this.#slice(lookup);
       if (slice !== undefined) {
@@ -68,7 +68,7 @@ export class Listing {
     }
   }
 
-  #slice({ name, type, maxItems }: Lookup): PlainResponse | undefined {
+  #slice({ name, type, maxItems }: RecordLookup): PlainResponse | undefined {
     const start = this.#starts.get(`${type} ${name}`);
     if (start === undefined || this.#next === "start") return undefined;
     const end = start + maxItems;
@@ -89,12 +89,12 @@ export class Listing {
   }
 
   /** Returns an error that the provider will retry: a call for each lookup would make a throttle worse. */
-  async #fetchPage(model: PlainRequest): Promise<PlainResponse | undefined> {
+  async #fetchPage(template: PlainRequest): Promise<PlainResponse | undefined> {
     const from = typeof this.#next === "string" ? {} : this.#next;
     const query = Object.entries({ ...from, maxitems: PAGE_RECORDS })
       .flatMap(([key, value]) => value === undefined ? [] : `${key}=${encodeURIComponent(value)}`).join("&");
     this.#context.countSaved(-1);
-    const response = await this.#context.upstream.send({ ...model, query });
+    const response = await this.#context.upstream.send({ ...template, query });
     const outcome = outcomeOf(response);
     if (outcome === "busy" || outcome === "unknown") return response;
     this.#pagesLeft = outcome === "done" && this.#addPage(response) ? this.#pagesLeft - 1 : 0;

@@ -2,9 +2,9 @@ import type { ChangeHint } from "../../../gateway/mod.ts";
 import { type ChangeCall, onlyDeletes } from "./change_batch.ts";
 import { normalName, spellingsOf } from "./names.ts";
 
-/** A change that the graph has released. */
+/** A change that the apply has released, so its call will come soon. Other changes to its name wait for it. */
 export interface Partner {
-  /** A normal name, perhaps relative to the zone. */
+  /** The name as `normalName` spells it. It may be relative to the zone. */
   readonly spelling: string;
   readonly deletes: boolean;
   readonly type: string;

@@ -8,10 +8,10 @@ import {
   mergeChanges,
   onlyDeletes,
   packGroups,
-  separateRivals,
+  separateConflicts,
 } from "./change_batch.ts";
 
-/** Left to the provider, each call would be repeated at a time of its own, and the batch would fall apart. */
+/** A busy batch is retried here. The provider would retry each call at its own time, and the batch would fall apart. */
 const BUSY_DELAYS_MS: readonly number[] = [200, 400, 800, 1_600, 3_200];
 
 export interface HeldCall extends ChangeCall {
@@ -32,7 +32,7 @@ export async function sendChanges(
 ): Promise<void> {
   let unsent = callsByName;
   while (unsent.length > 0) {
-    const parts = unsent.map(separateRivals);
+    const parts = unsent.map(separateConflicts);
     const groups = parts.map(({ together }) => ({ calls: together, changes: mergeChanges(together) }));
     // One at a time: Route 53 turns away a change to a zone while it works on another.
     for (const batch of packGroups(groups)) await sendBatch(context, batch);
@@ -53,7 +53,7 @@ async function sendBatch(context: ServiceContext, groups: readonly Group[]): Pro
   const calls = groups.flatMap((group) => group.calls);
   let response: PlainResponse | undefined;
   try {
-    response = await sendUntilHeard(context, calls, groups.flatMap((group) => group.changes));
+    response = await sendWhileBusy(context, calls, groups.flatMap((group) => group.changes));
   } catch (thrown) {
     for (const call of calls) call.reject(thrown);
     return;
@@ -75,8 +75,8 @@ async function sendBatch(context: ServiceContext, groups: readonly Group[]): Pro
   }
 }
 
-/** Undefined if the run was interrupted while nothing had been done. */
-async function sendUntilHeard(
+/** Sends a batch, and again while Route 53 is busy. Undefined if the run was interrupted before anything was done. */
+async function sendWhileBusy(
   { upstream, graceful, countSaved }: ServiceContext,
   calls: readonly HeldCall[],
   changes: readonly Change[],

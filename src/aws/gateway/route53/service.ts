@@ -7,13 +7,13 @@ import { textOf } from "./xml.ts";
 import { ZoneChanges } from "./zone_changes.ts";
 import { ZoneLookups } from "./zone_lookups.ts";
 
-const ROUTE = /^\/2013-04-01\/(hostedzone|change)\/([^/]+)(\/rrset\/?)?$/;
+const API_PATH = /^\/2013-04-01\/(hostedzone|change)\/([^/]+)(\/rrset\/?)?$/;
 
 interface Zone {
   readonly changes: ZoneChanges;
   readonly lookups: ZoneLookups;
   /** From GetHostedZone, which the provider calls before it reads or changes a record. */
-  facts?: { readonly name: string; readonly recordCount: number };
+  details?: { readonly name: string; readonly recordCount: number };
 }
 
 export function createRoute53Service(context: ServiceContext): Service {
@@ -28,8 +28,8 @@ export function createRoute53Service(context: ServiceContext): Service {
   function zoneOf(zoneId: string): Zone {
     const id = bareZoneId(zoneId);
     const zone: Zone = zones.get(id) ?? {
-      changes: new ZoneChanges(context, () => zone.facts?.name),
-      lookups: new ZoneLookups(context, () => zone.facts?.recordCount),
+      changes: new ZoneChanges(context, () => zone.details?.name),
+      lookups: new ZoneLookups(context, () => zone.details?.recordCount),
     };
     zones.set(id, zone);
     return zone;
@@ -39,13 +39,13 @@ export function createRoute53Service(context: ServiceContext): Service {
     const response = await upstream.send(request);
     const name = response.status === 200 ? textOf(response.body, "Name") : undefined;
     const recordCount = Number(textOf(response.body, "ResourceRecordSetCount") ?? Infinity);
-    if (name !== undefined) zone.facts = { name: normalName(name), recordCount };
+    if (name !== undefined) zone.details = { name: normalName(name), recordCount };
     return response;
   }
 
   return {
     answer(request: PlainRequest): Promise<PlainResponse> {
-      const [, resource, id = "", records] = ROUTE.exec(request.path) ?? [];
+      const [, resource, id = "", records] = API_PATH.exec(request.path) ?? [];
       const key = `${request.path}?${request.query}`;
       switch (`${request.method} ${resource}${records ? " records" : ""}`) {
         case "GET hostedzone":

@@ -5,17 +5,17 @@ import { Partners } from "./partners.ts";
 import { type HeldCall, interrupted, sendChanges } from "./send_changes.ts";
 
 const WINDOW_MS = 30;
-/** Before its change a partner makes two reads, which may be throttled. */
+/** How long a change waits for the other changes to its name. Each first makes two reads, which may be throttled. */
 const PARTNER_WAIT_MS = 30_000;
 
 /** The calls about one name that have not been sent. */
 interface HeldName {
   readonly calls: HeldCall[];
-  readonly patience: ReturnType<typeof setTimeout>;
+  readonly deadline: ReturnType<typeof setTimeout>;
   isOverdue: boolean;
 }
 
-/** Decides when the changes to one zone go: a name's when its partners are in, with all that is ready by then. */
+/** Holds the changes to one zone. It sends a name's changes once all have arrived, with those of other ready names. */
 export class ZoneChanges {
   readonly #context: ServiceContext;
   readonly #zoneName: () => string | undefined;
@@ -39,11 +39,11 @@ export class ZoneChanges {
     this.#openWindow();
   }
 
-  /** Answers all that is held, without sending it. */
+  /** Fails every held call without sending it. */
   interrupt(): void {
     clearTimeout(this.#window);
-    for (const { calls, patience } of this.#held.values()) {
-      clearTimeout(patience);
+    for (const { calls, deadline } of this.#held.values()) {
+      clearTimeout(deadline);
       for (const call of calls) call.resolve(interrupted(call));
     }
     this.#held.clear();
@@ -85,7 +85,7 @@ export class ZoneChanges {
     const held: HeldName = this.#held.get(call.name) ?? {
       calls: [],
       isOverdue: false,
-      patience: setTimeout(() => {
+      deadline: setTimeout(() => {
         held.isOverdue = true;
         this.#openWindow();
       }, PARTNER_WAIT_MS),
@@ -102,9 +102,9 @@ export class ZoneChanges {
   #closeWindow(): void {
     this.#window = undefined;
     const ready: HeldCall[][] = [];
-    for (const [name, { calls, patience, isOverdue }] of this.#held) {
+    for (const [name, { calls, deadline, isOverdue }] of this.#held) {
       if (!isOverdue && this.#awaitsPartner(name)) continue;
-      clearTimeout(patience);
+      clearTimeout(deadline);
       this.#held.delete(name);
       ready.push(calls);
     }

@@ -1,14 +1,14 @@
 import { createWindow, type Window } from "../../../coalesce/mod.ts";
 import type { PlainRequest, PlainResponse, ServiceContext } from "../service.ts";
-import { Listing, type Lookup, PAGE_RECORDS, parseLookup } from "./listing.ts";
+import { Listing, PAGE_RECORDS, parseLookup, type RecordLookup } from "./listing.ts";
 
-/** A page is a large answer, so it must stand for more than one small one. */
+/** A page is a large answer, so a zone is listed only if each page replaces at least this many lookups. */
 const MIN_LOOKUPS_PER_PAGE = 2;
 /** Someone else's change is seen after this long at the latest. */
 const MAX_AGE_MS = 60_000;
 
 interface Waiter {
-  readonly lookup: Lookup;
+  readonly lookup: RecordLookup;
   resolve(response: Promise<PlainResponse>): void;
 }
 
