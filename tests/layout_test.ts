@@ -26,7 +26,8 @@ const FURTHER_ENTRIES = [
   /^src\/install\/initialise\.ts$/,
   /^src\/operations\/(init|show|library_options|backend\/workspace|state\/\w+)\.ts$/,
   /^src\/operations\/run\/(apply|import|recover|saved_plan|validate)\.ts$/,
-  /^src\/ui\/json\/mod\.ts$/,
+  /^src\/ui\/(json\/mod|state)\.ts$/,
+  /^src\/aws\/(errors|gateway\/gateway)\.ts$/,
 ];
 
 /** Static, type-only, bare and dynamic imports of a relative path, re-exports, and workers. */
@@ -106,7 +107,7 @@ const AWS_NAME = /(?<![A-Za-z])(aws|AWS|[Aa]mazon|ec2|EC2|[Rr]oute[ _]?53|[Dd]yn
 
 /** `operations/` puts the parts together, so it alone may import from `aws/`. */
 function awsNames(path: string, source: string): string[] {
-  const rest = path.startsWith("src/operations/") ? source.replaceAll('/aws/mod.ts"', "") : source;
+  const rest = path.startsWith("src/operations/") ? source.replace(/\/aws\/[\w/]+\.ts"/g, "") : source;
   const names = rest.split("\n").filter((line) => AWS_NAME.test(line));
   return KNOWS_AWS.test(path) ? [] : names.map((line) => `${path}: ${line.trim()}`);
 }

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { type Abort, createAbort } from "../abort/mod.ts";
 import { OPENTOFU_REGISTRY, parseProvider, providerIdentity, quote } from "../addresses/mod.ts";
+import { GATEWAY_PROVIDER } from "../aws/gateway/gateway.ts";
 import type { Backend } from "../backends/mod.ts";
-import { GATEWAY_PROVIDER } from "../aws/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import type { Provider, ProviderFactory } from "../providers/mod.ts";
 import { processEnvironment } from "../platform/mod.ts";

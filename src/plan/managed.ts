@@ -22,6 +22,7 @@ import {
 } from "../runtime/mod.ts";
 import { getObject } from "../state/mod.ts";
 import { impliedType, unknownValue, type Value } from "../values/mod.ts";
+import { importObject } from "./imports.ts";
 import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
 import { loadPrior, type PriorObject, storePrior } from "./refresh.ts";
@@ -166,7 +167,7 @@ export async function planInstance(planning: Planning, instance: Instance): Prom
   const handle = await handleOf(walk, instance);
   const request = getObject(planning.state, address) === undefined ? planning.imports.get(name) : undefined;
   const found = request
-    ? await (await import("./imports.ts")).importObject(walk, handle, request)
+    ? await importObject(walk, handle, request)
     : await loadPrior(planning, handle, planning.refresh);
 
   await checkPreconditions(walk, instance);

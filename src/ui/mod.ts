@@ -4,5 +4,4 @@ export { recoveryJson, renderRecovery } from "./recovery.ts";
 export { createStyle, type Style } from "./style.ts";
 export { createTerminal, type Terminal } from "./terminal.ts";
 
-export { renderState, renderStoredObject } from "./state.ts";
 export { renderPlan } from "./plan.ts";

@@ -5,7 +5,8 @@
 import assert from "node:assert/strict";
 import { plan } from "../../mod.ts";
 import { createAbort } from "../../src/abort/mod.ts";
-import { libraryFolder, validateFolder } from "../../src/operations/mod.ts";
+import { libraryFolder } from "../../src/operations/library_options.ts";
+import { validateFolder } from "../../src/operations/run/validate.ts";
 import { holdfast, temporaryFolder } from "../support/mod.ts";
 
 const resource = (name, body = "") => `resource "terraform_data" "${name}" {;${body};};`;

@@ -1,3 +1,4 @@
+import * as plan from "../run/plan.ts";
 import type { Command } from "./command.ts";
 
 export interface CatalogueEntry {
@@ -17,7 +18,8 @@ export const COMMANDS: ReadonlyMap<string, CatalogueEntry> = new Map([
   }],
   ["plan", {
     summary: "Show the changes that the configuration asks for",
-    load: () => import("../run/plan.ts"),
+    // Every other command loads nearly all that `plan` needs, so a dynamic import would only cost time.
+    load: () => Promise.resolve(plan),
   }],
   ["apply", { summary: "Create or update infrastructure", load: () => import("../run/apply.ts") }],
   ["destroy", { summary: "Destroy what the state tracks", load: () => import("../run/destroy.ts") }],

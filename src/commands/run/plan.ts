@@ -1,5 +1,5 @@
 import { quote } from "../../addresses/mod.ts";
-import { openFolder, planFolder, savePlan } from "../../operations/mod.ts";
+import { openFolder, planFolder } from "../../operations/mod.ts";
 import { hasChanges } from "../../plan/mod.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
@@ -24,9 +24,9 @@ export const command: Command = defineCommand({
     const { out } = args.flags;
     const planned = out === undefined
       ? await planFolder(await openFolder(where), options)
-      : await savePlan(where, options, out);
+      : await (await import("../../operations/run/saved_plan.ts")).savePlan(where, options, out);
     const { plan } = planned;
-    await terminal.showPlan(planned);
+    terminal.showPlan(planned);
     if (out !== undefined && hasChanges(plan) && !args.flags.json) {
       terminal.out(
         `\nSaved the plan to: ${printable(out)}\nTo apply exactly this, run: holdfast apply ${quote(out)}\n`,

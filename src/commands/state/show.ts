@@ -1,5 +1,5 @@
 import { readInstance } from "../../operations/state/show.ts";
-import { renderStoredObject } from "../../ui/mod.ts";
+import { renderStoredObject } from "../../ui/state.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { pathFlag } from "../flags/flags.ts";
 import { instanceOperand } from "../cli/operands.ts";

@@ -2,16 +2,11 @@ import type { FunctionEnvironment, LanguageFunction } from "../function.ts";
 import * as collection from "./collection/collection.ts";
 import * as conversion from "./conversion.ts";
 import * as crypto from "./crypto/crypto.ts";
-import * as rsa from "./crypto/rsa.ts";
 import * as encoding from "./encoding/encoding.ts";
 import * as filesystem from "./files/filesystem.ts";
-import * as template from "./files/template.ts";
-import * as network from "./network/network.ts";
 import * as numeric from "./numeric.ts";
 import * as format from "./text/format.ts";
 import * as string from "./text/string.ts";
-import * as time from "./time/time.ts";
-import * as yamlEncode from "./yaml/encode.ts";
 
 interface FamilyModule {
   functions(environment: FunctionEnvironment): Record<string, LanguageFunction>;
@@ -23,7 +18,10 @@ export interface FunctionFamily {
   load(): Promise<FamilyModule>;
 }
 
-/** Importing a family on demand pays only if it needs a heavy library, so the others are given as modules. */
+/**
+ * The families that most configurations use are given as modules, since a dynamic import costs more than they do.
+ * Those that are rarer, or need a heavy library, are imported when a configuration calls them.
+ */
 function family(source: FamilyModule | (() => Promise<FamilyModule>), ...lines: string[]): FunctionFamily {
   const load = typeof source === "function" ? source : (): Promise<FamilyModule> => Promise.resolve(source);
   return { names: lines.flatMap((line) => line.split(" ")), load };
@@ -55,7 +53,7 @@ export const FAMILIES: readonly FunctionFamily[] = [
   ),
   family(() => import("./encoding/charset.ts"), "textdecodebase64 textencodebase64"),
   family(() => import("./gzip/gzip.ts"), "base64gunzip base64gzip"),
-  family(yamlEncode, "yamlencode"),
+  family(() => import("./yaml/encode.ts"), "yamlencode"),
   family(() => import("./yaml/decode.ts"), "yamldecode"),
   family(
     crypto,
@@ -63,12 +61,12 @@ export const FAMILIES: readonly FunctionFamily[] = [
     "md5 sha1 sha256 sha512 uuid uuidv5",
   ),
   family(() => import("./crypto/bcrypt.ts"), "bcrypt"),
-  family(rsa, "rsadecrypt"),
-  family(time, "formatdate plantimestamp timeadd timecmp timestamp"),
-  family(network, "cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets"),
+  family(() => import("./crypto/rsa.ts"), "rsadecrypt"),
+  family(() => import("./time/time.ts"), "formatdate plantimestamp timeadd timecmp timestamp"),
+  family(() => import("./network/network.ts"), "cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets"),
   family(
     filesystem,
     "abspath basename dirname file filebase64 fileexists fileset pathexpand",
   ),
-  family(template, "templatefile templatestring"),
+  family(() => import("./files/template.ts"), "templatefile templatestring"),
 ];

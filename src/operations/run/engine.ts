@@ -1,5 +1,6 @@
 import { providerIdentity } from "../../addresses/mod.ts";
-import { createGateway, ERROR_DIALECT } from "../../aws/mod.ts";
+import { ERROR_DIALECT } from "../../aws/errors.ts";
+import { createGateway } from "../../aws/gateway/gateway.ts";
 import {
   loadConfig,
   type LoadOptions,
