@@ -4,6 +4,7 @@
  */
 export type { ApplySummary } from "./run/apply.ts";
 export { type Environment, type FolderOptions, openFolder, selectedWorkspace } from "./folder/folder.ts";
+export { openStateFolder } from "./folder/state_folder.ts";
 export type { RunStatistics } from "./run/engine.ts";
 export type { InitOptions } from "./init.ts";
 export type { PlanOptions, StateOptions } from "./library_options.ts";
@@ -12,5 +13,3 @@ export type { RecoveryReport } from "./run/recover.ts";
 export type { LockOptions, Notice } from "./session.ts";
 export type { Shown, ShownPlan } from "./show.ts";
 export type { ProviderReplacement } from "./state/replace_provider.ts";
-
-export { openStateFolder } from "./folder/state_folder.ts";

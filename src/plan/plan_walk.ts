@@ -9,7 +9,6 @@ import {
   schedule,
   subgraph,
 } from "../graph/mod.ts";
-import { deferred } from "../platform/mod.ts";
 import {
   attempt,
   conditionCount,
@@ -32,16 +31,15 @@ import {
   type Walk,
 } from "../runtime/mod.ts";
 import { cloneState, getInstance, type State, storedObjects } from "../state/mod.ts";
+import { planData } from "./data.ts";
 import { refuseDestroyCycles } from "./destroy_cycles.ts";
+import { requestImports } from "./imports.ts";
 import { observeInstance, planInstance } from "./managed.ts";
 import { isConfigured, planOrphan } from "./orphans.ts";
 import { type Planning, startPlanning } from "./planning.ts";
 import { createReadLimiter, type ObjectWithProvider, type ReadLimiter } from "./read_limiter.ts";
 import { removedByModule } from "./removed_dependencies.ts";
 import { publishStoredInstances } from "./stored_instances.ts";
-
-const planData = deferred(() => import("./data.ts"), "planData");
-const requestImports = deferred(() => import("./imports.ts"), "requestImports");
 
 /** The stored objects of one resource block, each with the provider that can reach it. */
 interface StoredGroup {

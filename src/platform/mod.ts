@@ -8,7 +8,6 @@ export * from "./environment.ts";
 export * from "./files/paths.ts";
 export * from "./files/special_files.ts";
 export { createAuthority, createCredentials, type TlsCredentials } from "./certificates.ts";
-export { deferred } from "./deferred.ts";
 export { md5, sha256 } from "./digests.ts";
 export { IS_WINDOWS } from "./os.ts";
 export { isTlsRefusal, trustedAuthorities } from "./trust.ts";

@@ -1,8 +1,4 @@
 /** What validating, planning and applying share: the graph of blocks, its walk, scopes and the providers. */
-import { deferred } from "../platform/mod.ts";
-
-export const readDataSource = deferred(() => import("./walk/data_source.ts"), "readDataSource");
-export const openEphemeral = deferred(() => import("./walk/ephemeral.ts"), "openEphemeral");
 export {
   completedObject,
   inspectCreate,
@@ -73,3 +69,5 @@ export {
   withPermit,
 } from "./walk/walk.ts";
 export { type ImportRequest, importRequests } from "./walk/import_block.ts";
+export { readDataSource } from "./walk/data_source.ts";
+export { openEphemeral } from "./walk/ephemeral.ts";

@@ -8,7 +8,7 @@ export interface CatalogueEntry {
 
 /**
  * Every command by its name, in the order of the help text. A subcommand's name has two words. A command is
- * imported only when it runs, so that no run loads the code of the others.
+ * imported when it runs, so that a run does not load the code of the others.
  */
 export const COMMANDS: ReadonlyMap<string, CatalogueEntry> = new Map([
   ["init", { summary: "Prepare a folder for the other commands", load: () => import("../setup/init.ts") }],

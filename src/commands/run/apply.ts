@@ -47,6 +47,7 @@ async function applyFile(
 ): Promise<number> {
   const { terminal } = context;
   const options = runOptions(args.flags, context);
+  // Imported here, so that an apply without a saved plan does not load the codec of plan files.
   const { applySavedPlan, readSavedPlan } = await import("../../operations/run/saved_plan.ts");
   const saved = await readSavedPlan(context.dir, name);
   refuseOtherPlanning(options, saved.plan);

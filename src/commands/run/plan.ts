@@ -22,6 +22,7 @@ export const command: Command = defineCommand({
     const options = runOptions(args.flags, context);
     const where = folderOptions(args, context);
     const { out } = args.flags;
+    // Only a plan with -out loads the codec of plan files.
     const planned = out === undefined
       ? await planFolder(await openFolder(where), options)
       : await (await import("../../operations/run/saved_plan.ts")).savePlan(where, options, out);
