@@ -19,9 +19,9 @@ import {
 } from "../runtime/mod.ts";
 import { applyChange, getInstance } from "../state/mod.ts";
 import { unmarkDeep } from "../values/mod.ts";
-import { refuseIfProtected } from "./managed.ts";
 import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
+import { refuseIfProtected } from "./prevent_destroy.ts";
 import { loadPrior, type PriorObject, storePrior } from "./refresh.ts";
 
 /** A stored object that the configuration does not ask for. In a destroy, that is every object. */

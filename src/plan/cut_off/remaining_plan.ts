@@ -35,8 +35,8 @@ import {
   type StateChange,
 } from "../../state/mod.ts";
 import { nullValue } from "../../values/mod.ts";
-import { refuseIfProtected } from "../managed.ts";
 import type { OpenCreate, Plan, ResourceChange } from "../model.ts";
+import { refuseIfProtected } from "../prevent_destroy.ts";
 import { type CreateStatus, learnCreates } from "./learn.ts";
 
 export interface ResumeOptions {
