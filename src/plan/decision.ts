@@ -24,7 +24,7 @@ async function forcedReason(
   instance: Instance,
   prior?: PriorObject,
 ): Promise<ActionReason | undefined> {
-  // The peers give this reason before all others, and even for a new object.
+  // Terraform and OpenTofu give this reason before all others, and even for a new object.
   if (await isTriggered(planning, instance)) return "replace_by_triggers";
   if (prior === undefined) return undefined;
   if (prior.tainted) return "replace_because_tainted";

@@ -20,7 +20,10 @@ import type { ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
 import { loadPrior, type PriorObject, storePrior } from "./refresh.ts";
 
-/** An object keeps the dependencies that it was made with, too, until it is next applied or found unchanged. */
+/**
+ * Updates an object's metadata from the configuration. The object also keeps the dependencies that it was
+ * made with, until it is next applied or found unchanged.
+ */
 function asConfigured(
   planning: Planning,
   { node, name }: Instance,
@@ -37,7 +40,10 @@ function asConfigured(
   return { ...prior, dependencies, createBeforeDestroy: isCreateFirst };
 }
 
-/** A new object whose provisioner reads an instance that will not exist could only end up tainted. */
+/**
+ * Refuses to create an object whose provisioner reads an instance that will not exist, since it could only
+ * end up tainted.
+ */
 function requireAwaitedInstance({ includes, state }: Planning, { node, module, name }: Instance): void {
   const awaited = awaitedInstance(node);
   if (awaited === undefined || node.resource.provisioners.length === 0) return;
