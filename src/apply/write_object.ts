@@ -56,9 +56,7 @@ export async function writeObject(
     const metadata = {
       tainted: false,
       dependencies: isIdle ? stored.dependencies : walk.structure.dependencies.get(instance.node) ?? [],
-      // The plan has left a stored flag in place if it is inherited from outside the targets.
-      createBeforeDestroy: context.selection.createBeforeDestroy.has(instance.node) ||
-        (getObject(context.plan.priorState, change.address)?.createBeforeDestroy ?? false),
+      createBeforeDestroy: context.selection.createBeforeDestroy.has(instance.node),
       unknownFields: stored?.unknownFields,
     };
     const { route } = handle.connection;

@@ -35,9 +35,7 @@ function asConfigured(
   const dependencies = upToDate
     ? planning.walk.structure.dependencies.get(node) ?? []
     : [...new Set([...prior.dependencies, ...refreshed.has(name) ? configured : []])].sort();
-  const isCreateFirst = createBeforeDestroy.has(node) ||
-    (prior.createBeforeDestroy && planning.createBeforeDestroyUntargeted.has(node));
-  return { ...prior, dependencies, createBeforeDestroy: isCreateFirst };
+  return { ...prior, dependencies, createBeforeDestroy: createBeforeDestroy.has(node) };
 }
 
 /**

@@ -1,12 +1,5 @@
 import { formatConfigResource, formatModule, formatObject, type InstanceAddress } from "../addresses/mod.ts";
-import {
-  type ImportRequest,
-  type Node,
-  type ProviderPlan,
-  select,
-  type Structure,
-  type Walk,
-} from "../runtime/mod.ts";
+import type { ImportRequest, Node, ProviderPlan, Structure, Walk } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
 import type { CreateStatus } from "./cut_off/learn.ts";
 import type { PlanMode, ResourceChange } from "./model.ts";
@@ -22,8 +15,6 @@ export interface Planning {
   /** Whether `-target` and `-exclude` leave an instance in the plan. */
   readonly includes: (address: InstanceAddress) => boolean;
   readonly createBeforeDestroy: ReadonlySet<Node>;
-  /** The same without `-target` and `-exclude`, which are no reason to take the flag off a stored object. */
-  readonly createBeforeDestroyUntargeted: ReadonlySet<Node>;
   /** The resources that each block waits for, including those that are only in the state. */
   readonly dependencies: Structure["dependencies"];
   /** Becomes the plan's `priorState`. */
@@ -57,7 +48,6 @@ export function startPlanning(
     unfinished: new Map(),
     createBeforeDestroy: new Set(),
     ...settings,
-    createBeforeDestroyUntargeted: select(settings.walk.structure, [], []).createBeforeDestroy,
     dependencies: dependenciesWithRemoved(settings.walk.structure, settings.state),
     imports: new Map(),
     changes: new Map(),

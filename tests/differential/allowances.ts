@@ -51,6 +51,7 @@ export function isNullOutput(subject: string, flags: readonly string[], ours: Fa
 /**
  * Under -target, Terraform's apply also stores a create_before_destroy that comes from outside the targets, though
  * its plan did not use it. That shows where OpenTofu has applied nothing, since the targets have no change.
+ * Both may also store it on an object that they have just replaced in the other order.
  */
 export function isFlagFromOutside(
   subject: string,
@@ -58,8 +59,9 @@ export function isFlagFromOutside(
   ours: Facts,
   theirs: Facts,
 ): boolean {
+  const isReplaced = ours.get(`plan ${subject.split(" ")[1]} actions`) === '["delete","create"]';
   return flags.some((flag) => flag.startsWith("-target")) && subject.endsWith(" create_before_destroy") &&
-    ours.get(subject) === "null" && !theirs.has(subject);
+    ours.get(subject) === "null" && (!theirs.has(subject) || isReplaced);
 }
 
 /**

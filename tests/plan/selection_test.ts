@@ -75,11 +75,11 @@ Deno.test("an excluded resource passes create_before_destroy on to nothing", asy
   assert.equal(folder.state().resources[0].instances[0].create_before_destroy, undefined);
 });
 
-Deno.test("-target keeps a stored create_before_destroy that is inherited from outside", async () => {
+Deno.test("-target drops a stored create_before_destroy that is inherited from outside", async () => {
   await using folder = await scene();
   await folder.apply(PAIR);
-  await folder.apply(PAIR, ["-target=terraform_data.base", "-replace=terraform_data.base"]);
-  assert.equal(folder.state().resources[0].instances[0].create_before_destroy, true);
+  await folder.apply(PAIR, ["-target=terraform_data.base"]);
+  assert.equal(folder.state().resources[0].instances[0].create_before_destroy, undefined);
 });
 
 Deno.test("-target changes only the instances that it needs, and leaves no replacement half done", async () => {
