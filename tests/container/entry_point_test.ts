@@ -75,7 +75,10 @@ testInNamespaces("a second SIGTERM is an urgent abort, which names what was runn
   await running.waitForOutput("Stopping at once");
   assert.equal((await running.finished).code, 1);
   const { stdout } = await container().run(folder, ["recover", "-json"]);
-  assert.deepEqual(JSON.parse(stdout).in_doubt, [{ address: "time_sleep.slow", action: "create" }]);
+  assert.deepEqual(JSON.parse(stdout).in_doubt.map(({ address, action }) => ({ address, action })), [{
+    address: "time_sleep.slow",
+    action: "create",
+  }]);
   assert.deepEqual(stored(folder), ["quick"]);
 });
 

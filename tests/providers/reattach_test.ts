@@ -91,7 +91,10 @@ testWithTools("a create whose reattached provider goes away stays in doubt", asy
   await provider.killTree();
   assert.match((await running.finished).stderr, /TF_REATTACH_PROVIDERS/);
   const report = JSON.parse((await holdfast.run(folder, ["recover", "-json"])).stdout);
-  assert.deepEqual(report.in_doubt, [{ address: "time_sleep.a", action: "create" }]);
+  assert.deepEqual(report.in_doubt.map(({ address, action }) => ({ address, action })), [{
+    address: "time_sleep.a",
+    action: "create",
+  }]);
 });
 
 Deno.test("a bad TF_REATTACH_PROVIDERS is refused by name", async () => {
