@@ -68,11 +68,11 @@ export async function resumptionOf(
   }
   if (isSameRequest(handle, operation.request, providerPlan)) return { operation, providerPlan };
   // An argument such as `timestamp()` has another value now. The plan left it unknown, so the approval covers
-  // the earlier value too.
-  const { planned, config } = decodeRequest(handle, operation.request);
+  // the earlier value too. The configuration stays this run's, since only that has the write-only values.
+  const { planned } = decodeRequest(handle, operation.request);
   const problems = applyProblems(handle.block, unmarkDeep(change.after), unmarkDeep(planned.value));
   if (problems.length > 0) refuse("that one asked for another object.");
-  return { operation, providerPlan: { ...providerPlan, planned, config } };
+  return { operation, providerPlan: { ...providerPlan, planned } };
 }
 
 /**
@@ -133,7 +133,15 @@ export async function recordedCreate(
 
   const hasObject = (response: ProviderResponse): boolean => response.object.value.kind === "object";
   if (first.errors.length === 0 || effect === "none") {
-    return await storeResponse(context, id, call, first, first.errors.length === 0 && !hasObject(first));
+    const outcome = await storeResponse(
+      context,
+      id,
+      call,
+      first,
+      first.errors.length === 0 && !hasObject(first),
+    );
+    // A further attempt at a resumed create would have no intent of its own.
+    return { ...outcome, isFinal: "id" in from };
   }
   const isCutShort = hasObject(first)
     ? context.walk.engine.abort.graceful.aborted

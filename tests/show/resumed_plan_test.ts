@@ -1,5 +1,7 @@
 /** A saved plan that was applied in part does the rest, if nothing else has changed the state. */
 import assert from "node:assert/strict";
+import { localBackend } from "../../src/backends/mod.ts";
+import { intent, openFor, put, startRecording } from "../support/store.ts";
 import { holdfast, temporaryFolder, testOnPosix, waitFor } from "../support/mod.ts";
 
 const CONFIG = `
@@ -73,4 +75,23 @@ testOnPosix("the refusal names what something else has changed", async () => {
   await holdfast.run(folder, ["taint", "terraform_data.updated"]);
   const { stderr } = await holdfast.run(folder, ["apply", "p"], { code: 1 });
   assert.match(stderr, /These have changed:\s+terraform_data\.replaced\s+terraform_data\.updated\s*$/);
+});
+
+Deno.test("an object that an earlier run of the plan adopted is not created again", async () => {
+  await using folder = await temporaryFolder({ "main.tf": 'resource "terraform_data" "a" {}' });
+  await holdfast.run(folder, ["plan", "-out=p"]);
+  {
+    await using session = await openFor(localBackend({ path: folder.join("terraform.tfstate") }));
+    const { send, end } = startRecording(session);
+    await send({
+      kind: "plan",
+      progress: { id: /\w{64}/.exec(folder.read("p"))[0], slots: {}, done: [] },
+      running: true,
+    });
+    await send(intent("a"));
+    await send({ kind: "settled", ids: ["a"], changes: [put("a", "adopted")] });
+    await end();
+  }
+  assert.match((await holdfast.run(folder, ["apply", "p"])).stdout, /0 added/);
+  assert.match(folder.read("terraform.tfstate"), /"id": "adopted"/);
 });

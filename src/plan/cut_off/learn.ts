@@ -46,6 +46,7 @@ import type { Value } from "../../values/mod.ts";
 import { type ImportKey, listed } from "../../wording/mod.ts";
 import { evaluateOnly } from "../plan_walk.ts";
 import { lookUp } from "./lookup.ts";
+import { isSameObject } from "./same_object.ts";
 
 /** What a run has learnt of one create in doubt. */
 export type CreateStatus =
@@ -77,13 +78,6 @@ export interface LearnOptions {
   readonly learnt?: Map<string, CreateStatus>;
 }
 
-/** A name may be the id of different objects in different regions. An identity tells those apart. */
-function isSameObject(a: StoredObject, b: StoredObject): boolean {
-  if (objectId(a) !== objectId(b)) return false;
-  const hasBoth = a.identity && b.identity && !`${a.identity.json}${b.identity.json}`.includes("null");
-  return hasBoth ? a.identity.json === b.identity.json : true;
-}
-
 /** Puts `object` at the operation's address, unless the state has it already or has another one there. */
 function storeFoundObject(
   state: State,
@@ -94,13 +88,14 @@ function storeFoundObject(
   const change = { kind: "object", address, provider: connection.address } as const;
   const current = getObject(state, address);
   // An interrupted run may have stored this very object already, as tainted.
-  const isPartial = current !== undefined && current.tainted && isSameObject(current, object);
+  const isPartial = current !== undefined && current.tainted &&
+    isSameObject(current, object, request?.config);
   const [provider, id] = [formatProviderConfig(connection.address), objectId(object)];
   const isTracked = !isPartial &&
     storedObjects(state).some((stored) =>
       stored.address.type === address.type && stored.address.mode === "managed" &&
       formatProviderConfig(stored.provider) === provider &&
-      (id !== undefined || stored.object === current) && isSameObject(stored.object, object)
+      isSameObject(stored.object, object, request?.config)
     );
   if (isTracked) return { kind: "settled" };
   if (current !== undefined && !isPartial) {

@@ -28,6 +28,7 @@ import {
   diffStates,
   getInstance,
   getObject,
+  objectId,
   objectsEqual,
   type Operation,
   type PlanProgress,
@@ -111,7 +112,9 @@ function restOfCreate(context: ResumeContext, approved: ResourceChange): Resourc
     reason: undefined,
   };
   if (current === undefined) return fresh;
-  const isNew = done.has(`create ${name}`) || (cutOff.has(name) && !(old && objectsEqual(old, current)));
+  // An object that an earlier run adopted has no result in the journal, so only its id shows that it is new.
+  const isNew = done.has(`create ${name}`) || old === undefined || objectId(old) !== objectId(current) ||
+    (cutOff.has(name) && !objectsEqual(old, current));
   if (!isNew) return change;
   if (!current.tainted) return asDone(context, change);
   if (change.finishes !== undefined) return fresh;
