@@ -9,7 +9,10 @@ import type { BlockSchema, JsonObject, Value } from "../values/mod.ts";
 export type RecordingMode =
   /** Every call goes to the cloud, and those that matter are added to the log. */
   | "perform"
-  /** No further call does. The provider fails at once, and usually returns the object's id with its error. */
+  /**
+   * No further call does, so the provider fails at once, and usually returns the object's id with its error.
+   * Only a read that it insists on goes to the cloud.
+   */
   | "identify"
   /** Reads go to the cloud, and changes do not. The provider succeeds if nothing was left to change. */
   | "observe";
@@ -62,7 +65,9 @@ export interface Recording {
   readonly meta: Value;
   /** The planned object, with the names that the provider generated in an earlier run. */
   readonly planned: Value;
-  /** For when the provider has returned. It waits for the changes that are still on the wire, and records them. */
+  /** Resolves if the provider keeps repeating a call that is refused, as it may until its own timeout. */
+  readonly stalled: Promise<void>;
+  /** For when the provider has returned or stalled. It waits for the changes that are still on the wire, and records them. */
   finish(): Promise<RecordingSummary>;
 }
 

@@ -41,7 +41,7 @@ function keysToTry({ schema }: ResourceHandle, identifiers: Identifiers): Import
  */
 function isMatch(value: Value, identifiers: Identifiers, key: ImportKey): boolean {
   const compared = Object.entries(identifiers).flatMap(([name, expected]) => {
-    const actual = isMapping(value) && name !== "name_prefix" ? value.entries.get(name) : undefined;
+    const actual = isMapping(value) && !name.endsWith("_prefix") ? value.entries.get(name) : undefined;
     return actual?.kind === "string" && actual.value ? [{ expected, actual: actual.value }] : [];
   });
   const asked = "id" in key ? [key.id] : Object.values(key.identity);

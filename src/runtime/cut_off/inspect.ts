@@ -57,13 +57,14 @@ export async function replayCreate(
   const asked = decodeRequest(handle, request);
   const provider = await handle.connection.provider();
   const append = (): Promise<void> => Promise.reject(new Error("a replay records nothing"));
-  const { meta, planned, finish } = recorderOf(handle)!
+  const { meta, planned, stalled, finish } = recorderOf(handle)!
     .record({ id, mode, log, block, planned: asked.planned.value, meta: handle.meta, secrets: [], append });
-  const [reply] = await Promise.allSettled([
-    provider.apply({ ...asked, meta, planned: { ...asked.planned, value: planned } }),
-  ]);
+  const applying = provider.apply({ ...asked, meta, planned: { ...asked.planned, value: planned } });
+  // A provider that has stalled is left to itself. After `finish` the gateway refuses all calls of this replay.
+  const [reply] = await Promise.allSettled([Promise.race([applying, stalled])]);
   const summary = await finish();
   if (reply.status === "rejected") throw reply.reason;
+  if (!reply.value) return { ...summary, errors: [], planned };
   const { object } = reply.value;
   const errors = errorsIn(walk, handle, reply.value, asked.config);
   if (object.value.kind !== "object") return { ...summary, errors, planned };
@@ -139,6 +140,7 @@ export async function inspectCreate(
   const found = quick.object &&
     await confirm(walk, { ...handle, inRetry: true }, operation, quick).catch(() => undefined);
   if (found) return found;
+  if (quick.notFound) return gone(quick);
   const slow = await observe(walk, handle, operation);
   if (slow.object) return await confirm(walk, handle, operation, slow);
   const isMissing = slow.notFound ||

@@ -27,7 +27,7 @@ import type { ResourceHandle } from "../walk/instance.ts";
 import type { Walk } from "../walk/walk.ts";
 
 /** The attributes that usually name an object, beside those of its type's identity. */
-const NAMING = /^(id|name|name_prefix|bucket|identifier|title|filename|region|\w+_name|\w+_identifier)$/;
+const NAMING = /^(id|name|bucket|identifier|title|filename|region|\w+_(name|identifier|prefix))$/;
 const MAX_IDENTIFIERS = 20;
 const MAX_IDENTIFIER_LENGTH = 256;
 

@@ -4,7 +4,7 @@
  * | the call                       | the log has                  | so                                            |
  * |--------------------------------|------------------------------|-----------------------------------------------|
  * | a read before the first change | its answer                   | replay: it may have checked that a name is free |
- * | any other read                 |                              | send it, unless the mode is `identify`        |
+ * | any other read                 |                              | send it; `identify` first refuses it once     |
  * | a change                       | its answer                   | replay                                        |
  * | a change                       | a token and no answer        | send it with that token, or look the object up |
  * | a later change                 | no token and no answer       | send it again, as the SDK itself would        |
@@ -44,6 +44,8 @@ export interface RecordingContext {
 
 /** How long after a create a read may still miss the object. */
 const CONSISTENCY_MS = 10_000;
+/** How often one call is refused before its provider counts as stalled. */
+const MAX_REFUSALS = 3;
 const NOT_FOUND = /NotFound|NoSuch|NotExist|NonExistent/;
 /** AWS knows the token or the name, and does not return the object. */
 const CONFLICT = /Exist|Mismatch|Conflict|Duplicate|InUse/;
@@ -61,6 +63,11 @@ function isRefusal(response: HttpResponse): boolean {
     isThrottled(response);
 }
 
+/** The same for a call and its repetitions. */
+function keyOf({ name, digest }: Fingerprint): string {
+  return `${name} ${digest}`;
+}
+
 export class CreateRecording {
   readonly #context: RecordingContext;
   readonly #options: RecordingOptions;
@@ -73,6 +80,9 @@ export class CreateRecording {
   /** Reads before the first change, by their digests. They are stored with that change, in one write. */
   readonly #earlyReads: Map<string, { call: Omit<CallRecord, "number">; response: HttpResponse }> = new Map();
   readonly #missed: Set<string> = new Set();
+  /** How often each call has been refused. */
+  readonly #refusals: Map<string, number> = new Map();
+  readonly #stall: PromiseWithResolvers<void> = Promise.withResolvers();
   readonly #onTheWire: Set<Promise<unknown>> = new Set();
   #reachedChange: boolean = false;
   /** Whether the provider has been told that a change succeeded. */
@@ -95,6 +105,10 @@ export class CreateRecording {
   /** The names that the provider made up in earlier runs. */
   get generated(): Parameter[] {
     return this.#log.changes.flatMap(({ call }) => call.generated ?? []);
+  }
+
+  get stalled(): Promise<void> {
+    return this.#stall.promise;
   }
 
   async #append(...records: LogRecord[]): Promise<void> {
@@ -145,7 +159,10 @@ export class CreateRecording {
     return Math.min(Math.max(CONSISTENCY_MS - ageMs, 0), CONSISTENCY_MS);
   }
 
-  #refuse(call: Call): HttpResponse {
+  #refuse(call: Call, fingerprint: Fingerprint): HttpResponse {
+    const count = (this.#refusals.get(keyOf(fingerprint)) ?? 0) + 1;
+    this.#refusals.set(keyOf(fingerprint), count);
+    if (count >= MAX_REFUSALS) this.#stall.resolve();
     const reason = this.#obstacle ?? "holdfast is only learning what an earlier run made.";
     return ownError(call, 400, `This call was not sent: ${reason}`);
   }
@@ -160,7 +177,7 @@ export class CreateRecording {
         ? `it began in the account ${earlier.account}, and this run is in ${described.account}.`
         : "it began with other credentials, and nothing shows that they are of the same account.";
     }
-    if (this.#obstacle !== undefined) return this.#refuse(call);
+    if (this.#obstacle !== undefined) return this.#refuse(call, described);
     if (call.isRead) {
       return await (this.#accepted ? this.#laterRead(call, described) : this.#earlyRead(call, described));
     }
@@ -177,21 +194,21 @@ export class CreateRecording {
     if (logged?.answer) return responseOf(logged.answer);
     const response = await this.#context.send(call);
     if (response.status < 500 && !isThrottled(response)) {
-      this.#earlyReads.set(`${name} ${digest}`, { call: { ...described, read: true }, response });
+      this.#earlyReads.set(keyOf(described), { call: { ...described, read: true }, response });
     }
     return response;
   }
 
-  async #laterRead(call: Call, { name, digest }: Fingerprint): Promise<HttpResponse> {
-    const { mode } = this.#options;
+  async #laterRead(call: Call, fingerprint: Fingerprint): Promise<HttpResponse> {
+    const [{ mode }, key] = [this.#options, keyOf(fingerprint)];
     if (mode === "perform") return await this.#context.send(call);
     // A provider asks again and again for a new object that it does not find, for minutes.
-    this.#notFound ||= this.#missed.has(`${name} ${digest}`) && this.#unsettledMs === 0;
-    if (mode === "identify" || this.#notFound) return this.#refuse(call);
+    this.#notFound ||= this.#missed.has(key) && this.#unsettledMs === 0;
+    // Some waits, such as the one for a bucket, go on after any error. Only the cloud's answer ends them.
+    const isRefused = this.#notFound || (mode === "identify" && !this.#refusals.has(key));
+    if (isRefused) return this.#refuse(call, fingerprint);
     const response = await this.#context.send(call);
-    if (response.status === 404 || NOT_FOUND.test(errorCodeOf(response) ?? "")) {
-      this.#missed.add(`${name} ${digest}`);
-    }
+    if (response.status === 404 || NOT_FOUND.test(errorCodeOf(response) ?? "")) this.#missed.add(key);
     return response;
   }
 
@@ -211,7 +228,7 @@ export class CreateRecording {
       if (this.#inherited && !this.#accepted) {
         this.#obstacle = "the provider now makes other calls, or sends them elsewhere.";
       }
-      return this.#refuse(call);
+      return this.#refuse(call, described);
     }
     const known = new Set(logged.call.generated?.map(([, value]) => value));
     this.#renamed ||= described.generated?.some(([, value]) => !known.has(value)) ?? false;
@@ -275,7 +292,8 @@ export class CreateRecording {
   }
 
   /** For a change that was sent before, by an earlier run or by the provider's own retry, and got no answer. */
-  async #sendAgain(call: Call, { token }: Fingerprint, logged: LoggedCall): Promise<HttpResponse> {
+  async #sendAgain(call: Call, fingerprint: Fingerprint, logged: LoggedCall): Promise<HttpResponse> {
+    const { token } = fingerprint;
     const { send, compose } = this.#context;
     const { token: recorded, number } = logged.call;
     const isLookedUp = recorded !== undefined && needsLookup(call, recorded);
@@ -283,7 +301,7 @@ export class CreateRecording {
     const canSign = (isLookedUp || differs) && await this.#canSign(call);
     const found = isLookedUp && canSign ? await findByReference(call, recorded[1], compose) : undefined;
     if (found) return await this.#keep(logged, found);
-    if (this.#options.mode !== "perform") return this.#refuse(call);
+    if (this.#options.mode !== "perform") return this.#refuse(call, fingerprint);
 
     const response =
       await (differs && canSign ? compose(withToken(call, token[1], recorded[1])) : send(call));
@@ -306,7 +324,10 @@ export class CreateRecording {
     if (hasUntaggedChange) return unknown("the provider made a call that holdfast could not attribute.");
     const [first] = changes;
     if (first === undefined) return { effect: "none" };
-    const lost = `its call ${first.call.name.split(" ").slice(3).join(" ")} got no answer`;
+    const action = first.call.name.split(" ").slice(3).join(" ");
+    // The plan did not know a generated name, so only this tells the user what to look for.
+    const names = [...new Set(first.call.generated?.map(([, value]) => value))].join(", ");
+    const lost = `its call ${action}${names && ` for ${names}`} got no answer`;
     if (changes.some(({ call }) => !call.token)) return unknown(`${lost}, and has no idempotency token.`);
     if (first.outcome === "conflict") return unknown(`${lost}, and AWS refused to repeat it.`);
     return isHonoured(first.call) ? { effect: "repeatable" } : unknown(`${lost}, and its token has expired.`);

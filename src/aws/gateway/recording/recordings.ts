@@ -56,6 +56,7 @@ export function createRecordings(context: RecordingContext): Recordings {
     return {
       meta: tagged(schema, options.meta, tag),
       planned: withGeneratedNames(options.block, options.planned, recording.generated),
+      stalled: recording.stalled,
       finish(): ReturnType<Recording["finish"]> {
         running.delete(tag);
         return recording.finish();
