@@ -69,7 +69,7 @@ export async function measure(
   return { seconds, megabytes: bytes > 0 ? bytes / 1e6 : NaN };
 }
 
-function median(values: readonly number[]): number {
+export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[Math.floor((sorted.length - 1) / 2)]! + sorted[Math.floor(sorted.length / 2)]!) / 2;
 }
