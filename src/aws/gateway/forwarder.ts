@@ -5,6 +5,7 @@ import https from "node:https";
 import { BlockList, connect, isIP } from "node:net";
 import { type Duplex, pipeline, Readable } from "node:stream";
 import { unescape } from "node:querystring";
+import { createSecureContext, TLSSocket } from "node:tls";
 import { createGunzip } from "node:zlib";
 import { type TransportSettings, withoutSilentRetries } from "../transport.ts";
 import {
@@ -73,13 +74,23 @@ async function readResponse(incoming: IncomingMessage, mayUnpack: boolean): Prom
   return withBody({ status, headers, body: incoming }, unpacked);
 }
 
+/**
+ * Once the chain is verified, Deno checks the host's name, which needs only the host's own certificate. But it asks
+ * for the whole chain, and for that parses every trusted authority anew on each connection.
+ */
+function skipChain(socket: TLSSocket): void {
+  socket.getPeerCertificate = TLSSocket.prototype.getPeerCertificate.bind(socket, false) as never;
+}
+
 /** `authorities` are the certificates to trust, as PEM. */
 export function createForwarder(settings: TransportSettings, authorities: string): Forwarder {
   const agents = new Map<string, http.Agent>();
 
   function createAgent(protocol: string, through: URL | undefined): http.Agent {
     if (protocol === "http:") return new http.Agent(AGENT_OPTIONS);
-    const trust = { ca: authorities, rejectUnauthorized: !settings.insecure };
+    // An agent makes `ca` a part of the key of its pool, and would go through all certificates at each call.
+    const secureContext = createSecureContext({ ca: authorities });
+    const trust = { secureContext, rejectUnauthorized: !settings.insecure };
     // With a proxy, the agent's timeout would also limit the wait for the tunnel.
     const proxied = through && { proxyEnv: { HTTPS_PROXY: through.href }, timeout: 30_000 };
     return new https.Agent({ ...AGENT_OPTIONS, ...trust, ...proxied });
@@ -96,7 +107,7 @@ export function createForwarder(settings: TransportSettings, authorities: string
     // The Host header may hold an alias, so the name to check the certificate against is given apart.
     const servername = isIP(address.host) ? "" : address.host;
     const all = { ...options, ...address, servername, agent: agents.get(key) };
-    return (next.protocol === "https:" ? https : http).request(all);
+    return next.protocol === "https:" ? https.request(all).once("socket", skipChain) : http.request(all);
   }
 
   return {

@@ -43,6 +43,14 @@ const MAX_HELD_BYTES = 1 << 20;
 /** An upload may take hours, and closing an idle connection just as the provider reuses it would repeat a call. */
 const NO_TIMEOUTS = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 1 << 16, noDelay: true };
 
+/**
+ * Deno takes a server without a port for one that is shutting down, and closes each connection after its first
+ * answer. Every call would then pay for a TLS handshake.
+ */
+function keepingConnections(server: TlsServer): TlsServer {
+  return Object.defineProperty(server, "listening", { value: true });
+}
+
 async function relay(
   handler: ProxyHandler,
   origin: Origin,
@@ -89,10 +97,10 @@ export async function listen(): Promise<ProxyServer> {
     const key = `${handlers.indexOf(handler)} ${hostOf(origin)}`;
     const server = tlsServers.get(key) ??
       authority.issue(origin.hostname).then((credentials) =>
-        createTlsServer(
+        keepingConnections(createTlsServer(
           { ...credentials, ...NO_TIMEOUTS },
           (incoming, outgoing) => relay(handler, origin, incoming.url!, incoming, outgoing),
-        )
+        ))
       );
     tlsServers.set(key, server);
     return server;
