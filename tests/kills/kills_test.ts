@@ -11,8 +11,9 @@ import { emptyTally, MOMENTS, playRound, type Script, type Tally } from "./round
 
 const KILLS = Number(Deno.args[0] ?? 0);
 const FIRST_SEED = Number(Deno.args[1] ?? 1);
-/** Roughly how many calls the creates of a round make. The cuts are spread over them. */
-const CALLS = 200;
+/** The creates of a round make some 200 calls. A first cut that comes late reaches the types that depend on others. */
+const MAX_FIRST_CALL = 160;
+const MAX_LATER_CALL = 30;
 
 /** One cut in seven is an interrupt. */
 const WEIGHTED_MOMENTS = [...MOMENTS, ...MOMENTS.filter((moment) => moment !== "interrupt")];
@@ -21,7 +22,7 @@ function scriptOf(seed: number, count: number): Script {
   const cuts = Array.from({ length: count }, (_, index) => {
     const random = createHash("sha256").update(`${seed} ${index}`).digest();
     return {
-      call: 1 + random.readUInt16BE(0) % Math.floor(2 * CALLS / (count + 1)),
+      call: 1 + random.readUInt16BE(0) % (index === 0 ? MAX_FIRST_CALL : MAX_LATER_CALL),
       moment: WEIGHTED_MOMENTS[random.readUInt16BE(2) % WEIGHTED_MOMENTS.length],
       delayMs: random[4] % 32,
     };
