@@ -1,7 +1,7 @@
 import type { ErrorDialect } from "../retry/mod.ts";
 
 /** How the AWS SDK for Go words an error: `api error CODE: ...`, or `RequestID: ID, CODE: ...` for a modelled one. */
-const CODE = /(?:api error |RequestID: [^,\n]{0,256}, (?:HostID: [^,\n]{0,256}, )?)([A-Z][\w.]+):/;
+const CODE = /(?:api error |RequestID: [^,\n]{0,256}, (?:HostID: [^,\n]{0,256}, )?)(?!HostID:)([A-Z][\w.]+):/;
 
 /** The error codes that the AWS SDKs themselves repeat. */
 const TRANSIENT_CODES = [

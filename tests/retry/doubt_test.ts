@@ -14,6 +14,9 @@ Deno.test("only an API's own refusal, or a request that never left, rules out an
   const cases = [
     // text, normally, after the provider was told to stop
     [`${aws} 0, RequestID: , canceled, context canceled`, true, true],
+    [`${aws} 0, RequestID: , HostID: , canceled, context canceled`, true, true],
+    [`${aws} 200, RequestID: 1, HostID: 2, deserialization failed, failed to decode`, true, true],
+    [`${aws} 409, RequestID: 1, HostID: 2, BucketAlreadyExists: canceled`, false, false],
     [`${aws} 400, RequestID: 1, ResourceAlreadyExistsException: it exists`, false, false],
     [`${aws} 400, RequestID: 1, api error RequestTimeout: idle`, true, true],
     [`${aws} 500, RequestID: 1, api error InternalFailure: oops`, true, true],
