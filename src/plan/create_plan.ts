@@ -1,5 +1,6 @@
 import {
   compareInstances,
+  formatConfigResource,
   formatInstance,
   type InstanceAddress,
   type InstanceKey,
@@ -146,6 +147,10 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
   const afterMoves = (address: InstanceAddress): InstanceAddress => destinationOf(walk, rules, address);
   const unfinished = [...learnt.values()].filter((each) => each.kind === "unfinished");
   const selection = select(structure, targets, excludes);
+  const refreshedDependencies = (address: InstanceAddress): readonly string[] => {
+    const node = structure.nodes.get(formatConfigResource(address));
+    return options.refresh && node && selection.includes(address) && structure.dependencies.get(node) || [];
+  };
   const planning = startPlanning({
     walk,
     mode,
@@ -155,7 +160,9 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
     createBeforeDestroy: selection.createBeforeDestroy,
     refresh: options.refresh,
     replace: new Set(options.replace.map(formatInstance)),
-    includes: mode === "destroy" ? selectForDestroy(state, targets, excludes) : selection.includes,
+    includes: mode === "destroy"
+      ? selectForDestroy(state, targets, excludes, refreshedDependencies)
+      : selection.includes,
   });
   checkRefactoringBlocks(planning, targets);
   throwIfErrors(movesLeftOut(planning, options));

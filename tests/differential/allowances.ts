@@ -164,3 +164,23 @@ export function isOrderedByChance(first: string, then: string, dependencies: Rea
     a.split(".").at(-2) !== b.split(".").at(-2) &&
     dependencies.has(`${a} ${b}`) && dependencies.has(`${b} ${a}`);
 }
+
+/**
+ * When a module call gains or loses `count`, holdfast always moves its objects to or from `[0]`. Terraform replaces
+ * them, and in some modules OpenTofu does too. Such plans are not compared, as long as holdfast destroys less.
+ */
+export function isMovedInsteadOfReplaced(ours: Facts, theirs: Facts): boolean {
+  const unkeyed = (subject: string) => subject.replace(/(module\.\w+)\[0\]/g, "$1");
+  const where = (facts: Facts, field: string, test: (value: string) => boolean) =>
+    new Set(
+      [...facts].filter(([subject, value]) =>
+        subject.startsWith("plan ") && subject.endsWith(field) && test(value)
+      )
+        .map(([subject]) => unkeyed(subject.slice(0, -field.length))),
+    );
+  const destroyed = (facts: Facts) => where(facts, " actions", (value) => value.includes("delete"));
+  const moved = where(ours, " previous_address", (value) => value !== "null");
+  const givenUp = where(theirs, " action_reason", (value) => value === '"delete_because_no_module"');
+  return moved.intersection(givenUp).difference(destroyed(ours)).size > 0 &&
+    destroyed(ours).isSubsetOf(destroyed(theirs));
+}

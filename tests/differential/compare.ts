@@ -8,6 +8,7 @@ import {
   isFlaggedEarly,
   isFlagOfDeposed,
   isLeftAsStored,
+  isMovedInsteadOfReplaced,
   isNullOutput,
   isOpenTofuAlone,
   isOrderedByChance,
@@ -129,6 +130,7 @@ export async function compareStep(step: Step, before: string | undefined): Promi
   let subjects = [...new Set([...ours.facts.keys(), ...theirs.facts.keys()])]
     .filter((subject) => ours.facts.get(subject) !== theirs.facts.get(subject));
   if (!theirs.applied && ours.applied && isOwnLimit(theirs.output, destroying)) subjects = [];
+  if (isMovedInsteadOfReplaced(ours.facts, theirs.facts)) subjects = [];
   subjects = withoutLostMarks(subjects, ours.facts, theirs.facts, textOf(step));
   subjects = subjects.filter((subject) =>
     !isFlagOfDeposed(subject, ours.facts, theirs.facts) &&

@@ -114,3 +114,17 @@ Deno.test("a destroy keeps the data sources that an excluded resource depends on
   await folder.apply(undefined, ["-destroy", "-exclude=terraform_data.a"]);
   assert.deepEqual(folder.state().resources.map(({ name }) => name), ["used", "a"]);
 });
+
+Deno.test("-exclude keeps an indirect dependency that has moved", async () => {
+  const configuration = (name: string) =>
+    `resource "terraform_data" "${name}" {}
+resource "terraform_data" "middle" { input = terraform_data.${name}.id }
+resource "terraform_data" "top" { input = terraform_data.middle.id }
+resource "terraform_data" "other" {}
+`;
+  await using folder = await scene();
+  await folder.apply(configuration("old"));
+  const moved = "moved {\nfrom = terraform_data.old\nto = terraform_data.new\n}";
+  const plan = await folder.plan(configuration("new") + moved, ["-destroy", "-exclude=terraform_data.top"]);
+  assert.deepEqual(Object.keys(plan), ["terraform_data.other"]);
+});
