@@ -1,5 +1,5 @@
 /** Every difference from OpenTofu that is not a fault of holdfast's, with its reason. */
-import { blockOf, type Facts } from "./facts.ts";
+import { blockOf, type Facts, objectsOf } from "./facts.ts";
 
 /** The errors of evaluating a configuration against a state that does not match it yet. */
 export function isEvaluationError(output: string): boolean {
@@ -28,9 +28,17 @@ export function withoutEvaluation(facts: Facts, before = ""): Facts {
 }
 
 /** That evaluation also brings the bookkeeping of the objects that survive up to date. holdfast leaves it as it was. */
-export function isLeftAsStored(subject: string, ours: Facts, stored: Facts): boolean {
-  return / (create_before_destroy|dependencies)$/.test(subject) && ours.has(subject) &&
-    ours.get(subject) === stored.get(subject);
+export function isLeftAsStored(subject: string, after?: string, before?: string): boolean {
+  const [, name, field] = /^state (.*) (create_before_destroy|dependencies)$/.exec(subject) ?? [];
+  const object = objectsOf(after).find(({ address, deposed, attributes }) =>
+    name === address + (deposed ? ` (deposed ${attributes.id})` : "")
+  );
+  // By its id, since the destroy may have moved it.
+  return object !== undefined &&
+    objectsOf(before).some((old) =>
+      old.attributes.id === object.attributes.id &&
+      JSON.stringify(old[field!]) === JSON.stringify(object[field!])
+    );
 }
 
 /**

@@ -138,9 +138,8 @@ export async function compareStep(step: Step, before: string | undefined): Promi
     !isFlagFromOutside(subject, step.flags, ours.facts, theirs.facts)
   );
   if (destroying) {
-    const stored = stateFacts(before, before, textOf(step));
     subjects = subjects.filter((subject) =>
-      !isLeftAsStored(subject, ours.facts, stored) &&
+      !isLeftAsStored(subject, ours.state, before) &&
       !isDataKept(subject, step.flags, ours.facts, theirs.facts)
     );
   }
