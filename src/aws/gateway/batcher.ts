@@ -3,9 +3,9 @@ import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
 import type { Attributes, ChangeHint, ObjectHint, Route } from "../../gateway/mod.ts";
 import { type Api, APIS } from "./apis.ts";
-import type { Block } from "./block.ts";
+import type { ProviderBlock } from "./provider_block.ts";
 import { type Call, isThrottled, parseCall, pathOf, queryOf } from "./call.ts";
-import { formatOrigin, type HttpResponse, textOf, withBody } from "./http.ts";
+import { bodyText, formatOrigin, type HttpResponse, withBody } from "./http.ts";
 import type { Pacer } from "./pacer.ts";
 import { groupByName } from "./route53/resource_types.ts";
 import type { Sender } from "./sender.ts";
@@ -67,7 +67,7 @@ async function plainResponse(response: HttpResponse): Promise<PlainResponse> {
 }
 
 export function createBatcher(
-  block: Pick<Block, "region" | "identities" | "principal">,
+  block: Pick<ProviderBlock, "region" | "identities" | "principal">,
   sender: Sender,
   { runStatus, pacer, graceful }: SharedContext,
   onDisabled: (reason: string) => void,
@@ -152,7 +152,7 @@ export function createBatcher(
         path,
         query: queryOf(call),
         headers: plainHeaders(call),
-        body: textOf(call),
+        body: bodyText(call),
       };
       originals.set(request, call);
       const { status, headers, body } = await regional.service.answer(request);

@@ -1,7 +1,7 @@
 /** What the gateway can tell of any AWS API call from its request and its answer, without a model of the service. */
 import { messageOf } from "../../diagnostics/mod.ts";
 import { isTlsRefusal } from "../../platform/mod.ts";
-import { type HttpRequest, type HttpResponse, textOf, withBody } from "./http.ts";
+import { bodyText, type HttpRequest, type HttpResponse, withBody } from "./http.ts";
 import type { PlainResponse } from "./service.ts";
 
 /** What a request's signature says of its sender and its scope. */
@@ -46,7 +46,7 @@ export function isForm({ headers }: HttpRequest): boolean {
 function actionOf(request: HttpRequest, service: string | undefined): string | undefined {
   // An object's content type and content are the user's own.
   if (service?.startsWith("s3")) return undefined;
-  if (isForm(request)) return /(?:^|&)Action=(\w+)/.exec(textOf(request))?.[1];
+  if (isForm(request)) return /(?:^|&)Action=(\w+)/.exec(bodyText(request))?.[1];
   if (request.headers["smithy-protocol"]) return pathOf(request).split("/").at(-1);
   return request.headers["x-amz-target"]?.toString().split(".").at(-1);
 }
@@ -75,7 +75,7 @@ export function parseCall(request: HttpRequest): Call {
 export function errorCodeOf(response: HttpResponse | PlainResponse): string | undefined {
   if (response.status < 400) return undefined;
   const header = response.headers["x-amzn-query-error"] ?? response.headers["x-amzn-errortype"];
-  const inBody = /<Code>([^<]*)<\/Code>|"(?:__type|code)"\s*:\s*"([^"]*)"/i.exec(textOf(response));
+  const inBody = /<Code>([^<]*)<\/Code>|"(?:__type|code)"\s*:\s*"([^"]*)"/i.exec(bodyText(response));
   return (header?.toString() ?? inBody?.[1] ?? inBody?.[2])?.split(/[:;]/)[0]?.split("#").at(-1);
 }
 

@@ -84,7 +84,7 @@ export function readBody(stream: Readable, maxBytes: number): Promise<Body> {
 }
 
 /** The body as text, or nothing for one that streams. */
-export function textOf({ body }: { readonly body: Body | string }): string {
+export function bodyText({ body }: { readonly body: Body | string }): string {
   return body instanceof Readable ? "" : body.toString();
 }
 

@@ -1,6 +1,6 @@
 import { type Call, isForm } from "./call.ts";
-import { type HttpResponse, textOf } from "./http.ts";
-import { textOf as elementText } from "./route53/xml.ts";
+import { bodyText, type HttpResponse } from "./http.ts";
+import { elementText } from "./route53/xml.ts";
 
 /** Whose each of a provider's access keys is, as AWS itself has told the provider while it set itself up. */
 export class Identities {
@@ -11,11 +11,11 @@ export class Identities {
     const { action = "", signature } = call;
     const isIssued = action.startsWith("AssumeRole");
     const isOwn = action === "GetCallerIdentity" ||
-      (action === "GetUser" && !textOf(call).includes("UserName="));
+      (action === "GetUser" && !bodyText(call).includes("UserName="));
     // Other services have actions of these names, whose answers hold what users wrote.
     const isIdentityService = isForm(call) && ["sts", "iam", undefined].includes(signature?.service);
     if (response.status !== 200 || !isIdentityService || !(isIssued || isOwn)) return;
-    const answer = textOf(response);
+    const answer = bodyText(response);
     const [key, arn] = [
       isIssued ? elementText(answer, "AccessKeyId") : signature?.accessKeyId,
       elementText(answer, "Arn"),

@@ -10,7 +10,7 @@ import { messageOf, warning } from "../../diagnostics/mod.ts";
 import type { Gateway, GatewayOptions, Route } from "../../gateway/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import { createBatcher, type RunStatus, type SharedContext } from "./batcher.ts";
-import { type Block, readBlock } from "./block.ts";
+import { type ProviderBlock, readProviderBlock } from "./provider_block.ts";
 import { type Call, noAnswer, parseCall } from "./call.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
 import { createPacer } from "./pacer.ts";
@@ -51,7 +51,7 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
     graceful,
     pacer: createPacer(options.parallelism, graceful, ended),
   };
-  const blocks: Block[] = [];
+  const blocks: ProviderBlock[] = [];
   const warned = new Set<string>();
   let listening: Promise<ProxyServer> | undefined;
 
@@ -63,7 +63,7 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
   }
 
   async function open(name: string, config: Value): Promise<Route | undefined> {
-    const block = await readBlock(config, options);
+    const block = await readProviderBlock(config, options);
     blocks.push(block);
     const sender = createSender(block, ended);
     const batcher = createBatcher(

@@ -4,7 +4,7 @@ import { Hash } from "@smithy/core/serde";
 import { SignatureV4 } from "@smithy/signature-v4";
 import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
-import type { Block } from "./block.ts";
+import type { ProviderBlock } from "./provider_block.ts";
 import { type Call, errorCodeOf, pathOf, queryOf } from "./call.ts";
 import { formatOrigin, hostOf, type HttpRequest, type HttpResponse, withBody } from "./http.ts";
 
@@ -32,7 +32,7 @@ function withoutAlias(call: Call, real: string, response: HttpResponse): HttpRes
 
 /** `ended` ends every request that is on its way. */
 export function createSender(
-  block: Pick<Block, "endpoints" | "forwarder" | "identities" | "principal">,
+  block: Pick<ProviderBlock, "endpoints" | "forwarder" | "identities" | "principal">,
   ended: AbortSignal,
 ): Sender {
   let clockOffsetMs = 0;

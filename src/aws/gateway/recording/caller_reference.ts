@@ -4,8 +4,8 @@
  * same form as they answer its create.
  */
 import { type Call, errorCodeOf, pathOf } from "../call.ts";
-import { type HttpResponse, textOf } from "../http.ts";
-import { textOf as elementText } from "../route53/xml.ts";
+import { bodyText, type HttpResponse } from "../http.ts";
+import { elementText } from "../route53/xml.ts";
 import type { Parameter } from "./log.ts";
 
 /** The item of each listing. Route 53's other creates do return the object for a repeated reference. */
@@ -48,12 +48,12 @@ export async function findByReference(
     );
   }
   for (let query: string | undefined = ""; query !== undefined;) {
-    const page = textOf(await get(path + query));
+    const page = bodyText(await get(path + query));
     for (const listed of page.split(`<${item}>`).slice(1)) {
       // CloudFront's listings leave the reference out.
       if ((elementText(listed, "CallerReference") ?? reference) !== reference) continue;
       const object = await get(`${path}/${elementText(listed, "Id")?.split("/").at(-1)}`);
-      if (elementText(textOf(object), "CallerReference") === reference) return { ...object, status: 201 };
+      if (elementText(bodyText(object), "CallerReference") === reference) return { ...object, status: 201 };
     }
     const marker = elementText(page, "IsTruncated") === "false" ? undefined : elementText(page, "NextMarker");
     query = marker ? `?${markerName}=${encodeURIComponent(marker)}` : undefined;

@@ -17,7 +17,7 @@ import { messageOf } from "../../../diagnostics/mod.ts";
 import type { RecordingOptions, RecordingSummary } from "../../../gateway/mod.ts";
 import { sha256 } from "../../../platform/mod.ts";
 import { impliedType, stringifyJson, unknownAsNull, valueToJson } from "../../../values/mod.ts";
-import type { Block } from "../block.ts";
+import type { ProviderBlock } from "../provider_block.ts";
 import { type Call, errorCodeOf, isThrottled, ownError, wasNeverSent } from "../call.ts";
 import { type HttpResponse, withBody } from "../http.ts";
 import { createBlanker } from "./blanking.ts";
@@ -35,7 +35,7 @@ import {
 import { isHonoured, withToken } from "./tokens.ts";
 
 export interface RecordingContext {
-  readonly block: Pick<Block, "endpoints" | "identities" | "principal">;
+  readonly block: Pick<ProviderBlock, "endpoints" | "identities" | "principal">;
   /** Sends a call as the provider signed it, or merges it with others. */
   send(call: Call): Promise<HttpResponse>;
   /** Signs a call that the gateway has changed, and sends it. */

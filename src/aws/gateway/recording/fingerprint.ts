@@ -2,7 +2,7 @@
 import { unescape } from "node:querystring";
 import { sha256 } from "../../../platform/mod.ts";
 import { type Call, isForm, pathOf, queryOf } from "../call.ts";
-import { hostOf, type Origin, textOf } from "../http.ts";
+import { bodyText, hostOf, type Origin } from "../http.ts";
 import { GENERATED } from "./generated_names.ts";
 import type { CallRecord, Parameter } from "./log.ts";
 
@@ -29,7 +29,7 @@ function* jsonParameters(name: string, json: unknown): Iterable<Parameter> {
 }
 
 function bodyParameters(call: Call): Parameter[] {
-  const text = textOf(call);
+  const text = bodyText(call);
   // What is sent to S3 is the user's own content, or is told apart well enough by the path and the query.
   if (call.signature?.service === "s3" && !call.headers["x-amz-account-id"]) return [];
   if (call.headers["content-encoding"]) return [];

@@ -1,7 +1,7 @@
 import type { PlainRequest } from "../service.ts";
 import { decodeText } from "../xml_text.ts";
 import { normalName } from "./names.ts";
-import { contentsOf, element, NAMESPACE, textOf } from "./xml.ts";
+import { contentsOf, element, elementText, NAMESPACE } from "./xml.ts";
 
 const MAX_RECORDS = 1_000;
 const MAX_VALUE_CHARACTERS = 32_000;
@@ -31,13 +31,13 @@ export function parseChangeCall(request: PlainRequest): ChangeCall | undefined {
   if (request.body.includes("<!")) return undefined;
   const changes: Change[] = [];
   for (const markup of contentsOf(request.body, "Change")) {
-    const action = textOf(markup, "Action");
+    const action = elementText(markup, "Action");
     const recordSet = contentsOf(markup, "ResourceRecordSet")[0] ?? "";
-    const name = textOf(recordSet, "Name");
-    const type = textOf(recordSet, "Type");
+    const name = elementText(recordSet, "Name");
+    const type = elementText(recordSet, "Type");
     if (action !== "CREATE" && action !== "UPSERT" && action !== "DELETE") return undefined;
     if (name === undefined || type === undefined) return undefined;
-    const setIdentifier = textOf(recordSet, "SetIdentifier") ?? "";
+    const setIdentifier = elementText(recordSet, "SetIdentifier") ?? "";
     changes.push({ action, name: normalName(name), type, setIdentifier, recordSet });
   }
   const name = changes[0]?.name;
@@ -143,7 +143,7 @@ function sizeOf(changes: readonly Change[]): { records: number; characters: numb
 export function batchRequest(calls: readonly ChangeCall[], changes: readonly Change[]): PlainRequest {
   const { request } = calls[0]!;
   if (calls.length === 1) return request;
-  const comments = new Set(calls.flatMap((call) => textOf(call.request.body, "Comment") ?? []));
+  const comments = new Set(calls.flatMap((call) => elementText(call.request.body, "Comment") ?? []));
   const comment = [...comments].join("; ").slice(0, MAX_COMMENT_CHARACTERS) || undefined;
   const markup = [...changes.filter(isDelete), ...changes.filter((change) => !isDelete(change))]
     .map(({ action, recordSet }) =>

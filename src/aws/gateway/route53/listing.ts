@@ -1,6 +1,6 @@
 import type { PlainRequest, PlainResponse, ServiceContext } from "../service.ts";
 import { outcomeOf } from "./answers.ts";
-import { contentsOf, element, NAMESPACE, textOf } from "./xml.ts";
+import { contentsOf, element, elementText, NAMESPACE } from "./xml.ts";
 
 export const PAGE_RECORDS: number = 300;
 
@@ -103,7 +103,7 @@ export class Listing {
 
   /** False, with nothing added, for a page that is not understood. */
   #addPage({ headers, body }: PlainResponse): boolean {
-    const truncated = textOf(body, "IsTruncated")?.trim();
+    const truncated = elementText(body, "IsTruncated")?.trim();
     const next = truncated === "false"
       ? "end"
       : positionOf(body, "NextRecordName", "NextRecordType", "NextRecordIdentifier");
@@ -136,7 +136,7 @@ function positionOf(
   typeTag: string,
   identifierTag: string,
 ): Position | undefined {
-  const name = textOf(xml, nameTag);
-  const type = textOf(xml, typeTag);
-  return name && type ? { name, type, identifier: textOf(xml, identifierTag) } : undefined;
+  const name = elementText(xml, nameTag);
+  const type = elementText(xml, typeTag);
+  return name && type ? { name, type, identifier: elementText(xml, identifierTag) } : undefined;
 }

@@ -3,7 +3,7 @@ import type { ChangeHint, ObjectHint } from "../../../gateway/mod.ts";
 import type { PlainRequest, PlainResponse, Service, ServiceContext } from "../service.ts";
 import { bareZoneId, normalName } from "./names.ts";
 import { RECORD_TYPE } from "./resource_types.ts";
-import { textOf } from "./xml.ts";
+import { elementText } from "./xml.ts";
 import { ZoneChanges } from "./zone_changes.ts";
 import { ZoneLookups } from "./zone_lookups.ts";
 
@@ -37,8 +37,8 @@ export function createRoute53Service(context: ServiceContext): Service {
 
   async function readZone(zone: Zone, request: PlainRequest): Promise<PlainResponse> {
     const response = await upstream.send(request);
-    const name = response.status === 200 ? textOf(response.body, "Name") : undefined;
-    const recordCount = Number(textOf(response.body, "ResourceRecordSetCount") ?? Infinity);
+    const name = response.status === 200 ? elementText(response.body, "Name") : undefined;
+    const recordCount = Number(elementText(response.body, "ResourceRecordSetCount") ?? Infinity);
     if (name !== undefined) zone.details = { name: normalName(name), recordCount };
     return response;
   }

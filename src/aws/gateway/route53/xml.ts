@@ -23,7 +23,7 @@ export function contentsOf(xml: string, tag: string): string[] {
 }
 
 /** The text of the first element of this name. */
-export function textOf(xml: string, tag: string): string | undefined {
+export function elementText(xml: string, tag: string): string | undefined {
   const content = contentsOf(xml, tag)[0];
   return content === undefined ? undefined : decodeText(content);
 }

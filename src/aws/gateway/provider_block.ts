@@ -17,7 +17,7 @@ import { Identities } from "./identities.ts";
 import { type Principal, principalOf } from "./principal.ts";
 
 /** One `provider "aws"` block as the gateway needs it: its endpoints, its way to AWS, and its credentials. */
-export interface Block {
+export interface ProviderBlock {
   /** The region of the objects that name none. */
   readonly region: string;
   readonly endpoints: Endpoints;
@@ -109,10 +109,10 @@ async function credentialServicesOf(
 }
 
 /** Throws the reason where the gateway cannot be sure to send as the provider would. */
-export async function readBlock(
+export async function readProviderBlock(
   config: Value,
   { dir, env }: Pick<GatewayOptions, "dir" | "env">,
-): Promise<Block> {
+): Promise<ProviderBlock> {
   requireReadable(config);
   const given = new Arguments(config, dir, env, refuse);
   const profile = await readProfile(profileSettings(given, env.AWS_CONFIG_FILE));
