@@ -45,10 +45,22 @@ Deno.test("a change that AWS refused had no effect, and one that it failed on ma
 });
 
 Deno.test("a later change without an answer is sent again, and may turn out to be done", async () => {
-  const attach = query("ec2", "AttachInternetGateway");
-  const log = await logOf((call) => call === CREATE ? reply("") : lost(), CREATE, attach);
-  const { ask, sent } = startRun(log, () => failure("Resource.AlreadyAssociated"));
-  assert.deepEqual([await ask(CREATE), await ask(attach), sent], ["200 ", "200 ", [attach]]);
+  const refusals = [
+    ["AttachInternetGateway", "Resource.AlreadyAssociated", 200],
+    ["CreateNetworkAclEntry", "NetworkAclEntryAlreadyExists", 200],
+    ["CreateRoute", "RouteAlreadyExists", 200],
+    ["RevokeSecurityGroupEgress", "InvalidPermission.NotFound", 200],
+    ["CreateRoute", "InvalidGatewayID.NotFound", 400],
+    // The provider needs this one's answer.
+    ["CreateSecurityGroup", "InvalidGroup.Duplicate", 400],
+  ];
+  for (const [action, code, status] of refusals) {
+    const later = query("ec2", action);
+    const log = await logOf((call) => call === CREATE ? reply("") : lost(), CREATE, later);
+    const { ask, sent } = startRun(log, () => failure(code));
+    await ask(CREATE);
+    assert.deepEqual([parseInt(await ask(later)), sent], [status, [later]], code);
+  }
 });
 
 Deno.test("the log of another account answers nothing, and nothing is sent", async () => {

@@ -50,7 +50,10 @@ const NOT_FOUND = /NotFound|NoSuch|NotExist|NonExistent/;
 /** AWS knows the token or the name, and does not return the object. */
 const CONFLICT = /Exist|Mismatch|Conflict|Duplicate|InUse/;
 /** A repeated call of these kinds is refused if its first try went through, and its answer holds nothing. */
-const ALREADY_DONE = { action: /^(Attach|Authorize|Add|Enable|Register)/, code: /Already|Duplicate/ };
+const ALREADY_DONE = [
+  { action: /^(Attach|Authorize|Add|Enable|Register)|^Create\w*(Entry|Route)$/, code: /Already|Duplicate/ },
+  { action: /^Revoke/, code: /^InvalidPermission\.NotFound$/ },
+];
 const NOT_REPLAYED = /^(date|content-length|server|set-cookie)$/;
 
 function responseOf({ status, headers, body }: AnswerRecord): HttpResponse {
@@ -306,7 +309,8 @@ export class CreateRecording {
     const response =
       await (differs && canSign ? compose(withToken(call, token[1], recorded[1])) : send(call));
     const code = errorCodeOf(response) ?? "";
-    if (this.#accepted && ALREADY_DONE.action.test(call.action ?? "") && ALREADY_DONE.code.test(code)) {
+    const isDone = ALREADY_DONE.some((kind) => kind.action.test(call.action ?? "") && kind.code.test(code));
+    if (this.#accepted && isDone) {
       return await this.#keep(logged, withBody({ ...response, status: 200 }, Buffer.of()));
     }
     if (CONFLICT.test(code)) await this.#appendOutcome({ type: "conflict", number });
