@@ -106,6 +106,8 @@ async function confirm(
     const isSettled = performance.now() >= settledMs;
     const object = await readObject(walk, handle, replay.object!, request.config.sensitivePaths);
     if (object.value.kind !== "null") return { kind: "resumable", object };
+    // A provider that is told to stop in the middle of a read may report the object as gone.
+    throwIfAborted(walk);
     if (isSettled) return gone(replay);
     await sleep(Math.max(POLL_MS, (settledMs - performance.now()) / 2), walk.engine.abort.graceful);
     throwIfAborted(walk);
