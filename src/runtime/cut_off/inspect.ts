@@ -142,6 +142,7 @@ export async function inspectCreate(
   const found = quick.object &&
     await confirm(walk, { ...handle, inRetry: true }, operation, quick).catch(() => undefined);
   if (found) return found;
+  throwIfAborted(walk);
   if (quick.notFound) return gone(quick);
   const slow = await observe(walk, handle, operation);
   if (slow.object) return await confirm(walk, handle, operation, slow);
