@@ -24,7 +24,10 @@ export type Inspection =
   | { readonly kind: "absent" }
   /** The create can go on without making a second object. `object` is the one that it made, where that is known. */
   | { readonly kind: "resumable"; readonly object?: RemoteObject }
-  /** `reason` ends a sentence. `planned` has the names that the provider generated, for looking the object up. */
+  /**
+   * The log does not show what the create made. `reason` says why, as the end of a sentence. `planned` has
+   * the names that the provider generated, which help to look the object up.
+   */
   | { readonly kind: "unknown"; readonly reason: string; readonly planned?: Value };
 
 interface Replay extends RecordingSummary {
@@ -34,7 +37,7 @@ interface Replay extends RecordingSummary {
 }
 
 const POLL_MS = 1000;
-/** How providers say that they waited in vain for a new object to appear. */
+/** Matches the errors with which providers give up waiting for a new object to appear. */
 const NOT_FOUND_TEXT = /couldn't find resource|empty result|not found/i;
 
 export function isRecorded(operation: Operation): operation is RecordedCreate {
@@ -76,7 +79,10 @@ export async function replayCreate(
   return { ...summary, errors, planned, object: { ...object, value } };
 }
 
-/** With reads let through, the provider waits for the object as the create would have. */
+/**
+ * Replays the create with its reads sent to the cloud, so that the provider waits for the object as the
+ * create would have.
+ */
 function observe(walk: Walk, handle: ResourceHandle, operation: RecordedCreate): Promise<Replay> {
   return reported(walk, stepOf(handle, "refresh"), async () => {
     const replay = await replayCreate(walk, handle, operation, "observe");
@@ -94,7 +100,10 @@ function gone({ renamed, planned }: Replay): Inspection {
   };
 }
 
-/** A read may miss an object that is only seconds old, so it is repeated until that time has passed. */
+/**
+ * Checks that the replayed object still exists. A read may miss an object that is only seconds old, so this
+ * repeats it until `unsettledMs` has passed.
+ */
 async function confirm(
   walk: Walk,
   handle: ResourceHandle,
@@ -114,7 +123,10 @@ async function confirm(
   }
 }
 
-/** Throws if the cloud cannot be asked, since going on without the answer could make the object twice. */
+/**
+ * Finds out what a cut-off create has left. Throws if the cloud cannot be asked, since going on without the
+ * answer could make the object twice.
+ */
 export async function inspectCreate(
   walk: Walk,
   handle: ResourceHandle,
@@ -151,7 +163,10 @@ export async function inspectCreate(
   return isMissing ? gone(slow) : { kind: "resumable" };
 }
 
-/** The object of a create that turns out to have made all of its changes. Undefined if some are left. */
+/**
+ * Returns the object of a cut-off create that had already made all of its changes. Undefined if it has more
+ * to do.
+ */
 export async function completedObject(
   walk: Walk,
   handle: ResourceHandle,

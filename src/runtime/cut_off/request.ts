@@ -1,4 +1,7 @@
-/** What a create's intent says about it, so that a person can find its object and a later run can ask again. */
+/**
+ * Encodes a create's request for its intent, so that a person can find the object and a later run can send
+ * the same request again.
+ */
 import { providerIdentity } from "../../addresses/mod.ts";
 import type { ApplyRequest } from "../../providers/mod.ts";
 import type { CreateRequest } from "../../state/mod.ts";
@@ -26,7 +29,7 @@ import {
 import type { ResourceHandle } from "../walk/instance.ts";
 import type { Walk } from "../walk/walk.ts";
 
-/** The attributes that usually name an object, beside those of its type's identity. */
+/** The attributes that usually name an object. Those of its type's identity count too. */
 const NAMING = /^(id|name|bucket|identifier|title|filename|region|\w+_(name|identifier|prefix))$/;
 const MAX_IDENTIFIERS = 20;
 const MAX_IDENTIFIER_LENGTH = 256;
@@ -74,7 +77,10 @@ export function encodeRequest(
   };
 }
 
-/** The provider must be the version that `request` names. Write-only arguments come back as null. */
+/**
+ * Rebuilds the request of an earlier create. The provider must have the version that the request names.
+ * Write-only arguments come back as null.
+ */
 export function decodeRequest(handle: ResourceHandle, { config, planned }: CreateRequest): ApplyRequest {
   const { address, block, schema, meta } = handle;
   const type = impliedType(block);
@@ -92,7 +98,7 @@ export function decodeRequest(handle: ResourceHandle, { config, planned }: Creat
   };
 }
 
-/** Whether `providerPlan` asks for the very object that `request` did. */
+/** Whether the provider's new plan asks for exactly the object that the earlier `request` did. */
 export function isSameRequest(
   handle: ResourceHandle,
   request: CreateRequest,
