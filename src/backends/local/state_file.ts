@@ -248,6 +248,8 @@ export class StateFile implements AsyncDisposable {
     const isUnused = isPlaceholder(this.#content) || sameBytes(this.#content, this.#provisional);
     if (this.#torn || !isUnused) return;
     try {
+      // Beside a journal, another run's placeholder may be in use, since a run with `-lock=false` holds no lock.
+      if (this.#provisional === undefined && await files.stat(paths.journal.path)) return;
       await this.requireName();
       await this.#requireContent();
       await files.remove(paths.state);
