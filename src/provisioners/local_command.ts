@@ -47,6 +47,7 @@ async function start(command: LocalCommand, { graceful, urgent }: Abort): Promis
       ...commandLine,
       cwd,
       env: processEnvironment(command.environment),
+      ownConsole: true,
       graceful,
       urgent,
     });

@@ -10,7 +10,8 @@ import { ifPossible, within } from "../best_effort.ts";
 import type { ChildEnvironment } from "../environment.ts";
 import { IS_WINDOWS } from "../os.ts";
 import { type CommandLine, windowsProgram } from "./command_line.ts";
-import { spawnInNewSession, spawnInOurGroup } from "./spawn.ts";
+import { spawnWithOwnConsole } from "./own_console.ts";
+import { type Process, spawnInNewSession, spawnInOurGroup } from "./spawn.ts";
 import { hasTerminal, runningChildren } from "./terminal.ts";
 import { startWatchdog } from "./watchdog.ts";
 
@@ -22,6 +23,8 @@ export interface ChildOptions extends CommandLine {
   readonly interactive?: boolean;
   /** Lets the child live on when the terminal closes, so that holdfast can stop it in good order. */
   readonly ignoreHangup?: boolean;
+  /** On Windows, keeps a Ctrl-C from the child, which then cannot prompt the user. */
+  readonly ownConsole?: boolean;
   /** A folder that the watchdog removes if holdfast is killed. */
   readonly scratchDir?: string;
   /** Asks the child and its descendants to end, with SIGTERM. Windows can only kill them. */
@@ -81,11 +84,11 @@ export function startChild(options: ChildOptions): Child {
     stdout: "piped",
     stderr: interactive ? "inherit" : "piped",
   };
-  let process: Deno.ChildProcess;
+  let process: Process;
   try {
-    process = onTerminal
-      ? spawnInOurGroup(program, settings, options.ignoreHangup ?? false)
-      : spawnInNewSession(program, settings);
+    if (IS_WINDOWS && options.ownConsole) process = spawnWithOwnConsole(program, settings);
+    else if (onTerminal) process = spawnInOurGroup(program, settings, options.ignoreHangup ?? false);
+    else process = spawnInNewSession(program, settings);
   } catch (thrown) {
     watchdog?.dismiss();
     throw thrown;

@@ -5,6 +5,12 @@ import { isAbsolute } from "node:path";
 import { ifPossible } from "../best_effort.ts";
 import { IS_WINDOWS } from "../os.ts";
 
+/** What holdfast uses of a process that it has started. */
+export interface Process extends Pick<Deno.ChildProcess, "pid" | "status" | "kill" | "ref" | "unref"> {
+  readonly stdout: ReadableStream<Uint8Array<ArrayBuffer>>;
+  readonly stderr: ReadableStream<Uint8Array<ArrayBuffer>>;
+}
+
 function isExecutable(path: string): boolean {
   const info = ifPossible(() => Deno.statSync(path));
   return info !== undefined && info.isFile && ((info.mode ?? 0) & 0o111) !== 0;
