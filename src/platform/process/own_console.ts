@@ -1,15 +1,14 @@
 // On Windows a Ctrl-C reaches every process of a console. If it ends `cmd` first, nothing leads to the programs
 // that `cmd` started any more. A child with a hidden console of its own is ended by holdfast alone, as a whole
 // tree. `Deno.Command` cannot ask for such a console, and Node's `spawn` can.
-import process from "node:process";
 import type { Readable } from "node:stream";
 import type { Process } from "./spawn.ts";
 
 /** Starts a program without input, and with its output and errors in pipes. */
 export function spawnWithOwnConsole(program: string, options: Deno.CommandOptions): Process {
   // Loaded here, so that other systems do not pay for it at every start.
-  const { spawn } = process.getBuiltinModule("node:child_process");
-  const { toWeb } = process.getBuiltinModule("node:stream").Readable;
+  const { spawn } = globalThis.process.getBuiltinModule("node:child_process");
+  const { toWeb } = globalThis.process.getBuiltinModule("node:stream").Readable;
   const child = spawn(program, options.args ?? [], {
     cwd: options.cwd,
     env: options.clearEnv ? options.env : { ...Deno.env.toObject(), ...options.env },
