@@ -76,13 +76,13 @@ function continues(spool: SpoolFile, state: State | undefined, journal: StoredJo
  * |-----------------|----------------------------------|---------------------------------------|
  * | damaged         | any                              | stop                                  |
  * | any             | damaged before its end           | stop                                  |
- * | empty           | none, and no backup              | no state: a peer's lock left the file |
+ * | empty           | none, and no backup              | no state: Terraform's lock left it    |
  * | empty           | any, or a backup                 | stop                                  |
  * | missing         | none                             | no state                              |
  * | missing         | began with no state              | replay                                |
  * | missing         | began with a state               | stop                                  |
  * | same lineage    | any                              | replay                                |
- * | another lineage | began with no state, stored none | replay: a peer made the first state   |
+ * | another lineage | began with no state, stored none | replay: another run made that state   |
  * | another lineage | any other                        | replay nothing, and report            |
  */
 export function fold(

@@ -75,8 +75,8 @@ function historiesAfter(records: readonly JournalRecord[], through: number): Slo
  * | the state's slot holds              | because                           | so       |
  * |-------------------------------------|-----------------------------------|----------|
  * | something that it held in the run   | the run died before its snapshot  | replay   |
- * | only what the last record put there | a snapshot or a peer has it       | keep     |
- * | anything else                       | a peer changed it after the crash | conflict |
+ * | only what the last record put there | a snapshot or another run has it  | keep     |
+ * | anything else                       | another run has changed it since  | conflict |
  */
 function decide(history: SlotHistory, stored: SlotFingerprint): "replay" | "keep" | "conflict" {
   if (history.earlier.some((earlier) => same(earlier, stored))) return "replay";
