@@ -7,14 +7,13 @@ import {
   handleOf,
   type Instance,
   instanceAddress,
-  instanceConfig,
   noObject,
   publish,
-  validateConfig,
 } from "../runtime/mod.ts";
 import { getObject } from "../state/mod.ts";
 import { impliedType, unknownValue } from "../values/mod.ts";
 import { decide } from "./decision.ts";
+import type { InstanceInputs } from "./head_start.ts";
 import { importObject } from "./imports.ts";
 import { decideFromState, mayTrustState } from "./minimal_refresh.ts";
 import type { ResourceChange } from "./model.ts";
@@ -59,19 +58,21 @@ function requireAwaitedInstance({ includes, state }: Planning, { node, module, n
 }
 
 /** Decides what must happen to a configured instance. */
-export async function planInstance(planning: Planning, instance: Instance): Promise<void> {
+export async function planInstance(
+  planning: Planning,
+  instance: Instance,
+  inputs: InstanceInputs,
+): Promise<void> {
   const { walk } = planning;
   const { address, name } = instance;
-  const handle = await handleOf(walk, instance);
+  const handle = await inputs.handle();
   const request = getObject(planning.state, address) === undefined ? planning.imports.get(name) : undefined;
   const trusted = mayTrustState(planning, handle);
   const found = request
     ? await importObject(walk, handle, request)
-    : await loadPrior(planning, handle, planning.refresh && !trusted);
+    : await loadPrior(planning, handle, planning.refresh && !trusted, inputs.upgraded);
 
-  await checkPreconditions(walk, instance);
-  const config = await instanceConfig(walk, instance);
-  await validateConfig(walk, handle, config);
+  const config = await inputs.config();
   const { decision: { providerPlan, ...decision }, prior, finishes } = planning.unfinished.has(instance.name)
     ? await (await import("./cut_off/decision.ts")).decideAfterCutOff(
       planning,

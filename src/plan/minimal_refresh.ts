@@ -4,19 +4,17 @@ import { getObject } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
 import { decide, type Decision } from "./decision.ts";
 import type { Planning } from "./planning.ts";
-import { loadPrior, type PriorObject } from "./refresh.ts";
+import { hasCurrentSchema, loadPrior, type PriorObject } from "./refresh.ts";
 
 /**
  * Whether the state is good enough to tell that an object needs no change. It is not while an operation on the
  * object is in doubt, nor when the provider has to convert the object, which may leave gaps that a read fills.
  */
-export function mayTrustState(planning: Planning, { address, name, schema }: ResourceHandle): boolean {
-  const { minimalRefresh, state, origins } = planning;
-  if (minimalRefresh === undefined || minimalRefresh.inDoubt.has(name)) return false;
-  const stored = getObject(state, address);
-  return stored?.schemaVersion === schema.version &&
-    (stored.identity === undefined || stored.identity.schemaVersion === schema.identity?.version) &&
-    (origins.get(name)?.address ?? address).type === address.type;
+export function mayTrustState(planning: Planning, handle: ResourceHandle): boolean {
+  const { minimalRefresh, state } = planning;
+  if (minimalRefresh === undefined || minimalRefresh.inDoubt.has(handle.name)) return false;
+  const stored = getObject(state, handle.address);
+  return stored !== undefined && hasCurrentSchema(planning, handle, stored);
 }
 
 /** Takes the place of `decide` for an object that has not been refreshed. */

@@ -25,6 +25,7 @@ import {
   type ModuleInstance,
   type Node,
   openEphemeral,
+  type ProviderConnection,
   type ResourceNode,
   resourceNode,
   storedProviderNode,
@@ -33,6 +34,7 @@ import {
 import { cloneState, getInstance, type State, storedObjects } from "../state/mod.ts";
 import { planData } from "./data.ts";
 import { refuseDestroyCycles } from "./destroy_cycles.ts";
+import { createHeadStart, type HeadStart } from "./head_start.ts";
 import { requestImports } from "./imports.ts";
 import { observeInstance, planInstance } from "./managed.ts";
 import { isConfigured, planOrphan } from "./orphans.ts";
@@ -47,6 +49,12 @@ interface StoredGroup {
   readonly kind: "stored";
   readonly id: string;
   readonly objects: ObjectWithProvider[];
+}
+
+/** Decides when the work on an instance may run. */
+interface Admission {
+  readonly limiter: ReadLimiter;
+  readonly headStart: HeadStart;
 }
 
 function storedGroups({ walk, state, includes }: Planning): Map<string, StoredGroup> {
@@ -86,6 +94,7 @@ function planOrphans(
   );
 }
 
+/** Visits an instance that gets no plan from its provider. */
 async function visitInstance(planning: Planning, instance: Instance): Promise<void> {
   const { mode } = instance.address;
   if (mode === "ephemeral") return await openEphemeral(planning.walk, instance);
@@ -96,12 +105,12 @@ async function visitInstance(planning: Planning, instance: Instance): Promise<vo
   if (mode === "data") {
     return included || planning.mode === "destroy" ? await planData(planning, instance) : undefined;
   }
-  await (planning.mode === "normal" && included ? planInstance : observeInstance)(planning, instance);
+  await observeInstance(planning, instance);
 }
 
 async function visitResource(
   planning: Planning,
-  limiter: ReadLimiter,
+  { limiter, headStart }: Admission,
   node: ResourceNode,
   module: ModuleInstance,
 ): Promise<void> {
@@ -112,16 +121,18 @@ async function visitResource(
     expansion.iterations?.values() ?? [],
     (iteration) => {
       const instance = instanceOf(node, module, iteration);
-      return limiter(
-        { address: instance.address, provider: node.binding.node },
-        () => connectBinding(walk, node.binding, instance),
-        () => visitInstance(planning, instance),
-      );
+      const { address } = instance;
+      const connect = (): Promise<ProviderConnection> => connectBinding(walk, node.binding, instance);
+      const inSlot = (task: () => Promise<void>): Promise<void> =>
+        limiter({ address, provider: node.binding.node }, connect, task);
+      return address.mode === "managed" && planning.mode === "normal" && planning.includes(address)
+        ? headStart(instance, (inputs) => inSlot(() => planInstance(planning, instance, inputs)))
+        : inSlot(() => visitInstance(planning, instance));
     },
   );
 }
 
-async function visitNode(planning: Planning, limiter: ReadLimiter, node: Node): Promise<void> {
+async function visitNode(planning: Planning, admission: Admission, node: Node): Promise<void> {
   const { walk } = planning;
   const modules = walk.modules.get(node.config) ?? [];
   if (node.kind === "import") {
@@ -134,7 +145,7 @@ async function visitNode(planning: Planning, limiter: ReadLimiter, node: Node): 
     modules,
     (module) =>
       node.kind === "resource"
-        ? visitResource(planning, limiter, node, module)
+        ? visitResource(planning, admission, node, module)
         : evaluateNode(walk, node, module),
   );
 }
@@ -195,10 +206,11 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
     );
   if (removals.length > 0) addEdgesWithoutCycles(graph, removals);
   const limiter = createReadLimiter(planning, await routableInOrder(planning, graph, groups));
+  const admission = { limiter, headStart: createHeadStart(planning) };
   const visit = (step: Node | StoredGroup): Promise<boolean> =>
     attempt(walk, async () => {
       if (step.kind === "stored") return await planOrphans(planning, limiter, step);
-      await visitNode(planning, limiter, step);
+      await visitNode(planning, admission, step);
       if (step.kind === "resource" && mode !== "destroy") {
         await planOrphans(planning, limiter, groups.get(step.id));
         if (mode === "refresh-only" && planning.refresh) publishStoredInstances(planning, step);

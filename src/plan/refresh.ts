@@ -20,11 +20,22 @@ export interface PriorObject extends ObjectMetadata {
   readonly object: RemoteObject;
 }
 
+/** Whether an object was stored under the type and the schema versions that it has now. */
+export function hasCurrentSchema(
+  { origins }: Planning,
+  { address, name, schema }: ResourceHandle,
+  stored: StoredObject,
+): boolean {
+  return stored.schemaVersion === schema.version &&
+    (stored.identity === undefined || stored.identity.schemaVersion === schema.identity?.version) &&
+    (origins.get(name)?.address ?? address).type === address.type;
+}
+
 /**
  * Converts a stored object to the provider's current schema, from an older version or from the type that it
  * moved from.
  */
-async function upgrade(
+export async function upgradeObject(
   planning: Planning,
   handle: ResourceHandle,
   stored: StoredObject,
@@ -77,11 +88,13 @@ export async function loadPrior(
   planning: Planning,
   handle: ResourceHandle,
   refresh: boolean,
+  upgraded: (stored: StoredObject) => Promise<RemoteObject> = (stored) =>
+    upgradeObject(planning, handle, stored),
 ): Promise<PriorObject | undefined> {
   const { address, deposed, connection } = handle;
   const stored = getObject(planning.state, address, deposed);
   if (stored === undefined) return undefined;
-  const before = await upgrade(planning, handle, stored);
+  const before = await upgraded(stored);
   if (before.value.kind === "null") {
     failAbout(handle, "Provider produced invalid object", "Upgrading the stored object gave none.");
   }

@@ -33,7 +33,7 @@ const SCHEMA = {
   provider: blockOf({ endpoint: OPTIONAL }),
   plansDestroy: false,
   movesState: false,
-  resource: () => ({ version: 0, block: BLOCK }),
+  resource: () => ({ version: 1, block: BLOCK }),
   function: () => undefined,
 };
 const OK = { diagnostics: [] };
@@ -42,9 +42,9 @@ const withId = (value, id) => objectValue([...new Map(value.entries).set("id", i
 
 /**
  * `onCall` may hold a read or a change up. It may give "gone" to have a read find nothing, "fail" to fail a change,
- * or "crash" to crash the provider.
+ * or "crash" to crash the provider. `onLocalCall` may hold up a validation or an upgrade, which are not logged.
  */
-function fakeProvider(log, onCall) {
+function fakeProvider(log, onCall, onLocalCall) {
   let crash;
   const call = async (line) => {
     log.push(line);
@@ -55,12 +55,16 @@ function fakeProvider(log, onCall) {
   return {
     schema: () => SCHEMA,
     validateConfig: () => OK,
-    validateResource: () => OK,
+    async validateResource(_mode, _type, config) {
+      await onLocalCall(`validate ${text(config, "name")}`);
+      return OK;
+    },
     configure: (config) => (log.push(`configure ${text(config, "endpoint")}`), OK),
-    upgrade: (_type, { attributesJson }) => ({
-      ...OK,
-      object: { value: valueFromJson(parseJson(attributesJson), impliedType(BLOCK)) },
-    }),
+    async upgrade(_type, { attributesJson }) {
+      const value = valueFromJson(parseJson(attributesJson), impliedType(BLOCK));
+      await onLocalCall(`upgrade ${text(value, "name")}`);
+      return { ...OK, object: { value } };
+    },
     import: (type, { id }) => ({
       ...OK,
       objects: [{
@@ -124,14 +128,22 @@ export async function gatewayScene() {
   /** Plans and applies, by default at `-parallelism=1`. Gives what the provider, the gateway and the journal saw. */
   async function apply(
     configuration,
-    { onCall = () => {}, routes = true, parallelism = 1, durations, slowJournal, ...planOptions } = {},
+    {
+      onCall = () => {},
+      onLocalCall = () => {},
+      routes = true,
+      parallelism = 1,
+      durations,
+      slowJournal,
+      ...planOptions
+    } = {},
   ) {
     folder.write({ "main.tf": configuration });
     const log = [];
     const abort = createAbort();
     const options = libraryRun({
       parallelism,
-      providers: { "hashicorp/aws": () => fakeProvider(log, onCall) },
+      providers: { "hashicorp/aws": () => fakeProvider(log, onCall, onLocalCall) },
     });
     const variables = new Map();
     const site = await openFolder(libraryFolder({ dir: folder.path }));

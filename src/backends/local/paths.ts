@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { type FileSystem } from "../../platform/mod.ts";
+import type { FileSystem } from "../../platform/mod.ts";
 import { canCreateBeside } from "./placeholder.ts";
 
 /**
