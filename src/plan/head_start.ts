@@ -35,8 +35,8 @@ export type HeadStart = (
   plan: (inputs: InstanceInputs) => Promise<void>,
 ) => Promise<void>;
 
-/** Enough to keep a provider busy while holdfast evaluates the next ones. More gain nothing. */
-const INSTANCES_AT_ONCE = 50;
+/** How many waiting instances have a head start. Their inputs take memory until they are planned. */
+const MAX_AHEAD = 100;
 
 function inputsOf(planning: Planning, instance: Instance): InstanceInputs {
   const { walk } = planning;
@@ -67,20 +67,24 @@ async function makeInputs(planning: Planning, { address }: Instance, inputs: Ins
 
 export function createHeadStart(planning: Planning): HeadStart {
   const { engine: { parallelism, abort }, queueFor } = planning.walk;
-  const limiter = createLimiter(INSTANCES_AT_ONCE);
+  const limiter = createLimiter(parallelism + MAX_AHEAD);
   return async (instance, plan) => {
     const inputs = inputsOf(planning, instance);
     const { address, node } = instance;
     const step = { address, provider: node.binding.node.address, action: "plan" } as const;
     // These two settings are how users protect a provider that cannot take several calls at once.
     if (parallelism === 1 || queueFor({ step }).isLimited) return await plan(inputs);
-    let [making, isOver] = [Promise.resolve(), false];
-    void limiter(() => {
-      if (!isOver && !abort.graceful.aborted) making = makeInputs(planning, instance, inputs).catch(() => {});
-      return making;
+    const planned = plan(inputs);
+    let making: Promise<unknown> | undefined;
+    let isOver = false;
+    void limiter(async () => {
+      if (isOver || abort.graceful.aborted) return;
+      // The plan reports the failure of an input when it asks for that input.
+      making = makeInputs(planning, instance, inputs).catch(() => {});
+      await Promise.allSettled([planned, making]);
     });
     try {
-      await plan(inputs);
+      await planned;
     } finally {
       isOver = true;
       await making;

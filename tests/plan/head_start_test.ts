@@ -18,6 +18,21 @@ Deno.test("waiting instances are upgraded and validated once, and only the reads
   );
 });
 
+Deno.test("only a hundred waiting instances have a head start", async () => {
+  await using scene = await gatewayScene();
+  const configuration = many("plain", "a", 150);
+  await scene.apply(configuration, { parallelism: 50 });
+  let [upgraded, read, mostAhead] = [0, 0, 0];
+  await scene.apply(configuration, {
+    parallelism: 2,
+    onLocalCall(line) {
+      if (line.startsWith("upgrade")) mostAhead = Math.max(mostAhead, ++upgraded - read);
+    },
+    onCall: () => until(() => upgraded >= 102).then(() => void read++),
+  });
+  assert.deepEqual([upgraded, mostAhead], [150, 102]);
+});
+
 Deno.test("with -parallelism=1 or a limit of 1, a provider never gets two calls at once", async () => {
   await using scene = await gatewayScene();
   await scene.apply(EIGHT);
