@@ -24,15 +24,30 @@ Deno.test("only the bytes that arrive count against the total, and a dropped upl
   assert.equal(await s.status("POST", "", largeState(1)), 200);
 
   stalled.use(await upload(s, 1_048_576, 1_048_575));
-  await waitFor(async () => await s.status("POST", "", largeState(1)) === 503);
-  const { text, headers } = await s.send("POST", "", largeState(2));
-  assert.deepEqual([/-max-uploads-mb/.test(text), headers.has("retry-after")], [true, true]);
-  assert.equal(await s.status("LOCK", "", lockOf("a")), 200);
-
   stalled.dispose();
   await waitFor(() => s.log.filter((line) => /x 400 .*client left/.test(line)).length === 6);
-  assert.equal(await s.status("POST", "?ID=a", largeState(2)), 200);
+  assert.equal(await s.status("POST", "", largeState(2)), 200);
   assert.doesNotMatch(s.log.join("\n"), / 500 /);
+});
+
+Deno.test("an upload counts until it is answered, and meanwhile only a large one is refused", async () => {
+  await using s = serve({ maxBodyMb: 1, maxUploadsMb: 1 });
+  const [arrived, released] = [Promise.withResolvers(), Promise.withResolvers()];
+  s.hooks.before = () => {
+    s.hooks.before = () => {};
+    arrived.resolve();
+    return released.promise;
+  };
+  const held = s.status("POST", `${s.url}/state/x`, largeState(1));
+  try {
+    await arrived.promise;
+    const { status, text, headers } = await s.send("POST", "", largeState(1));
+    assert.deepEqual([status, /-max-uploads-mb/.test(text), headers.has("retry-after")], [503, true, true]);
+    assert.equal(await s.status("LOCK", "", lockOf("a")), 200);
+  } finally {
+    released.resolve();
+  }
+  assert.deepEqual([await held, await s.status("POST", "?ID=a", largeState(1))], [200, 200]);
 });
 
 Deno.test("an upload that stalls or trickles misses its deadline, and one too large is refused unread", async () => {
