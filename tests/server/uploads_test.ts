@@ -30,6 +30,14 @@ Deno.test("only the bytes that arrive count against the total, and a dropped upl
   assert.doesNotMatch(s.log.join("\n"), / 500 /);
 });
 
+Deno.test("a body counts against the total before it is whole", async () => {
+  await using s = serve({ maxBodyMb: 1, maxUploadsMb: 1 });
+  // Only their last bytes pass the total, so both are sent in full. Either may be the one that is refused.
+  using _first = await upload(s, 1_000_000, 524_289);
+  using _second = await upload(s, 1_000_000, 524_288);
+  await waitFor(() => s.log.some((line) => /x 503 .*-max-uploads-mb/.test(line)));
+});
+
 Deno.test("an upload counts until it is answered, and meanwhile only a large one is refused", async () => {
   await using s = serve({ maxBodyMb: 1, maxUploadsMb: 1 });
   const [arrived, released] = [Promise.withResolvers(), Promise.withResolvers()];
