@@ -151,6 +151,9 @@ export class Journal {
     for (let idle = true; this.#lines.length > 0 || this.#waiting.length > 0; idle = false) {
       const pauseMs = this.#pace.pauseMs(idle);
       if (pauseMs > 0 && !this.#failure) await sleep(Math.ceil(pauseMs), this.#options.urgent);
+      // A result frees a slot, and the next operation's intent follows in the same turn of the event loop. Waiting
+      // for the end of that turn lets the two share one write.
+      else if (idle) await new Promise(setImmediate);
       await this.#commit();
     }
     this.#committing = undefined;

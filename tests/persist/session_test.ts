@@ -44,6 +44,15 @@ Deno.test("an event is acknowledged only once it is stored, and waiting events s
   await Promise.all([end(), time.tick(1000)]);
 });
 
+Deno.test("on a store that needs no pauses, a result shares its write with the intent that follows it", async () => {
+  const store = new MemoryStore();
+  await using session = await openFor(store.backend({ commitIntervalMs: 0 }));
+  const { send, end } = startRecording(session);
+  await Promise.all([send(result("a", "1")), send(intent("b"))]);
+  assert.equal(store.count("journal"), 1);
+  await end();
+});
+
 Deno.test("journal writes come in short bursts, and never more than twenty in a second", async () => {
   using time = fakeTime();
   const store = new MemoryStore();
