@@ -24,8 +24,21 @@ const WINDOW_BYTES = 64 << 20;
 /** The default of 10 MB for all streams together would refuse calls while large ones are queued. */
 const SESSION_MEMORY_MB = 4095;
 
+/** `node:http2` writes each frame by itself, three for a call. This sends the frames of one tick together. */
+function gatherWrites(socket: Socket): void {
+  const write = socket.write;
+  socket.write = (...args: unknown[]): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return Reflect.apply(write, socket, args);
+  };
+}
+
 /** gRPC over an open connection. */
 export function openChannel(socket: Socket): GrpcChannel {
+  gatherWrites(socket);
   const session = networkModules().http2.connect("http://localhost", {
     createConnection: () => socket,
     maxSessionMemory: SESSION_MEMORY_MB,
