@@ -3,6 +3,7 @@ import type { Plan, ResourceChange } from "../plan/mod.ts";
 import { applyProblems, type RemoteObject } from "../providers/mod.ts";
 import {
   failAbout,
+  inScope,
   type Instance,
   instanceConfig,
   planWithProvider,
@@ -39,13 +40,16 @@ export async function finalPlan(
   { instance, handle, change, prior }: ApprovedChange,
   { providerPlans }: Plan,
 ): Promise<ProviderPlan> {
-  const config = await instanceConfig(walk, instance);
+  const kept = providerPlans?.get(instance.name);
+  providerPlans?.delete(instance.name);
+  const config = kept && await inScope(walk, instance, (scope) => kept.reads.holdIn(scope))
+    ? kept.config
+    : await instanceConfig(walk, instance);
   if (!isWhollyKnown(config)) {
     const detail = `The arguments of ${instance.name} depend on objects that this run does not create.`;
     failAbout(handle, "Configuration contains unknown value", detail);
   }
-  const earlier = providerPlans?.get(instance.name);
-  providerPlans?.delete(instance.name);
+  const earlier = kept?.providerPlan;
   if (earlier?.provider === await handle.connection.provider() && unchanged(earlier.config, config)) {
     return earlier;
   }

@@ -9,6 +9,7 @@ import {
   handleOf,
   type Instance,
   instanceConfig,
+  Reads,
   type ResourceHandle,
   validateConfig,
 } from "../runtime/mod.ts";
@@ -27,6 +28,8 @@ export interface InstanceInputs {
   upgraded(stored: StoredObject): Promise<RemoteObject>;
   /** The configuration, once the preconditions hold and the provider has accepted it. */
   config(): Promise<Value>;
+  /** What `config` read. */
+  readonly reads: Reads;
 }
 
 /** Runs `plan`, which waits for a slot, and meanwhile makes its inputs. */
@@ -45,7 +48,7 @@ function inputsOf(planning: Planning, instance: Instance): InstanceInputs {
   let config: Promise<Value> | undefined;
   async function validated(): Promise<Value> {
     await checkPreconditions(walk, instance);
-    const value = await instanceConfig(walk, instance);
+    const value = await instanceConfig(walk, instance, inputs.reads);
     await validateConfig(walk, await inputs.handle(), value);
     return value;
   }
@@ -53,6 +56,7 @@ function inputsOf(planning: Planning, instance: Instance): InstanceInputs {
     handle: () => handle ??= handleOf(walk, instance),
     upgraded: (stored) => upgraded ??= inputs.handle().then((own) => upgradeObject(planning, own, stored)),
     config: () => config ??= validated(),
+    reads: new Reads(),
   };
   return inputs;
 }

@@ -82,7 +82,7 @@ export async function planInstance(
       found,
     )
     : trusted
-    ? { ...await decideFromState(planning, instance, handle, config, found), finishes: undefined }
+    ? { ...await decideFromState(planning, instance, inputs, found), finishes: undefined }
     : {
       decision: await decide(planning, instance, handle, config, found),
       prior: found,
@@ -110,7 +110,7 @@ export async function planInstance(
     finishes,
   };
   addChange(planning, change);
-  if (!isNoOp) planning.providerPlans.set(name, providerPlan);
+  if (!isNoOp) planning.providerPlans.set(name, { providerPlan, config, reads: inputs.reads });
   publish(instance, after.value);
   await checkPostconditions(walk, instance, after.value);
 }

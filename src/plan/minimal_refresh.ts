@@ -1,8 +1,8 @@
 /** Implements `-minimal-refresh`: an instance is planned against the state first, and read only if it would change. */
 import { type Instance, type ResourceHandle, throwIfAborted } from "../runtime/mod.ts";
 import { getObject } from "../state/mod.ts";
-import type { Value } from "../values/mod.ts";
 import { decide, type Decision } from "./decision.ts";
+import type { InstanceInputs } from "./head_start.ts";
 import type { Planning } from "./planning.ts";
 import { hasCurrentSchema, loadPrior, type PriorObject } from "./refresh.ts";
 
@@ -21,14 +21,14 @@ export function mayTrustState(planning: Planning, handle: ResourceHandle): boole
 export async function decideFromState(
   planning: Planning,
   instance: Instance,
-  handle: ResourceHandle,
-  config: Value,
+  inputs: InstanceInputs,
   stored: PriorObject | undefined,
 ): Promise<{ decision: Decision; prior?: PriorObject }> {
+  const [handle, config] = [await inputs.handle(), await inputs.config()];
   // An error may come from a stale value, so only the second plan reports one.
   const first = await decide(planning, instance, handle, config, stored).catch(() => undefined);
   if (first?.action === "no-op") return { decision: first, prior: stored };
   throwIfAborted(planning.walk);
-  const prior = await loadPrior(planning, handle, true);
+  const prior = await loadPrior(planning, handle, true, inputs.upgraded);
   return { decision: await decide(planning, instance, handle, config, prior), prior };
 }

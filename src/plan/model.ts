@@ -1,5 +1,5 @@
 import type { InstanceAddress, InstanceKey, ProviderConfigAddress, Target } from "../addresses/mod.ts";
-import type { ProviderPlan } from "../runtime/mod.ts";
+import type { ProviderPlan, Reads } from "../runtime/mod.ts";
 import type { CheckResult, Operation, State, StateChange } from "../state/mod.ts";
 import type { Path, Value } from "../values/mod.ts";
 import type { ImportKey } from "../wording/mod.ts";
@@ -86,6 +86,14 @@ export interface OpenCreate extends Operation {
   readonly found?: ImportKey;
 }
 
+/** What planning one create or update has worked out, which an apply in the same run need not do again. */
+export interface KeptPlan {
+  readonly providerPlan: ProviderPlan;
+  /** The instance's evaluated body, and what that evaluation read. */
+  readonly config: Value;
+  readonly reads: Reads;
+}
+
 /** All that an apply needs beside the configuration and the providers. */
 export interface Plan {
   readonly mode: PlanMode;
@@ -114,7 +122,7 @@ export interface Plan {
    * The providers' plans for the creates and updates, by `formatInstance`. An apply in the same run removes
    * each one as it uses it, and need not ask the provider again. A saved plan does not keep them.
    */
-  readonly providerPlans?: Map<string, ProviderPlan>;
+  readonly providerPlans?: Map<string, KeptPlan>;
   /** The creates in doubt that the user is warned about. A saved plan does not keep them. */
   readonly openCreates?: readonly OpenCreate[];
   /** Whether a refresh-only plan stores other dependencies or `create_before_destroy`. A saved plan does not keep it. */

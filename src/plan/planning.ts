@@ -1,8 +1,8 @@
 import { formatConfigResource, formatModule, formatObject, type InstanceAddress } from "../addresses/mod.ts";
-import type { ImportRequest, Node, ProviderPlan, Structure, Walk } from "../runtime/mod.ts";
+import type { ImportRequest, Node, Structure, Walk } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
 import type { CreateStatus } from "./cut_off/learn.ts";
-import type { PlanMode, ResourceChange } from "./model.ts";
+import type { KeptPlan, PlanMode, ResourceChange } from "./model.ts";
 import type { MoveOrigin } from "./moves.ts";
 import { dependenciesWithRemoved } from "./removed_dependencies.ts";
 
@@ -27,7 +27,7 @@ export interface Planning {
   readonly unfinished: ReadonlyMap<string, Extract<CreateStatus, { kind: "unfinished" }>>;
   readonly imports: Map<string, ImportRequest>;
   readonly changes: Map<string, ResourceChange>;
-  readonly providerPlans: Map<string, ProviderPlan>;
+  readonly providerPlans: Map<string, KeptPlan>;
   readonly drift: Map<string, ResourceChange>;
   /** The objects whose stored dependencies or `create_before_destroy` a refresh-only plan changes. */
   readonly reordered: Set<string>;

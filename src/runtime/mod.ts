@@ -69,6 +69,7 @@ export {
 export { addressIn, createModuleInstance, findModule, type ModuleInstance } from "./walk/module_instance.ts";
 export { evaluateNode } from "./walk/named_values.ts";
 export { readObject, visibleObject } from "./walk/read_object.ts";
+export { Reads } from "./walk/reads.ts";
 export { accept, blankedFailure, errorAbout, errorsIn, failAbout, providerFault } from "./walk/replies.ts";
 export { ask, createRetrier } from "./walk/retrying.ts";
 export { mayBeRouted, routed, type RoutedConnection } from "./walk/routing.ts";

@@ -70,3 +70,14 @@ Deno.test("a failed read is reported before a precondition that failed earlier",
   });
   await assert.rejects(scene.apply(guarded, { parallelism: 10 }), /precondition failed/);
 });
+
+Deno.test("-minimal-refresh upgrades a changed object once, although it plans it twice", async () => {
+  await using scene = await gatewayScene();
+  await scene.apply(block("plain", "a"));
+  const local = [];
+  const { log } = await scene.apply(block("plain", "a", 'name = "b"'), {
+    refresh: "minimal",
+    onLocalCall: (line) => local.push(line),
+  });
+  assert.deepEqual([lines(local, /^upgrade/), lines(log, /^read/)], [["upgrade a"], ["read a"]]);
+});

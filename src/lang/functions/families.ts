@@ -72,3 +72,14 @@ export const FAMILIES: readonly FunctionFamily[] = [
   family(() => import("./files/fileset.ts"), "fileset"),
   family(() => import("./files/template.ts"), "templatefile templatestring"),
 ];
+
+/** The functions that can give another result for the same arguments: they read the disk or the clock, or are random. */
+const VARYING_NAMES: readonly string[] = [
+  "abspath file filebase64 fileexists fileset pathexpand templatefile",
+  "filebase64sha256 filebase64sha512 filemd5 filesha1 filesha256 filesha512",
+  "bcrypt plantimestamp timestamp uuid",
+].flatMap((line) => line.split(" "));
+
+export const DETERMINISTIC_NAMES: ReadonlySet<string> = new Set(
+  FAMILIES.flatMap(({ names }) => names).filter((name) => !VARYING_NAMES.includes(name)),
+);

@@ -1,5 +1,5 @@
 import type { FunctionEnvironment, LanguageFunction } from "../function.ts";
-import { FAMILIES } from "./families.ts";
+import { DETERMINISTIC_NAMES, FAMILIES } from "./families.ts";
 
 const CORE_PREFIX = "core::";
 
@@ -13,6 +13,11 @@ function withoutPrefix(name: string): string {
 /** The names of all built-in functions, sorted. Each may also be called as `core::NAME`. */
 export function functionNames(): string[] {
   return FAMILIES.flatMap((family) => family.names).sort();
+}
+
+/** Whether `name` is a built-in function that gives the same result whenever it gets the same arguments. */
+export function isDeterministic(name: string): boolean {
+  return DETERMINISTIC_NAMES.has(withoutPrefix(name));
 }
 
 /** Imports the families that `names` need, and no others. Names that are not built in are ignored. */

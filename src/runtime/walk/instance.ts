@@ -29,6 +29,7 @@ import { enforce } from "./conditions.ts";
 import { connect, connectBinding, type ProviderConnection } from "./connection.ts";
 import { expand } from "./expansion.ts";
 import { type Instances, type Iteration, type ModuleInstance, setMember } from "./module_instance.ts";
+import type { Reads } from "./reads.ts";
 import type { DiagnosticSubject } from "./replies.ts";
 import { type EvalContext, inScope } from "./scope.ts";
 import type { Walk } from "./walk.ts";
@@ -173,10 +174,17 @@ function requireStorable({ node, name }: Instance, config: Value): void {
   );
 }
 
-/** Evaluates the block's body, with its marks. Only arguments that are never stored may be ephemeral. */
-export async function instanceConfig(walk: Walk, instance: Instance): Promise<Value> {
+/**
+ * Evaluates the block's body, with its marks. Only arguments that are never stored may be ephemeral. What the
+ * body reads is added to `reads`.
+ */
+export async function instanceConfig(walk: Walk, instance: Instance, reads?: Reads): Promise<Value> {
   const { resource, schema: { block } } = instance.node;
-  const config = await inScope(walk, instance, (scope) => decodeBody(resource.body, block, scope));
+  const config = await inScope(
+    walk,
+    instance,
+    (scope) => decodeBody(resource.body, block, reads?.watch(scope) ?? scope),
+  );
   if (resource.mode === "ephemeral") return config;
   if (walk.phase !== "validate") requireStorable(instance, config);
   if (!(deepMarks(config) & EPHEMERAL)) return config;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { FAMILIES } from "../../../src/lang/functions/families.ts";
-import { functionNames, loadFunctions } from "../../../src/lang/mod.ts";
+import { functionNames, isDeterministic, loadFunctions } from "../../../src/lang/mod.ts";
 import { SAFE_ENV, TERRAFORM, testWithTools, TOFU } from "../../support/mod.ts";
 
 const environment = { baseDir: ".", phase: "plan" } as const;
@@ -34,4 +34,13 @@ testWithTools("every function that a peer lists is built in", async () => {
     assert.ok(listed.length > 100);
     assert.deepEqual(listed.filter((name) => !lookup(name)), []);
   }
+});
+
+Deno.test("of the families that are told about the run, only the listed functions count as deterministic", async () => {
+  const names = [];
+  for (const family of FAMILIES) if ((await family.load()).functions.length > 0) names.push(...family.names);
+  assert.equal(
+    names.filter(isDeterministic).sort().join(" "),
+    "base64sha256 base64sha512 basename dirname formatdate md5 sha1 sha256 sha512 templatestring timeadd timecmp uuidv5",
+  );
 });
