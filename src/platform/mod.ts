@@ -1,6 +1,7 @@
 /** What holdfast needs of the machine: files, processes, the environment, trusted authorities and hashing. */
 export { type Child, type ChildOptions, childOutput, startChild } from "./process/child.ts";
 export { type CommandLine, shellCommand, windowsProgram } from "./process/command_line.ts";
+export { FailedStart } from "./process/own_console.ts";
 export { ifPossible, within } from "./best_effort.ts";
 export { checkpointDenoCache, userCacheDir } from "./caches.ts";
 export { childIsPrompting } from "./process/terminal.ts";

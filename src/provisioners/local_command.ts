@@ -6,6 +6,7 @@ import type { Abort } from "../abort/mod.ts";
 import {
   type Child,
   type ChildEnvironment,
+  FailedStart,
   IS_WINDOWS,
   pathFrom,
   processEnvironment,
@@ -52,7 +53,8 @@ async function start(command: LocalCommand, { graceful, urgent }: Abort): Promis
       urgent,
     });
   } catch (thrown) {
-    if (!(thrown instanceof Deno.errors.NotFound)) throw thrown;
+    const cause = thrown instanceof FailedStart ? await thrown.reason : thrown;
+    if (!(cause instanceof Deno.errors.NotFound)) throw cause;
     throw new Error(`there is no program ${JSON.stringify(commandLine.program)}`);
   }
 }

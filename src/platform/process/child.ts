@@ -70,7 +70,10 @@ async function killTreeOnWindows(pid: number): Promise<void> {
   );
 }
 
-/** Throws if the program cannot be started: `Deno.errors.NotFound` if it does not exist. */
+/**
+ * Throws if the program cannot be started: `Deno.errors.NotFound` if it does not exist. With `ownConsole` that error
+ * may come inside a `FailedStart`.
+ */
 export function startChild(options: ChildOptions): Child {
   const { program, interactive = false, graceful, urgent } = options;
   const onTerminal = hasTerminal();
