@@ -79,6 +79,8 @@ testWithChromium("the page of two servers on PostgreSQL, over TLS, in Chromium",
   const follow = (name: string | RegExp) => page.getByRole("link", { name }).first().click();
   const shows = async (pattern: RegExp) => {
     await page.locator("main", { hasText: pattern }).waitFor();
+    // The text can be there before the style sheet is.
+    await page.waitForLoadState();
     assert.ok(
       await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
       `${page.url()} is too wide`,
