@@ -19,12 +19,16 @@ export interface GrpcChannel {
 
 /** Each message is prefixed by a byte that says "not compressed", and by its length. */
 const PREFIX_BYTES = 5;
+const NOT_COMPRESSED = 0;
 /** The HTTP/2 flow-control window. It is large, so that a big schema or state never waits for a window update. */
 const WINDOW_BYTES = 64 << 20;
 /** The default of 10 MB for all streams together would refuse calls while large ones are queued. */
 const SESSION_MEMORY_MB = 4095;
 
-/** `node:http2` writes each frame by itself, three for a call. This sends the frames of one tick together. */
+/**
+ * `node:http2` writes each frame by itself, and each write wakes the plugin. This sends the frames of one tick in
+ * one system call.
+ */
 function gatherWrites(socket: Socket): void {
   const write = socket.write;
   socket.write = (...args: unknown[]): boolean => {
@@ -34,6 +38,9 @@ function gatherWrites(socket: Socket): void {
     }
     return Reflect.apply(write, socket, args);
   };
+  // Deno's own `_writev` makes a system call for each chunk.
+  socket._writev = (frames, done): void =>
+    socket._write(Buffer.concat(frames.map(({ chunk }) => chunk)), "buffer" as BufferEncoding, done);
 }
 
 /** gRPC over an open connection. */
@@ -58,8 +65,9 @@ export function openChannel(socket: Socket): GrpcChannel {
       "content-type": "application/grpc",
       te: "trailers",
     });
-    const framed = new Uint8Array(PREFIX_BYTES + request.length);
-    new DataView(framed.buffer).setUint32(1, request.length);
+    const framed = Buffer.allocUnsafe(PREFIX_BYTES + request.length);
+    framed.writeUInt8(NOT_COMPRESSED);
+    framed.writeUInt32BE(request.length, 1);
     framed.set(request, PREFIX_BYTES);
     stream.on("error", note);
     stream.end(framed);
