@@ -1,6 +1,9 @@
+import { sleep } from "../abort/mod.ts";
+
 /** Standard output or standard error. */
 export interface OutputStream {
   write(bytes: Uint8Array): Promise<number>;
+  isTerminal?(): boolean;
 }
 
 /** Both output streams, written in the order of the calls. No call blocks or throws. */
@@ -14,6 +17,11 @@ export interface Screen {
 }
 
 const BUSY_RETRY_MS = 10;
+/**
+ * The pause between writes to a file or a pipe. Each write wakes another thread, and a large run prints a thousand
+ * lines a second. A terminal has no pause, since a child's prompt there could overtake the line that explains it.
+ */
+const PAUSE_MS = 15;
 const ERASE_FROM_CURSOR = "\x1b[J";
 /** Moves down a row, and scrolls at the bottom. Unlike a newline, it keeps the column. */
 const INDEX = "\x1bD";
@@ -58,6 +66,9 @@ export function createScreen(
   let writing: Promise<void> | undefined;
   let wanted: readonly string[] = [];
   let shown: readonly string[] = wanted;
+  const pauses = [stdout, stderr].every((stream) => stream.isTerminal?.() === false);
+  /** Fires when someone waits for the text to be written. */
+  let hurry = new AbortController();
 
   function enqueue(into: typeof queue, stream: OutputStream, text: string): void {
     const last = into.at(-1);
@@ -84,8 +95,10 @@ export function createScreen(
           onFailure(cause);
         });
       }
+      if (pauses) await sleep(PAUSE_MS, hurry.signal);
     }
     writing = undefined;
+    if (hurry.signal.aborted) hurry = new AbortController();
   }
 
   function wake(): void {
@@ -105,6 +118,9 @@ export function createScreen(
       wanted = lines.length > 0 && isPrompting() ? [] : lines;
       wake();
     },
-    drained: () => writing ?? Promise.resolve(),
+    drained(): Promise<void> {
+      if (writing) hurry.abort();
+      return writing ?? Promise.resolve();
+    },
   };
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import FakeTimers from "@sinonjs/fake-timers";
 import { createLineReader } from "../../src/ui/prompt.ts";
 import { createScreen } from "../../src/ui/screen.ts";
 
@@ -44,6 +45,50 @@ Deno.test("the footer is erased before other text and drawn again below it", asy
   const [footer, erase] = ["\x1bD\x1b[1A\x1b7\x1b[?7l\r\nF\x1b[?7h\x1b8", "\x1b[J"];
   assert.deepEqual(writes, [footer, `${erase}line\n${footer}`, erase]);
 });
+
+/** Prints a line in each of three milliseconds, and records the writes. */
+async function printThree(clock, isTerminal) {
+  const writes = [];
+  const stream = { ...sink(writes, ""), isTerminal: () => isTerminal };
+  const screen = createScreen(stream, stream, assert.fail);
+  const print = async () => {
+    for (const text of ["a", "b", "c"]) {
+      screen.out(text);
+      await clock.tickAsync(1);
+    }
+  };
+  await print();
+  return { writes, screen, print };
+}
+
+async function withClock(test) {
+  const clock = FakeTimers.install({ toFake: ["setTimeout", "clearTimeout"] });
+  try {
+    await test(clock);
+  } finally {
+    clock.uninstall();
+  }
+}
+
+Deno.test("a terminal gets each line at once", () =>
+  withClock(async (clock) => assert.deepEqual((await printThree(clock, true)).writes, ["a", "b", "c"])));
+
+Deno.test("a pipe gets the first line at once, and those that follow it closely in one write", () =>
+  withClock(async (clock) => {
+    const { writes } = await printThree(clock, false);
+    assert.deepEqual(writes, ["a"]);
+    await clock.tickAsync(15);
+    assert.deepEqual(writes, ["a", "bc"]);
+  }));
+
+Deno.test("draining ends the pause and leaves no timer, and later text pauses again", () =>
+  withClock(async (clock) => {
+    const { writes, screen, print } = await printThree(clock, false);
+    await screen.drained();
+    assert.deepEqual([writes, clock.countTimers()], [["a", "bc"], 0]);
+    await print();
+    assert.deepEqual(writes, ["a", "bc", "a"]);
+  }));
 
 function typed(chunks, terminal = false) {
   const modes = [];
