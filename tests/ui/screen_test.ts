@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import FakeTimers from "@sinonjs/fake-timers";
 import { createLineReader } from "../../src/ui/prompt.ts";
 import { createScreen } from "../../src/ui/screen.ts";
+import { testOnFakeTime } from "../coalesce/fake_time.ts";
 
 function sink(writes, name, limit = Infinity) {
   return {
@@ -61,34 +61,26 @@ async function printThree(clock, isTerminal) {
   return { writes, screen, print };
 }
 
-async function withClock(test) {
-  const clock = FakeTimers.install({ toFake: ["setTimeout", "clearTimeout"] });
-  try {
-    await test(clock);
-  } finally {
-    clock.uninstall();
-  }
-}
+testOnFakeTime("a terminal gets each line at once", async (clock) => {
+  assert.deepEqual((await printThree(clock, true)).writes, ["a", "b", "c"]);
+});
 
-Deno.test("a terminal gets each line at once", () =>
-  withClock(async (clock) => assert.deepEqual((await printThree(clock, true)).writes, ["a", "b", "c"])));
+testOnFakeTime("a pipe gets the first line at once, and those just after it in one write", async (clock) => {
+  const { writes, screen } = await printThree(clock, false);
+  assert.deepEqual(writes, ["a"]);
+  await clock.tickAsync(15);
+  assert.deepEqual(writes, ["a", "bc"]);
+  await screen.drained();
+});
 
-Deno.test("a pipe gets the first line at once, and those that follow it closely in one write", () =>
-  withClock(async (clock) => {
-    const { writes } = await printThree(clock, false);
-    assert.deepEqual(writes, ["a"]);
-    await clock.tickAsync(15);
-    assert.deepEqual(writes, ["a", "bc"]);
-  }));
-
-Deno.test("draining ends the pause and leaves no timer, and later text pauses again", () =>
-  withClock(async (clock) => {
-    const { writes, screen, print } = await printThree(clock, false);
-    await screen.drained();
-    assert.deepEqual([writes, clock.countTimers()], [["a", "bc"], 0]);
-    await print();
-    assert.deepEqual(writes, ["a", "bc", "a"]);
-  }));
+testOnFakeTime("draining ends the pause and leaves no timer, and later text pauses again", async (clock) => {
+  const { writes, screen, print } = await printThree(clock, false);
+  await screen.drained();
+  assert.deepEqual([writes, clock.countTimers()], [["a", "bc"], 0]);
+  await print();
+  assert.deepEqual(writes, ["a", "bc", "a"]);
+  await screen.drained();
+});
 
 function typed(chunks, terminal = false) {
   const modes = [];

@@ -129,13 +129,7 @@ function firstMessage(bytes: Uint8Array): Uint8Array | undefined {
   return end <= bytes.length ? bytes.subarray(PREFIX_BYTES, end) : undefined;
 }
 
+/** Most responses are one chunk, which needs no copy. */
 function concat(chunks: readonly Uint8Array[]): Uint8Array {
-  if (chunks.length === 1 && chunks[0]) return chunks[0];
-  const whole = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
-  let offset = 0;
-  for (const chunk of chunks) {
-    whole.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return whole;
+  return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
 }
