@@ -11,17 +11,20 @@ export const LICENCES: string = "LICENSES.txt";
 
 /** For whatever runs the bundle, which has no deno.json and must not pick up the user's. */
 const BUNDLE_FLAGS: readonly string[] = ["-qA", "--no-config", "--no-lock", "--unstable-no-legacy-abort"];
-/** V8 collects garbage sooner. At 2,000 resources that saves a third of the memory for a tenth more CPU. */
-const V8_MEMORY_FLAGS = "--max-semi-space-size=4,--heap-growing-percent=50";
 
-/** For an executable. It often runs in a new container, which has no code cache for `--no-lazy` to fill. */
-export const COMPILE_FLAGS: readonly string[] = [...BUNDLE_FLAGS, `--v8-flags=${V8_MEMORY_FLAGS}`];
+/** For an executable. It often runs in a new container, where `--no-lazy` would find no code cache. */
+export const COMPILE_FLAGS: readonly string[] = [
+  ...BUNDLE_FLAGS,
+  // Collects garbage sooner than V8 would. At 2,000 resources that saves a third of the memory for a tenth more CPU.
+  "--v8-flags=--max-semi-space-size=4,--heap-growing-percent=50",
+];
 /** For an installed bundle. */
 export const RUNTIME_FLAGS: readonly string[] = [
   ...BUNDLE_FLAGS,
   // Deno caches a module's code before it runs, so by default each run compiles every function that it calls again.
-  // With `--no-lazy` the first run compiles them all, and the cache keeps them.
-  `--v8-flags=${V8_MEMORY_FLAGS},--no-lazy`,
+  // With `--no-lazy` the first run compiles them all, and the cache keeps them. The smaller semi-space wins back
+  // most of the memory that they take.
+  "--v8-flags=--max-semi-space-size=2,--heap-growing-percent=50,--no-lazy",
   // Deno reads only the parts that a command imports. An executable would lack the others.
   "--unstable-lazy-dynamic-imports",
 ];
