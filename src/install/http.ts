@@ -191,7 +191,9 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
       const totalBytes = positive(answer.headers.get("content-length") ?? undefined);
       const chunks = async function* (): AsyncGenerator<Uint8Array> {
         let receivedBytes = 0;
-        for await (const chunk of body ?? []) {
+        // Deno's `fetch` stops aborting a body once its `Response` is garbage collected, so the pipe does that.
+        const piped = body?.pipeThrough(new TransformStream<Uint8Array, Uint8Array>(), { signal: either });
+        for await (const chunk of piped ?? []) {
           clearTimeout(timer);
           timer = watch();
           receivedBytes += chunk.length;

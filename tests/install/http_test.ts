@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { connect, createServer } from "node:net";
 import { dirname } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { createHttp } from "../../src/install/http.ts";
 import { holdfast, temporaryFolder } from "../support/mod.ts";
@@ -83,6 +85,19 @@ Deno.test("a body that is too large, falls silent or is interrupted ends the req
   await assert.rejects(http.get(server.url("/large"), { maxBytes: 4 }), /limit of 4 bytes/);
   await assert.rejects(http.get(server.url("/")), /no data for 1 s/);
   await assert.rejects(http.get(server.url("/"), { onProgress: () => abort.abort() }), /Interrupted/);
+});
+
+Deno.test("silence and an interrupt end a request also after a garbage collection", async () => {
+  setFlagsFromString("--expose-gc");
+  const collecting = setInterval(runInNewContext("gc"), 20);
+  using _stop = { [Symbol.dispose]: () => clearInterval(collecting) };
+  await using server = await httpsServer(stalled);
+  const abort = new AbortController();
+  const env = { ...server.env, TF_REGISTRY_CLIENT_TIMEOUT: "1", TF_REGISTRY_DISCOVERY_RETRY: "0" };
+  using http = client(env, abort.signal);
+  await assert.rejects(http.get(server.url("/")), /no data for 1 s/);
+  const onProgress = () => void setTimeout(() => abort.abort(), 200);
+  await assert.rejects(http.get(server.url("/"), { onProgress }), /Interrupted/);
 });
 
 Deno.test("an archive that is served as gzip-encoded arrives as it is stored", async () => {
