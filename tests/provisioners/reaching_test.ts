@@ -125,7 +125,10 @@ testWithSshd("an HTTPS proxy must have a trusted certificate", async () => {
     proxy_user_name: "ann",
     proxy_user_password: "a:b",
   });
-  assert.match(await refusal(connection), /the proxy localhost:\d+: .*(certificate|issuer)/i);
+  // This variable is meant for other programs, and must not turn the check off.
+  Deno.env.set("NODE_TLS_REJECT_UNAUTHORIZED", "0");
+  const problem = await refusal(connection).finally(() => Deno.env.delete("NODE_TLS_REJECT_UNAUTHORIZED"));
+  assert.match(problem, /the proxy localhost:\d+: .*(certificate|issuer)/i);
   const resource = { connection, provisioner: { file: { content: "sent", destination: "proxied" } } };
   await using folder = await temporaryFolder({
     "ca.pem": ca,

@@ -13,7 +13,7 @@ async function open({ host, port }: Address, secure: boolean, signal: AbortSigna
   const ca = secure ? await trustedAuthorities() : undefined;
   signal.throwIfAborted();
   const socket = secure
-    ? connectTls({ host, port, ca, servername: isIP(host) ? undefined : host })
+    ? connectTls({ host, port, ca, rejectUnauthorized: true, servername: isIP(host) ? undefined : host })
     : connect({ host, port });
   signal.addEventListener("abort", () => socket.destroy());
   // Whoever uses the socket sees its failure as well.
