@@ -121,6 +121,13 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
   };
 }
 
+function adviceOn(failedStart: unknown, hasPrivateDir: boolean): string {
+  if (/too many open files/i.test(messageOf(failedStart))) return 'Raise the limit with "ulimit -n".';
+  return hasPrivateDir
+    ? 'Run "holdfast init" to install it again.'
+    : `Set ${IS_WINDOWS ? "TMP" : "TMPDIR"} to a folder that you can write.`;
+}
+
 function launch(
   name: string,
   options: PluginOptions,
@@ -144,12 +151,9 @@ function launch(
     return { child, privateDir };
   } catch (thrown) {
     ifPossible(() => made && Deno.removeSync(made));
-    const advice = made
-      ? 'Run "holdfast init" to install it again.'
-      : `Set ${IS_WINDOWS ? "TMP" : "TMPDIR"} to a folder that you can write.`;
     throw new ProviderFailure(
       "Provider did not start",
-      `Running ${name} failed: ${messageOf(thrown)}. ${advice}`,
+      `Running ${name} failed: ${messageOf(thrown)}. ${adviceOn(thrown, made !== undefined)}`,
     );
   }
 }
