@@ -19,6 +19,7 @@ import { delimiter, dirname, join, relative, resolve } from "node:path";
 import { messageOf } from "../src/diagnostics/mod.ts";
 import { IS_WINDOWS, LINK_NAMES } from "../src/platform/mod.ts";
 import { buildBundle, BUNDLE, deno, runTask, RUNTIME_FLAGS } from "./release/bundle.ts";
+import { windowsLauncher } from "./release/windows_launcher.ts";
 import { TaskError } from "./subprocess.ts";
 import { PROJECT_DIR } from "./tools.ts";
 
@@ -62,8 +63,7 @@ function linkCommand(prefix: string, name: string, home: string): void {
     const program = name === "holdfast" ? "deno.exe" : `${name}.exe`;
     if (name !== "holdfast") copyFileSync(join(home, "deno.exe"), join(home, program));
     const way = relative(dirname(command), home);
-    const [runtime, bundle] = [program, join("dist", BUNDLE)].map((file) => `"%~dp0${join(way, file)}"`);
-    writeFileSync(command, `@${runtime} run ${RUNTIME_FLAGS.join(" ")} ${bundle} %*\r\n`);
+    writeFileSync(command, windowsLauncher(join(way, program), join(way, "dist", BUNDLE)));
     return;
   }
   if (lstatSync(command, { throwIfNoEntry: false })) Deno.removeSync(command);

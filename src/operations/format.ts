@@ -5,6 +5,7 @@ import { formatFile } from "../hcl/format/mod.ts";
 import {
   createSynced,
   forbidsRename,
+  hasUndecodableName,
   overwrite,
   pathKind,
   readAnyFile,
@@ -43,12 +44,16 @@ function isIgnored(name: string): boolean {
   return /^\.|~$|^#.*#$/s.test(name);
 }
 
+function whyUnreadable(path: string, thrown: unknown): string {
+  return hasUndecodableName(path) ? "Its name is not UTF-8. Rename it." : messageOf(thrown);
+}
+
 async function* filesIn(folder: string, recursive: boolean): AsyncGenerator<string | Diagnostic> {
   let entries: Deno.DirEntry[];
   try {
     entries = await Array.fromAsync(Deno.readDir(folder));
   } catch (thrown) {
-    return yield error(`Cannot read the folder ${folder}`, messageOf(thrown));
+    return yield error(`Cannot read the folder ${folder}`, whyUnreadable(folder, thrown));
   }
   for (const { name, isDirectory } of entries.sort((a, b) => compareUtf8(a.name, b.name))) {
     if (isIgnored(name)) continue;
@@ -118,7 +123,7 @@ export async function formatTargets(
     }
     try {
       const bytes = await readAnyFile(found).catch((thrown) =>
-        fail(`Cannot read ${found}`, messageOf(thrown))
+        fail(`Cannot read ${found}`, whyUnreadable(found, thrown))
       );
       const file = formatBytes(found, bytes);
       options.onFile(file);

@@ -1,3 +1,5 @@
+import { basename, delimiter } from "node:path";
+import { ifPossible } from "./best_effort.ts";
 import { IS_WINDOWS } from "./os.ts";
 
 /** Environment variables by name, for code that reads them. A name that is not set gives undefined. */
@@ -18,6 +20,35 @@ export function processEnvironment(overrides: ChildEnvironment = {}): Record<str
   return new Proxy(Object.fromEntries(byUpperCase.values()), {
     get: (own, name) => Reflect.get(own, name) ?? byUpperCase.get(String(name).toUpperCase())?.[1],
   });
+}
+
+/**
+ * Undoes what starting holdfast did to the user's environment, so that child processes get it as they would from
+ * Terraform.
+ */
+export function restoreEnvironment(): void {
+  const { env } = Deno;
+  // The launcher hides NODE_OPTIONS from Deno.
+  const nodeOptions = env.get("HOLDFAST_NODE_OPTIONS");
+  if (nodeOptions !== undefined) env.set("NODE_OPTIONS", nodeOptions);
+  env.delete("HOLDFAST_NODE_OPTIONS");
+
+  // On a machine without Node.js, Deno puts a folder first on PATH in which `node` is a link to Deno.
+  if (!env.has("DENO_NODE_SHIM_ACTIVE")) return;
+  const [first = "", ...rest] = ifPossible(() => env.get("PATH"))?.split(delimiter) ?? [];
+  if (basename(first) !== "node_compat_bin") return;
+  env.delete("DENO_NODE_SHIM_ACTIVE");
+  if (rest.length > 0) env.set("PATH", rest.join(delimiter));
+  else env.delete("PATH");
+}
+
+/**
+ * The names of the variables that this process was started with, but that `env` lacks. Deno leaves out those
+ * whose value is not UTF-8. Only Linux tells their names.
+ */
+export function variablesMissingFrom(env: Environment): string[] {
+  const entries = IS_WINDOWS ? undefined : ifPossible(() => Deno.readTextFileSync("/proc/self/environ"));
+  return entries?.match(/(?<=^|\0)[^=\0]+(?==)/g)?.filter((name) => env[name] === undefined) ?? [];
 }
 
 /** The tools that holdfast stands in for, when it is started through a link of that name. */

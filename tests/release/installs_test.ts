@@ -51,6 +51,36 @@ for (const way of ["task", "tarball", "git"]) {
   });
 }
 
+Deno.test("the launcher passes the user's environment on, and runs nothing that it names", async () => {
+  await using folder = await temporaryFolder({
+    "main.tf": `resource "terraform_data" "a" {
+      provisioner "local-exec" {
+        command = "env -0 >seen"
+      }
+    }`,
+    "bash_env": "export AWS_PROFILE=other",
+  });
+  const env = {
+    BASH_ENV: folder.join("bash_env"),
+    AWS_PROFILE: "chosen",
+    NODE_OPTIONS: "--require absent/agent",
+    ...Object.fromEntries(["root", "folder", "deno", "name"].map((name) => [name, "the user's"])),
+  };
+  const installed = commandLine("task", [join(INSTALLS, "task", "bin", "holdfast")]);
+  const seenWith = async (more) => {
+    await installed.run(folder, [...APPLY, "-replace=terraform_data.a"], { env: { ...env, ...more } });
+    return Object.fromEntries(folder.read("seen").split("\0").map((entry) => entry.split(/=(.*)/s)));
+  };
+  const seen = await seenWith({ SHELLOPTS: "errexit:nounset" });
+  assert.deepEqual(Object.fromEntries(Object.keys(env).map((name) => [name, seen[name]])), env);
+  assert.deepEqual(seen.SHELLOPTS.match(/errexit|nounset|posix/g), ["errexit", "nounset"]);
+  assert.deepEqual(Object.keys(seen).filter((name) => /^(holdfast_|HOLDFAST_NODE|POSIXLY)/.test(name)), []);
+  assert.ok("POSIXLY_CORRECT" in await seenWith({ POSIXLY_CORRECT: "1" }));
+  // The proxy keeps Deno's update check on this machine, should the launcher ever fail to turn it off.
+  const unset = { DENO_NO_UPDATE_CHECK: undefined, HTTPS_PROXY: "http://127.0.0.1:9" };
+  assert.equal((await seenWith(unset)).DENO_NO_UPDATE_CHECK, "1");
+});
+
 Deno.test("a link named after Terraform or OpenTofu stands in for that tool", async () => {
   await using folder = await temporaryFolder();
   Deno.symlinkSync(join(INSTALLS, "tarball", "bin", "holdfast"), folder.join("tofu"));

@@ -2,7 +2,7 @@ import { quote } from "../../addresses/mod.ts";
 import { coreLog, fail, messageOf } from "../../diagnostics/mod.ts";
 import { ALIASES, COMMANDS, UNSUPPORTED_COMMANDS } from "./catalogue.ts";
 import { type Command, type CommandContext, flagsOf } from "./command.ts";
-import { environmentArgs } from "./environment_args.ts";
+import { environmentArgs, refuseUnreadableSettings } from "./environment_args.ts";
 import {
   EVENTS_FILE_FLAG,
   EVENTS_FLAG,
@@ -118,6 +118,7 @@ export async function dispatch(
     terminal.out(commandHelp(name, command, table));
     return 0;
   }
+  refuseUnreadableSettings(env);
   const all = [...environmentArgs(name, env), ...words];
   // This is checked before parsing, so that an error about another flag is shown without colours too.
   if (all.some((word) => /^--?no-color$/.test(word))) terminal.configure({ colour: false });

@@ -1,5 +1,6 @@
 import { fail } from "../../diagnostics/mod.ts";
 import type { Environment } from "../../operations/mod.ts";
+import { variablesMissingFrom } from "../../platform/mod.ts";
 
 const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)/sy;
 
@@ -27,4 +28,10 @@ export function environmentArgs(command: string, env: Environment): string[] {
     splitWords(env[name] ?? "") ??
       fail(`Invalid ${name}`, `${name} is split as a shell would, but a quote or a backslash is left open.`)
   );
+}
+
+/** Refuses a `TF_` variable that cannot be read. Without it a run would use a default, or lose its `-target`. */
+export function refuseUnreadableSettings(env: Environment): void {
+  const name = variablesMissingFrom(env).find((missing) => missing.startsWith("TF_"));
+  if (name !== undefined) fail(`Invalid ${name}`, `The value of ${name} is not UTF-8. Set it in UTF-8.`);
 }

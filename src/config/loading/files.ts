@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { decodeText, fail, messageOf, type SourceFile } from "../../diagnostics/mod.ts";
 import { type Body, parseFile, parseJsonFile } from "../../hcl/mod.ts";
-import { pathFrom, readUpTo } from "../../platform/mod.ts";
+import { hasUndecodableName, pathFrom, readUpTo } from "../../platform/mod.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const EXTENSION = /\.(?:tf|tofu)(?:\.json)?$/;
@@ -40,6 +40,9 @@ export function diskReader(base: string): ConfigReader {
       try {
         bytes = await readBounded(pathFrom(base, path));
       } catch (thrown) {
+        if (hasUndecodableName(pathFrom(base, path))) {
+          fail("Cannot read a file", `The name of ${path} is not UTF-8. Rename it.`);
+        }
         const reason = thrown instanceof Deno.errors.NotFound ? "it does not exist" : messageOf(thrown);
         fail("Cannot read a file", `Reading ${path} failed: ${reason}. Check the path.`);
       }

@@ -61,3 +61,11 @@ export function logicalPath(dir: string): string {
   if (pwd === undefined || pwd === dir || !isAbsolute(pwd)) return dir;
   return ifPossible(() => identity(pwd) === identity(dir)) ? resolve(pwd) : dir;
 }
+
+/**
+ * Whether a path from a folder's listing cannot be opened because a name in it is not UTF-8. Deno lists such a
+ * name with U+FFFD in place of its bad bytes.
+ */
+export function hasUndecodableName(path: string): boolean {
+  return path.includes("\ufffd") && ifPossible(() => Deno.lstatSync(path)) === undefined;
+}

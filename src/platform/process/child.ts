@@ -62,6 +62,14 @@ const INTERRUPT_LAG_MS = 100;
  */
 const WATCHDOG_LIMIT_MS = 1000;
 
+/**
+ * Whether `env` leaves out one of holdfast's own variables. If not, the child inherits them under `env`, which is
+ * the only way for it to get those whose value is not UTF-8.
+ */
+function dropsVariables(env: ChildEnvironment): boolean {
+  return Object.keys(Deno.env.toObject()).some((name) => !Object.hasOwn(env, name));
+}
+
 async function killTreeOnWindows(pid: number): Promise<void> {
   const args = ["/T", "/F", "/PID", String(pid)];
   await ifPossible(() =>
@@ -83,7 +91,7 @@ export function startChild(options: ChildOptions): Child {
     args: [...options.args ?? []],
     windowsRawArguments: options.windowsRawArguments ?? false,
     cwd: options.cwd,
-    clearEnv: options.env !== undefined,
+    clearEnv: options.env !== undefined && dropsVariables(options.env),
     env: { ...options.env, ...watchdog?.marker },
     stdin: interactive ? "inherit" : options.input ? "piped" : "null",
     stdout: "piped",

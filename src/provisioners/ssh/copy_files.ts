@@ -2,6 +2,7 @@
 import { createReadStream } from "node:fs";
 import { basename, join, sep } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
+import { hasUndecodableName } from "../../platform/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { ProvisionerContext } from "../provisioner.ts";
 import { splitPath, withSlashes } from "./remote_path.ts";
@@ -11,6 +12,7 @@ import type { Session } from "./session.ts";
 
 /** Follows symbolic links. `above` has the real paths of the folders that led here. */
 async function readEntry(path: string, above: readonly string[] = []): Promise<Entry> {
+  if (hasUndecodableName(path)) throw new Error(`the name of ${path} is not UTF-8`);
   const { isFile, isDirectory, size } = await Deno.stat(path);
   const name = basename(path);
   if (isFile) return { kind: "file", name, sizeBytes: size, open: () => createReadStream(path) };

@@ -3,7 +3,8 @@
  * such as `(`, `+` and `!`.
  */
 import { join } from "node:path";
-import { ifPossible } from "../../../platform/mod.ts";
+import { hasUndecodableName, ifPossible } from "../../../platform/mod.ts";
+import { FunctionError } from "../../function.ts";
 import { PIECE, refusePattern, wildcardMatcher } from "./wildcard.ts";
 
 const MAX_ALTERNATIVES = 10_000;
@@ -57,22 +58,30 @@ function entriesOf(folder: string): Deno.DirEntry[] {
   return ifPossible(() => [...Deno.readDirSync(folder)]) ?? [];
 }
 
+/** Refuses an entry that cannot be opened by its listed name, since the result would silently lack its files. */
+function pathOf(folder: string, { name }: Deno.DirEntry): string {
+  const path = join(folder, name);
+  if (!hasUndecodableName(path)) return path;
+  throw new FunctionError(`The name of ${JSON.stringify(path)} is not UTF-8. Rename it.`, 0);
+}
+
 /** A folder and all below it. Links are followed, but never into a folder that the walk is already inside. */
 function* foldersFrom(folder: string, inside: readonly string[]): Generator<string> {
   const real = ifPossible(() => Deno.realPathSync(folder));
   if (real === undefined || inside.includes(real)) return;
   yield folder;
   for (const entry of entriesOf(folder)) {
-    if (!entry.isFile) yield* foldersFrom(join(folder, entry.name), [...inside, real]);
+    if (!entry.isFile) yield* foldersFrom(pathOf(folder, entry), [...inside, real]);
   }
 }
 
-function follow(path: string, step: GlobStep): string[] {
+function follow(path: string, step: GlobStep, isLast: boolean): string[] {
   switch (step.kind) {
     case "name":
       return [join(path, step.name)];
     case "match":
-      return entriesOf(path).filter(({ name }) => step.matches(name)).map(({ name }) => join(path, name));
+      return entriesOf(path).filter(({ name }) => step.matches(name))
+        .map((entry) => entry.isFile && !isLast ? join(path, entry.name) : pathOf(path, entry));
     case "descend":
       return [...foldersFrom(path, [])];
   }
@@ -85,7 +94,11 @@ export function globFiles(folder: string, pattern: string): string[] {
       .filter((segment, at, all) => segment !== "**" || all[at - 1] !== "**");
     if (segments.at(-1) === "**") segments.push("*");
     return segments.map(parseStep).reduce(
-      (paths, step) => [...new Set(paths.flatMap((path) => follow(path, step)))],
+      (
+        paths,
+        step,
+        at,
+      ) => [...new Set(paths.flatMap((path) => follow(path, step, at === segments.length - 1)))],
       [folder],
     );
   });
