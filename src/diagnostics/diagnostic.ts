@@ -67,6 +67,8 @@ export function throwIfErrors(diagnostics: readonly Diagnostic[]): void {
 }
 
 export function messageOf(thrown: unknown): string {
+  // Connecting to a host with several addresses fails with an error for each, and no message of its own.
+  if (thrown instanceof AggregateError && !thrown.message) return thrown.errors.map(messageOf).join(", ");
   return thrown instanceof Error ? thrown.message : String(thrown);
 }
 

@@ -71,7 +71,7 @@ export function bodyOf(reply: HttpReply): Uint8Array {
 export function errorOfNetwork(thrown: unknown): GoogleError {
   const refused = thrown instanceof Error && isTlsRefusal(thrown);
   const advice = refused ? ". To trust another authority, set SSL_CERT_FILE" : "";
-  return new GoogleError((messageOf(thrown) || "no connection") + advice, {
+  return new GoogleError(messageOf(thrown) + advice, {
     isTransient: !refused,
     mayHaveRun: !refused,
   });

@@ -25,7 +25,7 @@ export async function exchange(
     return await sendRequest(outgoing, agent, silenceMs);
   } catch (thrown) {
     if (thrown instanceof Error && isTlsRefusal(thrown)) throw thrown;
-    throw new TransientError(messageOf(thrown) || "no connection", { cause: thrown });
+    throw new TransientError(messageOf(thrown), { cause: thrown });
   } finally {
     agent.destroy();
   }

@@ -122,7 +122,7 @@ export async function connectToOpenBao(settings: Arguments): Promise<OpenBaoCall
       const request = { method: "PUT", url, headers: { ...headers, "content-length": body.length }, body };
       return await sendRequest(request, agent, timeoutMs);
     } catch (thrown) {
-      const problem = `${url.origin} cannot be reached: ${messageOf(thrown) || "no connection"}`;
+      const problem = `${url.origin} cannot be reached: ${messageOf(thrown)}`;
       throw new (isTlsRefusal(thrown as Error) ? Error : TransientError)(problem);
     } finally {
       signal.removeEventListener("abort", close);

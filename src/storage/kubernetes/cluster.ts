@@ -151,7 +151,7 @@ export async function connectToCluster(
       const outgoing = { ...request, headers: { ...headers, ...request.headers } };
       return await sendRequest(outgoing, agent, context.timing.requestTimeoutMs);
     } catch (thrown) {
-      const problem = `${server.origin}: ${messageOf(thrown) || "no connection"}`;
+      const problem = `${server.origin}: ${messageOf(thrown)}`;
       if (thrown instanceof Error && isTlsRefusal(thrown)) {
         fail("Cannot connect to the Kubernetes cluster", `${problem}.`);
       }

@@ -36,7 +36,7 @@ async function issuerAuthority(config: ProviderConfig, dir: string): Promise<str
 
 async function ask(send: HttpSender, request: HttpRequest): Promise<IssuerAnswer & { status: number }> {
   const { status, body } = await send(request)
-    .catch((thrown) => refuse(`cannot reach ${request.url.origin}: ${messageOf(thrown) || "no connection"}`));
+    .catch((thrown) => refuse(`cannot reach ${request.url.origin}: ${messageOf(thrown)}`));
   return { ...ifPossible(() => JSON.parse(new TextDecoder().decode(body))), status };
 }
 

@@ -29,7 +29,7 @@ export function timeoutFactorFor(bytes: Uint8Array): number {
 
 function classified(thrown: unknown): unknown {
   const code = codeOf(thrown);
-  const message = messageOf(thrown) || code;
+  const message = messageOf(thrown);
   const transient = TRANSIENT_STATES.test(code) ||
     (TRANSIENT_NETWORK_CODES.test(code) && !isTlsRefusal({ code, message }));
   return transient ? new TransientError(message, { cause: thrown }) : thrown;
