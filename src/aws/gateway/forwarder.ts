@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { BlockList, connect, isIP } from "node:net";
+import { BlockList, connect, isIP, type Socket } from "node:net";
 import { type Duplex, pipeline, Readable } from "node:stream";
 import { unescape } from "node:querystring";
 import { createSecureContext, TLSSocket } from "node:tls";
@@ -31,6 +31,16 @@ export interface Forwarder extends Disposable {
 const MAX_HELD_BYTES = 4 << 20;
 /** An idle connection is closed before AWS would close it, since a request that meets that has an unknown outcome. */
 const AGENT_OPTIONS = { keepAlive: true, timeout: 4000, noDelay: true };
+/** How long a connection is silent before TCP probes it, as with the provider's own connections. */
+const KEEP_ALIVE_MS = 30_000;
+
+/**
+ * Without probes, a NAT gateway drops the connection of a long call unseen, and the provider then waits forever:
+ * its own probes only reach holdfast.
+ */
+function keepAlive(socket: Socket): void {
+  socket.setKeepAlive(true, KEEP_ALIVE_MS).setNoDelay(true);
+}
 
 function isInNetwork(address: string, network: string): boolean {
   const [, base = "", bits] = /^(.*)\/(\d+)$/.exec(network) ?? [];
@@ -108,7 +118,10 @@ export function createForwarder(settings: TransportSettings, authorities: string
     // The Host header may hold an alias, so the name to check the certificate against is given apart.
     const servername = isIP(address.host) ? "" : address.host;
     const all = { ...options, ...address, servername, agent: agents.get(key) };
-    return next.protocol === "https:" ? https.request(all).once("socket", skipChain) : http.request(all);
+    const sent = next.protocol === "https:"
+      ? https.request(all).once("socket", skipChain)
+      : http.request(all);
+    return sent.once("socket", keepAlive);
   }
 
   return {
@@ -135,6 +148,7 @@ export function createForwarder(settings: TransportSettings, authorities: string
       if (proxy === undefined) {
         const socket = connect(address);
         await once(socket, "connect");
+        keepAlive(socket);
         return socket;
       }
       const path = `${origin.hostname}:${address.port}`;
