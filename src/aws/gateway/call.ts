@@ -103,13 +103,10 @@ export function ownError(call: Call, status: number, message: string): HttpRespo
   return withBody({ status, headers: { "content-type": "text/xml" }, body }, body);
 }
 
-/** The system's errors name the call that failed, so `connect ETIMEDOUT` differs from `read ETIMEDOUT`. */
-const NOT_CONNECTED = /\bconnect E[A-Z]+|ENOTFOUND|ECONNREFUSED|EAI_AGAIN|ERR_PROXY_TUNNEL/;
-
 /** Whether a fault came before the request could leave this machine. */
 export function wasNeverSent(thrown: unknown): boolean {
   const fault = messageOf(thrown);
-  return NOT_CONNECTED.test(fault) || /before the (call|change) was sent/.test(fault) ||
+  return /ENOTFOUND|ECONNREFUSED|EAI_AGAIN|ERR_PROXY_TUNNEL|before the (call|change) was sent/.test(fault) ||
     isTlsRefusal({ message: fault });
 }
 

@@ -3,12 +3,13 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { BlockList, connect, isIP, type Socket } from "node:net";
-import { type Duplex, pipeline, Readable } from "node:stream";
+import { type Duplex, pipeline } from "node:stream";
 import { unescape } from "node:querystring";
 import { createSecureContext, TLSSocket } from "node:tls";
 import { createGunzip } from "node:zlib";
 import { withoutSilentRetries } from "../../platform/http.ts";
 import type { TransportSettings } from "../transport.ts";
+import { exchange } from "./exchange.ts";
 import {
   addressOf,
   endToEndHeaders,
@@ -22,7 +23,7 @@ import {
 import { aliasOf } from "./loopback.ts";
 
 export interface Forwarder extends Disposable {
-  /** Throws when there is no whole answer, so that the outcome is unknown. */
+  /** Throws when there is no whole answer. The outcome is then unknown, unless `wasNeverSent` says otherwise. */
   send(request: Omit<HttpRequest, "abandoned">, signal: AbortSignal): Promise<HttpResponse>;
   tunnel(origin: Origin): Promise<Duplex>;
 }
@@ -33,6 +34,8 @@ const MAX_HELD_BYTES = 4 << 20;
 const AGENT_OPTIONS = { keepAlive: true, timeout: 4000, noDelay: true };
 /** How long a connection is silent before TCP probes it, as with the provider's own connections. */
 const KEEP_ALIVE_MS = 30_000;
+/** For connecting, with the proxy's tunnel and the TLS handshake. A firewall may drop any of them in silence. */
+const CONNECT_LIMIT_MS = 30_000;
 
 /**
  * Without probes, a NAT gateway drops the connection of a long call unseen, and the provider then waits forever:
@@ -94,7 +97,11 @@ function skipChain(socket: TLSSocket): void {
 }
 
 /** `authorities` are the certificates to trust, as PEM. */
-export function createForwarder(settings: TransportSettings, authorities: string): Forwarder {
+export function createForwarder(
+  settings: TransportSettings,
+  authorities: string,
+  connectLimitMs: number = CONNECT_LIMIT_MS,
+): Forwarder {
   const agents = new Map<string, http.Agent>();
 
   function createAgent(protocol: string, through: URL | undefined): http.Agent {
@@ -103,7 +110,7 @@ export function createForwarder(settings: TransportSettings, authorities: string
     const secureContext = createSecureContext({ ca: authorities });
     const trust = { secureContext, rejectUnauthorized: !settings.insecure };
     // With a proxy, the agent's timeout would also limit the wait for the tunnel.
-    const proxied = through && { proxyEnv: { HTTPS_PROXY: through.href }, timeout: 30_000 };
+    const proxied = through && { proxyEnv: { HTTPS_PROXY: through.href }, timeout: connectLimitMs };
     return new https.Agent({ ...AGENT_OPTIONS, ...trust, ...proxied });
   }
 
@@ -135,10 +142,7 @@ export function createForwarder(settings: TransportSettings, authorities: string
           headers: { ...headers, ...proxyHeaders(proxy) },
         })
         : open(origin, proxy, { method, signal, path: target, headers });
-      const answered = once(outgoing.on("error", () => {}), "response") as Promise<[IncomingMessage]>;
-      if (body instanceof Readable) body.on("error", (thrown) => outgoing.destroy(thrown)).pipe(outgoing);
-      else outgoing.end(body);
-      const [incoming] = await answered;
+      const incoming = await exchange(outgoing, body, connectLimitMs);
       // Go asks for gzip by itself, and unpacks it unseen. A client that wants the stored bytes asks for "identity".
       return await readResponse(incoming, headers["accept-encoding"] === "gzip" && method !== "HEAD");
     },
