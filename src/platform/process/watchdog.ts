@@ -60,7 +60,7 @@ END { for (id in parent) if (belongs(id) && isTop(id)) visit(id) }`;
 /**
  * The watchdog's shell script. Its arguments are the marker's name, the limit on file locks, and a folder to
  * remove. `ours` is holdfast's process group, which the script reads while holdfast is alive. It does not read a
- * `/proc` that belongs to another PID namespace.
+ * `/proc` that belongs to another PID namespace. Without `-z`, BusyBox's `grep` sees only the first variable.
  */
 const SCRIPT = `trap '' HUP INT TERM
 marker=$1 limit=$2 child=none spare=0
@@ -68,7 +68,7 @@ if [ /proc/self -ef /proc/$$ ]; then
   third() { ours=$3; }
   read -r stat < /proc/$PPID/stat; third \${stat##*) }
   table() {
-    grep -lF -e "$marker=" /proc/[0-9]*/environ
+    grep -lzF -e "$marker=" /proc/[0-9]*/environ
     grep -l "^Max file locks  *$limit " /proc/[0-9]*/limits
     grep -aH '' /proc/[0-9]*/stat
   }
