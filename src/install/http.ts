@@ -155,6 +155,13 @@ function networkProblem(thrown: unknown): string {
   return messageOf(cause).replace(/^.*?https?:\/\/\S+(?: \(\S+\):)? /, "").replace(/\?\S+/g, "");
 }
 
+function certificateAdvice(problem: string): string {
+  // `fetch` refuses such a certificate even if it is trusted, and `openssl req -x509` makes one by default.
+  return problem.includes("CaUsedAsEndEntity")
+    ? "It is marked as an authority's. Give the server one with basicConstraints=CA:FALSE."
+    : "To trust another authority, add it to the system's store or set SSL_CERT_FILE.";
+}
+
 function positive(text: string | undefined): number | undefined {
   return Number(text) > 0 ? Number(text) : undefined;
 }
@@ -226,7 +233,7 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
           waitMs = Math.max(waitMs, thrown.retryAfterMs);
         } else if (thrown instanceof DiagnosticError) throw thrown;
         else if (/certificate/i.test(networkProblem(thrown))) {
-          const advice = "To trust another authority, add it to the system's store or set SSL_CERT_FILE.";
+          const advice = certificateAdvice(networkProblem(thrown));
           fail(summary, `The server's certificate was refused (${networkProblem(thrown)}). ${advice}`);
         } else if (retry >= retries || options.form) {
           const advice = "Check the network, and HTTPS_PROXY if you use a proxy.";

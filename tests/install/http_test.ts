@@ -5,7 +5,8 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { createHttp } from "../../src/install/http.ts";
-import { holdfast, temporaryFolder } from "../support/mod.ts";
+import { makeCertificates } from "../support/certificates.ts";
+import { holdfast, temporaryFolder, testWithTools } from "../support/mod.ts";
 import { httpsServer } from "./certificate.ts";
 import { installedWidget, requiring } from "./fixtures.ts";
 import { providerRegistry, sha256 } from "./provider_registry.ts";
@@ -151,3 +152,20 @@ Deno.test("init goes through HTTPS_PROXY with its password, unless NO_PROXY name
   }
   assert.match(tunnels[0]!, new RegExp(`^CONNECT ${registry.host} [^]*Basic ${btoa("user:word")}`));
 });
+
+testWithTools(
+  "a server whose own certificate is a trusted authority's is refused with the cure",
+  async () => {
+    const { ca: cert, caKey: key } = await makeCertificates("nobody");
+    await using folder = await temporaryFolder({ "ca.pem": cert });
+    await using server = Deno.serve(
+      { hostname: "127.0.0.1", port: 0, onListen() {}, cert, key },
+      () => new Response(),
+    );
+    using http = client({ SSL_CERT_FILE: folder.join("ca.pem") });
+    await assert.rejects(
+      http.get(new URL(`https://localhost:${server.addr.port}/`)),
+      /basicConstraints=CA:FALSE/,
+    );
+  },
+);
