@@ -29,7 +29,7 @@ export function processEnvironment(overrides: ChildEnvironment = {}): Record<str
 export function restoreEnvironment(): void {
   const { env } = Deno;
   // The launcher hides NODE_OPTIONS from Deno.
-  const nodeOptions = env.get("HOLDFAST_NODE_OPTIONS");
+  const nodeOptions = ifPossible(() => env.get("HOLDFAST_NODE_OPTIONS"));
   if (nodeOptions !== undefined) env.set("NODE_OPTIONS", nodeOptions);
   env.delete("HOLDFAST_NODE_OPTIONS");
 

@@ -93,12 +93,9 @@ export function globFiles(folder: string, pattern: string): string[] {
     const segments = alternative.split("/").filter((segment) => segment !== "")
       .filter((segment, at, all) => segment !== "**" || all[at - 1] !== "**");
     if (segments.at(-1) === "**") segments.push("*");
+    const last = segments.length - 1;
     return segments.map(parseStep).reduce(
-      (
-        paths,
-        step,
-        at,
-      ) => [...new Set(paths.flatMap((path) => follow(path, step, at === segments.length - 1)))],
+      (paths, step, at) => [...new Set(paths.flatMap((path) => follow(path, step, at === last)))],
       [folder],
     );
   });
