@@ -1,26 +1,15 @@
 /** What holdfast takes from the environment and the names of files, and what it passes on to child processes. */
 import assert from "node:assert/strict";
-import { commandLine, type Folder, holdfast, temporaryFolder, testOnPosix } from "../support/mod.ts";
+import { holdfast, temporaryFolder, testOnLinux, testOnPosix, testWithTools } from "../support/mod.ts";
 import { makeCertificates } from "../support/certificates.ts";
-import { testWithTools } from "../support/tools.ts";
+import { shell } from "../support/shell.ts";
 
 const APPLY = ["apply", "-auto-approve"];
-const bash = commandLine("bash", ["bash", "-c"]);
 const provisioned = (command: string) => ({
   "main.tf": `resource "terraform_data" "a" {
     provisioner "local-exec" { command = ${JSON.stringify(command)} }
   }`,
 });
-
-/** Runs a bash line in which `hf` is holdfast. Only a shell can write bytes that are not UTF-8 into a name. */
-const shell = (folder: Folder, line: string, code = 0) =>
-  bash.run(folder, [`argv=("$@"); hf() { "\${argv[@]}" "$@"; }; ${line}`, "bash", ...holdfast.argv], {
-    code,
-  });
-
-/** Other systems refuse such names, or do not tell them. */
-const testOnLinux = (name: string, fn: () => Promise<void>) =>
-  Deno.build.os === "linux" && Deno.test(name, fn);
 
 testOnPosix(
   "on a machine without Node.js, a provisioner gets the user's PATH and finds no node",

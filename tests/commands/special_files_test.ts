@@ -2,17 +2,11 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { renamePath } from "../../src/platform/mod.ts";
-import { commandLine, type Folder, holdfast, temporaryFolder, testOnPosix } from "../support/mod.ts";
+import { type Folder, temporaryFolder, testOnPosix } from "../support/mod.ts";
+import { bash, script, shell } from "../support/shell.ts";
 
 const ONE = 'resource "terraform_data" "a" {}\noutput "o" { value = "here" }\n';
 const REPLACE = "apply -auto-approve -replace=terraform_data.a";
-const bash = commandLine("bash", ["bash", "-c"]);
-
-/** The arguments for a bash line in which `hf` is holdfast. */
-const script = (
-  line: string,
-) => [`argv=("$@"); hf() { "\${argv[@]}" "$@"; }; ${line}`, "bash", ...holdfast.argv];
-const shell = (folder: Folder, line: string, code = 0) => bash.run(folder, script(line), { code });
 
 let applied: Promise<string> | undefined;
 async function appliedFolder() {

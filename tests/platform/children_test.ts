@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { descendantsOf, holdfast, temporaryFolder, testWithTools, waitFor } from "../support/mod.ts";
+import { descendantsOf, holdfast, temporaryFolder, testOnLinux as test, waitFor } from "../support/mod.ts";
 import { isAlive, killIfAlive, pidIn, startJob } from "./terminal.ts";
 
 const APPLY = ["apply", "-auto-approve", "-no-color"];
@@ -13,10 +13,6 @@ const provisioner = (script, more = "") =>
   `provisioner "local-exec" {\n command = "exec sh ${script}"\n ${more}\n}`;
 const LOCAL_EXEC = `resource "terraform_data" "a" {\n ${provisioner("child.sh")}\n}`;
 const stored = (folder) => JSON.parse(folder.read("terraform.tfstate")).resources;
-
-function test(name, body) {
-  if (Deno.build.os === "linux") testWithTools(name, body);
-}
 
 /** A server that knows no path. It notes who signed each request. */
 function notFoundServer() {

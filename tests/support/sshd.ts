@@ -5,7 +5,7 @@ import { toolPath } from "../../scripts/tools.ts";
 import { type Files, type Folder, temporaryFolder } from "./folder.ts";
 import { onFreePort } from "./free_port.ts";
 import { type ProcessOptions, type Running, startProcess } from "./process.ts";
-import { testWithTools } from "./tools.ts";
+import { testOnLinux } from "./tools.ts";
 import { reachableToolset, SERVER_USER } from "./unprivileged.ts";
 
 export const SSH_PASSWORD = "correct horse";
@@ -27,7 +27,7 @@ export interface SshdOptions {
 
 /** The toolset is installed only on Linux. Elsewhere such a test does not exist, so is not skipped. */
 export function testWithSshd(name: string, fn: () => Promise<void>): void {
-  if (Deno.build.os === "linux") testWithTools(name, fn);
+  testOnLinux(name, fn);
 }
 
 /** Runs one of OpenSSH's programs, and gives its standard output. */

@@ -69,6 +69,11 @@ export function testOnPosix(name: string, fn: () => void | Promise<void>): void 
   if (Deno.build.os !== "windows") Deno.test(name, fn);
 }
 
+/** As `testWithTools`, for a test that exists only on Linux. */
+export function testOnLinux(name: string, fn: (context: Deno.TestContext) => void | Promise<void>): void {
+  if (Deno.build.os === "linux") testWithTools(name, fn);
+}
+
 /** The browser that the variable CHROMIUM names, or the one on PATH. */
 export const CHROMIUM = Deno.env.get("CHROMIUM") ??
   (Deno.env.get("PATH") ?? "").split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { createForwarder } from "../../../src/aws/gateway/forwarder.ts";
 import { makeCertificates } from "../../support/certificates.ts";
-import { testWithTools } from "../../support/mod.ts";
+import { testOnLinux } from "../../support/mod.ts";
 import { startUserProxy } from "./user_proxy.ts";
 
 const [SOL_SOCKET, SO_KEEPALIVE] = [1, 9];
@@ -25,25 +25,20 @@ function probing(port: number): boolean[] {
   return found;
 }
 
-if (Deno.build.os === "linux") {
-  testWithTools(
-    "calls and tunnels have TCP probes on while they wait, with and without a proxy",
-    async () => {
-      const { ca, server: pair } = await makeCertificates("nobody");
-      for (const isProxied of [false, true]) {
-        let whileWaiting;
-        await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...pair }, () => {
-          whileWaiting = probing(isProxied ? Number(new URL(proxy.url).port) : server.addr.port);
-          return new Response();
-        });
-        await using proxy = await startUserProxy(server.addr.port);
-        using forwarder = createForwarder(isProxied ? { httpsProxy: proxy.url, insecure: true } : {}, ca);
-        const origin = new URL(`https://${isProxied ? "service.test" : "localhost"}:${server.addr.port}`);
-        const tunnel = await forwarder.tunnel(origin);
-        const request = { origin, method: "GET", target: "/", headers: {}, body: Buffer.of() };
-        await forwarder.send(request, new AbortController().signal).finally(() => tunnel.destroy());
-        assert.deepEqual(whileWaiting, [true, true]);
-      }
-    },
-  );
-}
+testOnLinux("calls and tunnels have TCP probes on while they wait, with and without a proxy", async () => {
+  const { ca, server: pair } = await makeCertificates("nobody");
+  for (const isProxied of [false, true]) {
+    let whileWaiting;
+    await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...pair }, () => {
+      whileWaiting = probing(isProxied ? Number(new URL(proxy.url).port) : server.addr.port);
+      return new Response();
+    });
+    await using proxy = await startUserProxy(server.addr.port);
+    using forwarder = createForwarder(isProxied ? { httpsProxy: proxy.url, insecure: true } : {}, ca);
+    const origin = new URL(`https://${isProxied ? "service.test" : "localhost"}:${server.addr.port}`);
+    const tunnel = await forwarder.tunnel(origin);
+    const request = { origin, method: "GET", target: "/", headers: {}, body: Buffer.of() };
+    await forwarder.send(request, new AbortController().signal).finally(() => tunnel.destroy());
+    assert.deepEqual(whileWaiting, [true, true]);
+  }
+});
