@@ -208,6 +208,27 @@ testWithTools("a provider logs only when TF_LOG asks", async () => {
   }
 });
 
+testWithTools(
+  "only a provider with a small heap collects garbage less often, unless GOGC is set",
+  async () => {
+    await using folder = await temporaryFolder();
+    async function gogcOf(type: string, namespace = "hashicorp", env = {}) {
+      await using _time = await configured("time", {
+        address: { host: "registry.opentofu.org", namespace, type },
+        executable: script(folder, `printf %s "$GOGC" >gogc; exec '${providerExecutable("time")}'`),
+        dir: folder.path,
+        env: { ...SAFE_ENV, ...env },
+      });
+      return folder.read("gogc");
+    }
+    assert.equal(await gogcOf("time"), "400");
+    assert.equal(await gogcOf("time", "hashicorp", { GOGC: "50" }), "50");
+    assert.equal(await gogcOf("time", "example"), "");
+    assert.equal(await gogcOf("aws"), "");
+    assert.equal(await gogcOf("archive"), "");
+  },
+);
+
 testWithTools("a program that is no usable plugin is refused with what it printed", async () => {
   await using folder = await temporaryFolder();
   const cases: [string, RegExp][] = [

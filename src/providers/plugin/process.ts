@@ -68,7 +68,7 @@ export function spawnPlugin(options: PluginOptions, clientCertificate?: string):
   const { child, privateDir } = launch(
     name,
     options,
-    pluginEnvironment(options.address.type, env, clientCertificate),
+    pluginEnvironment(options.address, env, clientCertificate),
   );
   const output = collectOutput(options.address.type, env);
   coreLog().info?.(`started ${name} as process ${child.pid}: ${options.executable}`);
