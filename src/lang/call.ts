@@ -30,7 +30,7 @@ import {
   type SyntaxFunction,
   type ValueFunction,
 } from "./function.ts";
-import { functionNames } from "./functions/mod.ts";
+import { functionNames, isPure } from "./functions/mod.ts";
 import { memoized } from "./memoized.ts";
 
 type CallExpression = Expression & { readonly kind: "call" };
@@ -74,8 +74,8 @@ export function evaluateCall(node: CallExpression, evaluation: Evaluation): Valu
   if ("callWithSyntax" in fn) return invokeWithSyntax(fn, site);
   const values = args.map((argument) => valueOf(argument, evaluation));
   if (errors.length > errorsBefore) return unknownValue();
-  return fn.pure
-    ? memoized(node, values, evaluation, () => invoke(fn, values, site))
+  return isPure(node.name)
+    ? memoized(node, values, () => invoke(fn, values, site), errors)
     : invoke(fn, values, site);
 }
 

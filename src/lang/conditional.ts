@@ -16,6 +16,9 @@ import {
 import { boundsOf, outerBound } from "./bounds.ts";
 import { valueOf } from "./evaluate.ts";
 import { type Evaluation, report, tryConvert, tryConvertPresent } from "./evaluation.ts";
+import { memoized } from "./memoized.ts";
+
+type Conditional = Expression & { readonly kind: "conditional" };
 
 const INCONSISTENT: string = "Inconsistent conditional result types";
 
@@ -33,7 +36,7 @@ export function conditionOf(node: Expression, evaluation: Evaluation): Value {
 
 /** Both branches give the result its type and marks, but only the one that is taken can fail. */
 export function evaluateConditional(
-  node: Expression & { kind: "conditional" },
+  node: Conditional,
   evaluation: Evaluation,
 ): Value {
   const condition = conditionOf(node.condition, evaluation);
@@ -41,6 +44,16 @@ export function evaluateConditional(
   const ignored: Diagnostic[] = [];
   const yes = valueOf(node.yes, taken === true ? evaluation : { ...evaluation, errors: ignored });
   const no = valueOf(node.no, taken === false ? evaluation : { ...evaluation, errors: ignored });
+  const parts = [condition, yes, no] as const;
+  return memoized(node, parts, () => choose(node, parts, evaluation), evaluation.errors);
+}
+
+function choose(
+  node: Conditional,
+  [condition, yes, no]: readonly [Value, Value, Value],
+  evaluation: Evaluation,
+): Value {
+  const taken = condition.kind === "bool" ? condition.value : undefined;
   const type = commonType(yes, no);
   if (!type) {
     const detail = `Both results must have one type, but ${describeMismatch(yes, no)}. Convert one of them.`;

@@ -83,7 +83,7 @@ export function valueOf(node: Expression, evaluation: Evaluation): Value {
   }
 }
 
-function resolve(traversal: Traversal, { scope, errors }: Evaluation): Value {
+export function resolve(traversal: Traversal, { scope, errors }: Evaluation): Value {
   const resolved = collect(errors, () => scope.resolve(traversal));
   return resolved ? follow(resolved.value, traversal.steps, resolved.consumed, errors) : unknownValue();
 }

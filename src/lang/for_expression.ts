@@ -1,10 +1,12 @@
-import type { Expression } from "../hcl/mod.ts";
+import type { Diagnostic } from "../diagnostics/mod.ts";
+import { type Expression, functionCallsOf, traversalsOf } from "../hcl/mod.ts";
 import {
   describeType,
   elementsIn,
   isMapping,
   isSequence,
   limitElements,
+  membersIn,
   numberValue,
   numFromInt64,
   objectValue,
@@ -15,11 +17,16 @@ import {
   withMarks,
 } from "../values/mod.ts";
 import { conditionOf } from "./conditional.ts";
-import { keyOf, valueOf } from "./evaluate.ts";
+import { keyOf, resolve, valueOf } from "./evaluate.ts";
 import { type Evaluation, report, withholdDetails } from "./evaluation.ts";
-import { childScope } from "./scope.ts";
+import { isPure } from "./functions/mod.ts";
+import { memoized } from "./memoized.ts";
+import { childScope, type Scope } from "./scope.ts";
 
 type For = Expression & { readonly kind: "for" };
+
+/** A loop over fewer members costs little more than finding out whether its last result still holds. */
+const MIN_SHARED_MEMBERS = 16;
 
 /** Why a value cannot be iterated over, if that is already certain. */
 export function whyNotIterable(value: Value): string | undefined {
@@ -49,7 +56,24 @@ export function evaluateFor(node: For, outer: Evaluation): Value {
     return report(errors, "Invalid collection in a for expression", detail, node.collection.range);
   }
   if (collection.type.kind === "dynamic") return collection;
+  const compute = (): Value => loop(node, collection, outer);
+  const inputs = membersIn(collection) >= MIN_SHARED_MEMBERS && bodyInputs(node, outer.scope);
+  return inputs ? memoized(node, [collection, ...inputs], compute, errors) : compute();
+}
 
+/** The values that the loop's body reads from outside. Undefined if its result may depend on anything else. */
+function bodyInputs(node: For, scope: Scope): Value[] | undefined {
+  const body = [node.key, node.value, node.condition].filter((part) => part !== undefined);
+  if (!body.flatMap(functionCallsOf).every(({ name }) => isPure(name))) return undefined;
+  const errors: Diagnostic[] = [];
+  const values = body.flatMap(traversalsOf)
+    .filter(({ root }) => root !== node.keyName && root !== node.valueName)
+    .map((traversal) => resolve(traversal, { scope, errors }));
+  return errors.length === 0 ? values : undefined;
+}
+
+function loop(node: For, collection: Value, outer: Evaluation): Value {
+  const { errors } = outer;
   // One scope serves all iterations, since no value keeps a reference to a scope.
   const variables = new Map<string, Value>();
   const evaluation = { ...outer, scope: childScope(outer.scope, variables) };

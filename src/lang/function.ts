@@ -31,8 +31,6 @@ export interface ValueFunction {
   readonly returns: Type | ((args: readonly Value[]) => Type);
   /** An unknown result is known not to be null, unless this is set. */
   readonly mayReturnNull?: boolean;
-  /** The result depends on the arguments alone, so it may be cached. */
-  readonly pure?: boolean;
   /** Throws a `FunctionError` for arguments that it cannot take. */
   call(args: readonly Value[], context: CallContext): Value;
 }

@@ -6,6 +6,7 @@ import {
   limitElements,
   limitStringLength,
   MAX_VALUE_DEPTH,
+  membersIn,
   type Value,
 } from "../values/mod.ts";
 
@@ -48,7 +49,6 @@ export function withinLimits(value: Value, range: SourceRange): Value {
   }
   limitElements(elementsIn(value), range);
   // Only the outermost level is certain to be new.
-  const members = "items" in value ? value.items.length : "entries" in value ? value.entries.size : 0;
-  limitMemory((members + 1) * BYTES_PER_ELEMENT, range);
+  limitMemory((membersIn(value) + 1) * BYTES_PER_ELEMENT, range);
   return value;
 }

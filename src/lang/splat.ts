@@ -35,7 +35,7 @@ export function evaluateSplat(node: Splat, evaluation: Evaluation): Value {
     withholdDetails(evaluation.errors, errorsBefore, source.marks);
     return withMarks(result, source.marks);
   };
-  return isSelfContained(node.each) ? memoized(node, [source], evaluation, compute) : compute();
+  return isSelfContained(node.each) ? memoized(node, [source], compute, evaluation.errors) : compute();
 }
 
 function splatOver(source: Value, node: Splat, evaluation: Evaluation): Value {

@@ -19,6 +19,7 @@ import {
 } from "../values/mod.ts";
 import { evaluate } from "./evaluate.ts";
 import { tryConvert } from "./evaluation.ts";
+import { memoized } from "./memoized.ts";
 import { constantScope } from "./scope.ts";
 
 /** A type as a variable declares it. */
@@ -130,8 +131,12 @@ function parseDefault(expression: Expression, type: Type): Value {
 }
 
 /** Fills in the defaults and converts. Throws a `ConversionError`. */
-export function convertToConstraint(value: Value, { type, defaults }: TypeConstraint): Value {
-  return convert(withDefaults(value, defaults), type);
+export function convertToConstraint(value: Value, constraint: TypeConstraint): Value {
+  return memoized(
+    constraint,
+    [value],
+    () => convert(withDefaults(value, constraint.defaults), constraint.type),
+  );
 }
 
 /** Collections become tuples and objects, as their elements may now differ in type until they are converted. */

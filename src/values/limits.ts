@@ -44,6 +44,11 @@ export function elementsIn(value: Value): number {
   return ("descendants" in value ? value.descendants : undefined) ?? 0;
 }
 
+/** How many values are directly inside `value`. */
+export function membersIn(value: Value): number {
+  return "items" in value ? value.items.length : "entries" in value ? value.entries.size : 0;
+}
+
 /** Throws a `LimitError` if a value of `count` elements must not be built. */
 export function limitElements(count: number, range?: SourceRange): void {
   if (count <= MAX_ELEMENTS) return;

@@ -36,6 +36,7 @@ export {
   MAX_LINE_BYTES,
   MAX_STORED_BYTES,
   MAX_VALUE_DEPTH,
+  membersIn,
 } from "./limits.ts";
 export { unmarkDeep, withMarks, withoutMarks } from "./marks.ts";
 export { decodeMsgpack, encodeMsgpack } from "./msgpack.ts";

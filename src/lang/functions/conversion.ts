@@ -31,7 +31,6 @@ import {
   type SyntaxFunction,
   type ValueFunction,
 } from "../function.ts";
-import { pure } from "./define.ts";
 import { convertToConstraint, parseTypeConstraint } from "../type_constraint.ts";
 
 /** A function of one argument, which it receives unchanged even if that is null, unknown or marked. */
@@ -125,9 +124,11 @@ export function functions(): Record<string, LanguageFunction> {
     nonsensitive: ofAnyValue((value) => withoutMarks(value, SENSITIVE)),
     sensitive: ofAnyValue((value) => withMarks(value, SENSITIVE)),
     tobool: to(BOOL),
+    tolist: to(listType(DYNAMIC)),
+    tomap: to(mapType(DYNAMIC)),
     tonumber: to(NUMBER),
+    toset: to(setType(DYNAMIC)),
     tostring: to(STRING),
     try: tryFunction,
-    ...pure({ tolist: to(listType(DYNAMIC)), tomap: to(mapType(DYNAMIC)), toset: to(setType(DYNAMIC)) }),
   };
 }

@@ -107,8 +107,3 @@ export function textFunction(
 ): ValueFunction {
   return ofStrings(names, STRING, (...texts) => stringValue(compute(...texts)));
 }
-
-/** Declares that the results of `functions` depend on their arguments alone. */
-export function pure(functions: Record<string, ValueFunction>): Record<string, ValueFunction> {
-  return Object.fromEntries(Object.entries(functions).map(([name, fn]) => [name, { ...fn, pure: true }]));
-}

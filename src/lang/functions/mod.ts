@@ -20,6 +20,11 @@ export function isDeterministic(name: string): boolean {
   return DETERMINISTIC_NAMES.has(withoutPrefix(name));
 }
 
+/** Whether `name` is deterministic and calls no other function, so that its result may be cached. */
+export function isPure(name: string): boolean {
+  return isDeterministic(name) && !EVALUATING_NAMES.includes(withoutPrefix(name));
+}
+
 /** Imports the families that `names` need, and no others. Names that are not built in are ignored. */
 export async function loadFunctions(
   names: Iterable<string>,

@@ -4,7 +4,6 @@ import * as inspect from "./inspect.ts";
 import * as lists from "./lists.ts";
 import * as maps from "./maps.ts";
 import * as sets from "./sets.ts";
-import { pure } from "../define.ts";
 
 function removed(replacement: string): ValueFunction {
   return {
@@ -19,7 +18,10 @@ function removed(replacement: string): ValueFunction {
 
 export function functions(): Record<string, LanguageFunction> {
   return {
-    ...pure({ ...inspect, ...lists, ...maps, ...sets }),
+    ...inspect,
+    ...lists,
+    ...maps,
+    ...sets,
     list: removed("tolist([a, b])"),
     map: removed("tomap({ key = value })"),
   };
