@@ -88,9 +88,9 @@ export function moduleWithin(module: ModuleAddress, pattern: ModuleAddress): boo
 }
 
 export function targetContains(target: Target, instance: InstanceAddress): boolean {
-  if (!moduleWithin(instance.module, target.module)) return false;
-  if (target.kind === "module") return true;
-  return formatModule(target.module) === formatModule(instance.module) && target.mode === instance.mode &&
-    target.type === instance.type && target.name === instance.name &&
-    (target.key === undefined || target.key === instance.key);
+  if (target.kind === "module") return moduleWithin(instance.module, target.module);
+  return target.name === instance.name && (target.key === undefined || target.key === instance.key) &&
+    target.type === instance.type && target.mode === instance.mode &&
+    moduleWithin(instance.module, target.module) &&
+    formatModule(target.module) === formatModule(instance.module);
 }

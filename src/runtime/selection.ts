@@ -17,19 +17,19 @@ export interface Selection {
 
 type SelectedNodes = Omit<Selection, "createBeforeDestroy">;
 
-/** Whether `target` names the block of `node`, or some of its instances. */
-function touches(target: Target, { config, resource }: ResourceNode): boolean {
-  const unkeyed: Target = { ...target, module: target.module.map(({ name }) => ({ name })) };
-  const key = target.kind === "resource" ? target.key : undefined;
-  return targetContains(unkeyed, { ...resource, module: config.path.map((name) => ({ name })), key });
+function withoutKeys(target: Target): Target {
+  const module = target.module.map(({ name }) => ({ name }));
+  return target.kind === "module" ? { ...target, module } : { ...target, module, key: undefined };
 }
 
+/** The resource blocks that `targets` name, whole or by some of their instances. */
 function touched(graph: Graph<Node>, targets: readonly Target[]): Set<Node> {
-  return new Set(
-    [...graph.keys()].filter((node) =>
-      node.kind === "resource" && targets.some((each) => touches(each, node))
-    ),
-  );
+  const blocks = targets.map(withoutKeys);
+  function isNamed({ config, resource: { mode, type, name } }: ResourceNode): boolean {
+    const address = { module: config.path.map((name) => ({ name })), mode, type, name };
+    return blocks.some((block) => targetContains(block, address));
+  }
+  return new Set([...graph.keys()].filter((node) => node.kind === "resource" && isNamed(node)));
 }
 
 /** Returns `needed` with the root outputs that depend on no other resources. */
