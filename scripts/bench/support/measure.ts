@@ -1,8 +1,10 @@
 /** Times whole processes, and takes turns between the programs that are compared. */
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { ifPossible } from "../../../src/platform/mod.ts";
 import {
   type Cli,
+  descendantsOf,
   type Folder,
   holdfast,
   type ProcessOptions,
@@ -22,7 +24,7 @@ export const TOOLS: readonly Tool[] = [HOLDFAST, OPENTOFU, TERRAFORM];
 
 export interface Cost {
   readonly seconds: number;
-  /** The most that the program itself held, without its providers. NaN where the system does not say. */
+  /** The most memory that was held. NaN where the system does not say. */
   readonly megabytes: number;
 }
 
@@ -32,16 +34,33 @@ export interface Step {
   readonly expected: string;
 }
 
+export interface MeasureOptions extends ProcessOptions {
+  /** Counts the private memory of all the run's processes, in place of the program's own resident size. */
+  readonly withProviders?: boolean;
+}
+
 const SAMPLE_EVERY_MS = 10;
 const TIMEOUT_MS = 20 * 60_000;
 
+function statusOf(pid: number): { readonly name?: string; bytes(field: "VmHWM" | "RssAnon"): number } {
+  // There is no such file if the process has ended, or this is not Linux.
+  const text = ifPossible(() => readFileSync(`/proc/${pid}/status`, "utf8")) ?? "";
+  const valueOf = (field: string): string | undefined =>
+    new RegExp(`^${field}:\\s*(\\S+)`, "m").exec(text)?.[1];
+  return { name: valueOf("Name"), bytes: (field) => 1024 * Number(valueOf(field) ?? 0) };
+}
+
 /** Linux keeps the high-water mark, so sampling can miss only what a process gains in its last moment. */
-function peakBytes(pid: number): number {
-  try {
-    return 1024 * Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0);
-  } catch {
-    return 0; // It has ended, or this is not Linux.
-  }
+function ownPeakBytes(pid: number): number {
+  return statusOf(pid).bytes("VmHWM");
+}
+
+/** Leaves out the pages of programs' files, which processes share and Linux can drop. */
+function privateBytesOfTree(pid: number): number {
+  const root = statusOf(pid);
+  // Between fork and exec, a child has its parent's name and shows its parent's memory.
+  const started = descendantsOf(pid).map(statusOf).filter(({ name }) => name !== root.name);
+  return [root, ...started].reduce((sum, status) => sum + status.bytes("RssAnon"), 0);
 }
 
 /** From the start of the process to its end. A run that fails or does too little ends the benchmark. */
@@ -49,12 +68,13 @@ export async function measure(
   { label, cli }: Tool,
   folder: Pick<Folder, "path">,
   { args, expected }: Step,
-  options?: ProcessOptions,
+  { withProviders, ...options }: MeasureOptions = {},
 ): Promise<Cost> {
+  const sample = withProviders ? privateBytesOfTree : ownPeakBytes;
   let bytes = 0;
   const startedMs = performance.now();
   await using running = cli.start(folder, args, options);
-  const sampler = setInterval(() => bytes = Math.max(bytes, peakBytes(running.pid)), SAMPLE_EVERY_MS);
+  const sampler = setInterval(() => bytes = Math.max(bytes, sample(running.pid)), SAMPLE_EVERY_MS);
   const timer = setTimeout(running.killTree, TIMEOUT_MS);
   const { code, signal, output } = await running.finished.finally(() => {
     clearInterval(sampler);

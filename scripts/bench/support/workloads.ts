@@ -1,6 +1,6 @@
 /** Configurations of `null` and `random` resources, whose providers answer at once. */
 import { type Files, temporaryFolder } from "../../../tests/support/mod.ts";
-import { type Cost, measure, type Step, type Tool } from "./measure.ts";
+import { type Cost, measure, type MeasureOptions, type Step, type Tool } from "./measure.ts";
 import { formatCount } from "./table.ts";
 
 export interface Workload {
@@ -90,11 +90,17 @@ export function stepOf(command: Command, { resources }: Workload): Step {
 }
 
 /** In a new folder: creates everything, plans no change, and destroys everything. `init` is not timed. */
-export async function lifeCycle(tool: Tool, workload: Workload): Promise<Record<string, Cost>> {
+export async function lifeCycle(
+  tool: Tool,
+  workload: Workload,
+  options?: MeasureOptions,
+): Promise<Record<string, Cost>> {
   await using folder = await temporaryFolder(workload.files);
   await tool.cli.init(folder);
   const costs: Record<string, Cost> = {};
-  for (const command of COMMANDS) costs[command] = await measure(tool, folder, stepOf(command, workload));
+  for (const command of COMMANDS) {
+    costs[command] = await measure(tool, folder, stepOf(command, workload), options);
+  }
   return costs;
 }
 

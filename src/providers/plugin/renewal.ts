@@ -7,7 +7,7 @@ import { CALLS } from "./messages.ts";
 // for providers known to hold no lock, session or other state between calls.
 
 const STATELESS_TYPES: readonly string[] = ["archive", "external", "local", "null", "random", "time", "tls"];
-/** Twice as many would be about 3% faster, but a run and its providers would need more memory than OpenTofu's. */
+/** Twice as many would be about 2% faster, but a run and its providers would need more memory than OpenTofu's. */
 const CALLS_PER_PROCESS = 2000;
 
 export function isStateless({ host, namespace, type }: ProviderAddress): boolean {
