@@ -8,7 +8,7 @@ const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca
 const SDK_LOGGERS = ["SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX"];
 /**
  * Providers that wait for no cloud and read no files. Fewer garbage collections take a quarter off their time, and
- * renewing their processes keeps their heaps small. In the AWS provider the same setting doubles the memory.
+ * renewing their processes keeps their heaps small. In a cloud's provider the setting doubles the memory.
  */
 const SMALL_HEAP_TYPES: readonly string[] = ["null", "random", "time", "tls"];
 
