@@ -75,12 +75,17 @@ export function formatObject({ address, deposed }: { address: InstanceAddress; d
   return formatInstance(address) + (deposed === undefined ? "" : ` (deposed object ${deposed})`);
 }
 
+/** The path of `module` blocks that leads to a module, whichever its instance. */
+export function withoutKeys(module: readonly Pick<ModuleStep, "name">[]): ModuleAddress {
+  return module.map(({ name }) => ({ name }));
+}
+
 /**
  * The address of the block that declares a resource, without instance keys. A state stores dependencies in this
  * form.
  */
 export function formatConfigResource(resource: ResourceAddress): string {
-  return formatResource({ ...resource, module: resource.module.map(({ name }) => ({ name })) });
+  return formatResource({ ...resource, module: withoutKeys(resource.module) });
 }
 
 function compareText(a: string, b: string): number {

@@ -1,6 +1,6 @@
 /** Parses the addresses that users write, as in `-target`, and matches them against instances. */
 import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourceMode } from "./resource.ts";
-import { formatInstance, formatModule } from "./resource.ts";
+import { formatInstance, formatModule, withoutKeys } from "./resource.ts";
 
 /** A module or a resource as a user names it. If the last key is left out, it stands for every instance. */
 export type Target =
@@ -76,6 +76,12 @@ export function parseModule(text: string): ModuleAddress | undefined {
 
 export function formatTarget(target: Target): string {
   return target.kind === "module" ? formatModule(target.module) : formatInstance(target);
+}
+
+/** `target` without any keys, which names the whole block. */
+export function blockTarget(target: Target): Target {
+  const module = withoutKeys(target.module);
+  return target.kind === "module" ? { ...target, module } : { ...target, module, key: undefined };
 }
 
 /** Whether `module` is `pattern` or lies below it. Only the last step may leave out its key to match all. */

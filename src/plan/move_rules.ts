@@ -5,6 +5,7 @@ import {
   type InstanceAddress,
   type ModuleAddress,
   type Target,
+  withoutKeys,
 } from "../addresses/mod.ts";
 import { type Config, type MovedBlock, walkConfig } from "../config/mod.ts";
 import { type Diagnostic, error, throwIfErrors } from "../diagnostics/mod.ts";
@@ -76,7 +77,7 @@ function explicitlyMoved(rules: readonly MoveRule[]): Set<string> {
     rules.flatMap(({ config, from, to, whole }) =>
       [from, to].flatMap((end) => {
         if (end.kind === "resource") return whole ? [] : [idIn(config, formatConfigResource(end))];
-        return [idIn(config, formatModule(end.module.map(({ name }) => ({ name }))))];
+        return [idIn(config, formatModule(withoutKeys(end.module)))];
       })
     ),
   );

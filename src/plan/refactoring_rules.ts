@@ -1,5 +1,5 @@
 /** Mistakes that pass `validate` and stop a plan, as they do in Terraform and OpenTofu. */
-import { type Target, targetContains } from "../addresses/mod.ts";
+import { blockTarget, type Target, targetContains, withoutKeys } from "../addresses/mod.ts";
 import { checkRemoved, type Import, walkConfig } from "../config/mod.ts";
 import { type Diagnostic, error, throwIfErrors } from "../diagnostics/mod.ts";
 import { importTargetId } from "../runtime/mod.ts";
@@ -7,15 +7,8 @@ import type { Planning } from "./planning.ts";
 
 /** Whether `target` includes the resource that an import names, whatever the keys. */
 function covers(target: Target, { to }: Import): boolean {
-  const unkeyed = (module: readonly { name: string }[]): { name: string }[] =>
-    module.map(({ name }) => ({ name }));
-  const key = target.kind === "resource" ? target.key : undefined;
-  return targetContains({ ...target, module: unkeyed(target.module) }, {
-    ...to,
-    mode: "managed",
-    module: unkeyed(to.module),
-    key,
-  });
+  const address = { module: withoutKeys(to.module), mode: "managed", type: to.type, name: to.name } as const;
+  return targetContains(blockTarget(target), address);
 }
 
 /** Whether an import of the root module is in a plan with these `targets`. */

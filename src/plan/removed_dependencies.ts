@@ -2,14 +2,14 @@
  * A block that depends on a whole module also depends on the resources that were removed from that module and are
  * still in the state. The graph of blocks has no nodes for those, so this file adds them.
  */
-import { formatConfigResource, formatModule, type ResourceAddress } from "../addresses/mod.ts";
+import { formatConfigResource, formatModule, type ResourceAddress, withoutKeys } from "../addresses/mod.ts";
 import { reachable, reversed } from "../graph/mod.ts";
 import type { Node, Structure } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
 
 /** The node of the innermost module around `address` that is still declared. The root module has none. */
 function enclosingModule({ nodes }: Structure, address: ResourceAddress): Node | undefined {
-  const path = address.module.map(({ name }) => ({ name }));
+  const path = withoutKeys(address.module);
   return path.map((_, index) => nodes.get(formatModule(path.slice(0, index + 1))))
     .findLast((node) => node !== undefined);
 }

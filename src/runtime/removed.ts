@@ -1,4 +1,4 @@
-import { type InstanceAddress, targetContains } from "../addresses/mod.ts";
+import { type InstanceAddress, targetContains, withoutKeys } from "../addresses/mod.ts";
 import type { Config, RemovedBlock } from "../config/mod.ts";
 
 /** The `removed` block that covers an address, with the module that holds it. The outermost one decides. */
@@ -8,7 +8,7 @@ export function removedBlockFor(
 ): { config: Config; block: RemovedBlock } | undefined {
   let config: Config | undefined = root;
   for (
-    let module = address.module.map(({ name }) => ({ name }));
+    let module = withoutKeys(address.module);
     config !== undefined;
     module = module.slice(1)
   ) {

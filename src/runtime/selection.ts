@@ -1,4 +1,10 @@
-import { formatConfigResource, type InstanceAddress, type Target, targetContains } from "../addresses/mod.ts";
+import {
+  blockTarget,
+  formatConfigResource,
+  type InstanceAddress,
+  type Target,
+  targetContains,
+} from "../addresses/mod.ts";
 import { type Graph, reachable, reversed } from "../graph/mod.ts";
 import type { Node, ResourceNode } from "./structure/node.ts";
 import type { Structure } from "./structure/structure.ts";
@@ -17,14 +23,9 @@ export interface Selection {
 
 type SelectedNodes = Omit<Selection, "createBeforeDestroy">;
 
-function withoutKeys(target: Target): Target {
-  const module = target.module.map(({ name }) => ({ name }));
-  return target.kind === "module" ? { ...target, module } : { ...target, module, key: undefined };
-}
-
 /** The resource blocks that `targets` name, whole or by some of their instances. */
 function touched(graph: Graph<Node>, targets: readonly Target[]): Set<Node> {
-  const blocks = targets.map(withoutKeys);
+  const blocks = targets.map(blockTarget);
   function isNamed({ config, resource: { mode, type, name } }: ResourceNode): boolean {
     const address = { module: config.path.map((name) => ({ name })), mode, type, name };
     return blocks.some((block) => targetContains(block, address));

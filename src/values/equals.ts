@@ -1,5 +1,6 @@
 import { boolValue, unknownValue } from "./construct.ts";
 import { identical } from "./identical.ts";
+import { membersIn } from "./limits.ts";
 import { withMarks } from "./marks.ts";
 import { compareNums } from "./number.ts";
 import { BOOL, hasDynamic, isCollectionType, memberTypes, type Type, typesEqual } from "./type.ts";
@@ -74,6 +75,6 @@ function rulesOut(unknown: UnknownValue, known: Value): boolean {
       (upper !== undefined && compareNums(upper.bound, known.value) < (upper.inclusive ? 0 : 1));
   }
   if (!isCollectionType(known.type) || !(isSequence(known) || isMapping(known))) return false;
-  const most = isSequence(known) ? known.items.length : known.entries.size;
+  const most = membersIn(known);
   return most < minLength || (hasKnownLength(known) ? most : 1) > maxLength;
 }

@@ -136,8 +136,7 @@ Deno.test("sharing never changes a result or an error", () => {
   ];
   const outcome = (instance, variables) => {
     try {
-      const value = instance(variables);
-      return value;
+      return instance(variables);
     } catch (thrown) {
       return thrown.diagnostics.map(({ summary, detail }) => `${summary}: ${detail}`);
     }

@@ -10,6 +10,7 @@ import {
   isSequence,
   type MappingValue,
   type Marks,
+  membersIn,
   memberTypes,
   type NumberValue,
   type StringValue,
@@ -81,7 +82,7 @@ export interface LengthRange {
 /** How many members a collection, tuple or object can turn out to have. */
 export function lengthRange(value: Value): LengthRange {
   if (isSequence(value) || isMapping(value)) {
-    const count = isSequence(value) ? value.items.length : value.entries.size;
+    const count = membersIn(value);
     return { minLength: hasKnownLength(value) ? count : 1, maxLength: count };
   }
   if (value.type.kind === "tuple" || value.type.kind === "object") {
