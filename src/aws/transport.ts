@@ -43,8 +43,8 @@ export async function requestHandler(
   timeoutMs: number,
   refuse: Refuse,
 ): Promise<NodeHttpHandler> {
-  const [{ NodeHttpHandler }, { Agent: HttpAgent }, { Agent: HttpsAgent }] = await Promise.all([
-    import("@smithy/node-http-handler"),
+  const [{ UploadHandler }, { Agent: HttpAgent }, { Agent: HttpsAgent }] = await Promise.all([
+    import("./upload_handler.ts"),
     import("node:http"),
     import("node:https"),
   ]);
@@ -55,7 +55,7 @@ export async function requestHandler(
     NO_PROXY: unproxiedHosts(settings.noProxy),
   };
   const shared = { keepAlive: true, ...(httpProxy || httpsProxy) && { proxyEnv } };
-  return new NodeHttpHandler({
+  return new UploadHandler({
     connectionTimeout: timeoutMs,
     socketTimeout: timeoutMs,
     httpAgent: withoutSilentRetries(new HttpAgent(shared)),

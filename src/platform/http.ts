@@ -11,7 +11,11 @@ import type {
 } from "node:http";
 import { gunzipSync } from "node:zlib";
 import type { Environment } from "./environment.ts";
+import { silenceLimitMs, UPLOAD_PIECE_BYTES, waitForDistantHosts } from "./slow_links.ts";
 import { trustedAuthorities } from "./trust.ts";
+
+// Every HTTP client on `node:http` imports this file.
+waitForDistantHosts();
 
 export interface HttpRequest {
   readonly method: string;
@@ -25,8 +29,6 @@ export interface HttpReply {
   readonly headers: IncomingHttpHeaders;
   readonly body: Uint8Array;
 }
-
-const UPLOAD_PIECE_BYTES = 1 << 16;
 
 /** As with Terraform and OpenTofu, this machine is never reached through a proxy, and a name covers its subdomains. */
 export function unproxiedHosts(noProxy: string = ""): string {
@@ -69,7 +71,10 @@ async function readBody(incoming: IncomingMessage, onProgress: () => void): Prom
   return packed ? gunzipSync(body) : body;
 }
 
-/** Sends one request through `agent`, which must suit its protocol. It fails once nothing has moved for `silenceMs`. */
+/**
+ * Sends one request through `agent`, which must suit its protocol. It fails once nothing has moved for `silenceMs`,
+ * or for longer during a large upload.
+ */
 export async function sendRequest(
   outgoing: Omit<HttpRequest, "headers"> & { readonly headers?: OutgoingHttpHeaders },
   agent: Agent,
@@ -80,13 +85,10 @@ export async function sendRequest(
   const { promise, resolve, reject } = Promise.withResolvers<HttpReply>();
   let timer: ReturnType<typeof setTimeout> | undefined;
   let ended = false;
-  const onProgress = (factor: number = 1): void => {
+  const onProgress = (limitMs: number = silenceMs): void => {
     clearTimeout(timer);
     if (ended) return;
-    timer = setTimeout(
-      () => reject(new Error(`no answer for ${silenceMs * factor / 1000} s`)),
-      silenceMs * factor,
-    );
+    timer = setTimeout(() => reject(new Error(`no answer for ${limitMs / 1000} s`)), limitMs);
   };
   // A tunnel through a proxy takes its TLS settings from the request.
   const { rejectUnauthorized, ca, cert, key } = (agent as Agent & { options: Record<string, never> }).options;
@@ -98,8 +100,7 @@ export async function sendRequest(
   });
   const upload = (start: number): void => {
     if (ended) return;
-    // The server needs longer to store a larger state.
-    onProgress(start < body.length ? 1 : Math.ceil((body.length + 1) / 2 ** 22));
+    onProgress(silenceLimitMs(silenceMs, Math.min(start, body.length)));
     if (start >= body.length) return void sent.end();
     const next = start + UPLOAD_PIECE_BYTES;
     sent.write(body.subarray(start, next), () => upload(next));

@@ -148,6 +148,8 @@ export async function startFaultProxy(targetUrl: string): Promise<FaultProxy> {
 export interface TcpProxy extends Switchable {
   /** As in a partition: the present connections pass nothing more, and neither end learns that the other left. */
   freeze(): void;
+  /** As with a nearby proxy on a slow link: takes what clients send at once, and passes it on at this rate. */
+  throttle(bytesPerSecond: number): void;
   /**
    * Forwards the next bytes from a client that hold `text`, and drops the client when the server answers.
    * With `linger` the server is not told. Resolves at the drop.
@@ -162,6 +164,7 @@ export async function startTcpProxy(targetPort: number): Promise<TcpProxy> {
   type Link = { readonly upstream: Socket; frozen: boolean; onReply?(): void };
   const links = new Set<Link>();
   const armed: { text: string; act(link: Link, client: Socket): unknown }[] = [];
+  let msPerByte = 0;
   const server = createServer({ noDelay: true }, (client) => {
     if (client.destroyed) return;
     const upstream = connect({ port: targetPort, host: "127.0.0.1", noDelay: true });
@@ -173,6 +176,7 @@ export async function startTcpProxy(targetPort: number): Promise<TcpProxy> {
       const chosen = index < 0 ? undefined : armed.splice(index, 1)[0];
       forwarded = forwarded.then(async () => {
         await chosen?.act(link, client);
+        if (msPerByte > 0 && !client.destroyed) await sleep(bytes.length * msPerByte);
         if (!link.frozen) upstream.write(bytes);
       });
     });
@@ -187,6 +191,7 @@ export async function startTcpProxy(targetPort: number): Promise<TcpProxy> {
   return {
     ...listening,
     freeze: () => links.forEach((link) => link.frozen = true),
+    throttle: (bytesPerSecond) => void (msPerByte = 1000 / bytesPerSecond),
     loseReplyTo: (text, { linger = false } = {}) =>
       new Promise((dropped) =>
         armed.push({

@@ -1,6 +1,6 @@
 /** The statements that read and write one workspace's rows. Each write can be repeated without harm. */
 import { sha256 } from "../../platform/mod.ts";
-import { type PgConnection, timeoutFactorFor } from "../../storage/pg/mod.ts";
+import type { PgConnection } from "../../storage/pg/mod.ts";
 import type { Stored } from "../backend.ts";
 import type { PgLocation } from "./location.ts";
 
@@ -20,6 +20,8 @@ export interface JournalPart {
 const CHUNK_LENGTH = 1 << 19;
 /** A read gets a long timeout, since the size of its result is not known beforehand. */
 const READ_TIMEOUT_FACTOR = 40;
+/** The statement that stores a state sends only its last piece, but joins and writes all of it. */
+const STORED_BYTES_PER_TIMEOUT = 1 << 20;
 const STATE_VERSION = "encode(sha256(convert_to(coalesce(data, ''), 'UTF8')), 'hex')";
 
 function liveJournal({ journal }: PgLocation): string {
@@ -130,7 +132,7 @@ export async function writeState(
       RETURNING id
     ) TABLE updated UNION ALL TABLE inserted`,
     [target.workspace, last, expected.join(" "), expected.includes("")],
-    timeoutFactorFor(bytes),
+    1 + Math.floor(bytes.length / STORED_BYTES_PER_TIMEOUT),
   );
   return written.length > 0;
 }
@@ -153,7 +155,6 @@ export async function replaceJournal(
       WHERE $2::uuid IS NOT NULL AND (TABLE guard) ON CONFLICT DO NOTHING
     ) TABLE guard`,
     [target.workspace, next?.journal ?? null, next?.bytes ?? null, JSON.stringify(expected)],
-    next && timeoutFactorFor(next.bytes),
   );
   return check!.passed;
 }
@@ -173,7 +174,6 @@ export async function appendJournal(
       WHERE (TABLE guard) ON CONFLICT DO NOTHING
     ) TABLE guard`,
     [target.workspace, next.journal, next.part, next.bytes],
-    timeoutFactorFor(next.bytes),
   );
   return check!.passed;
 }
@@ -187,7 +187,6 @@ export async function archiveJournal(
   await connection.query(
     `INSERT INTO ${target.journal} VALUES ($1, $2, $3, 0, $4) ON CONFLICT DO NOTHING`,
     [target.workspace, runId, sha256(bytes).slice(0, 32), bytes],
-    timeoutFactorFor(bytes),
   );
 }
 

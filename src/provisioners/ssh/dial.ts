@@ -5,6 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import { connect as connectTls } from "node:tls";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { trustedAuthorities } from "../../platform/mod.ts";
+import { waitForDistantHosts } from "../../platform/slow_links.ts";
 import { type Address, formatAddress, type ProxySettings } from "./settings.ts";
 
 const MAX_HEAD_BYTES = 65_536;
@@ -12,6 +13,7 @@ const MAX_HEAD_BYTES = 65_536;
 async function open({ host, port }: Address, secure: boolean, signal: AbortSignal): Promise<Socket> {
   const ca = secure ? await trustedAuthorities() : undefined;
   signal.throwIfAborted();
+  waitForDistantHosts();
   const socket = secure
     ? connectTls({ host, port, ca, rejectUnauthorized: true, servername: isIP(host) ? undefined : host })
     : connect({ host, port });

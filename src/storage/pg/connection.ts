@@ -1,6 +1,7 @@
 import type { ReservedSql, Sql } from "postgres";
 import { DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
 import { isTlsRefusal } from "../../platform/mod.ts";
+import { sendingLimitMs, waitForDistantHosts } from "../../platform/slow_links.ts";
 import { TransientError } from "../errors.ts";
 import type { RequestTiming } from "../retry.ts";
 import type { PgServer } from "./server.ts";
@@ -22,9 +23,9 @@ export function codeOf(thrown: unknown): string {
   return thrown instanceof Error && "code" in thrown ? String(thrown.code) : "";
 }
 
-/** Allows a statement that sends `bytes` one more request timeout for each MiB. */
-export function timeoutFactorFor(bytes: Uint8Array): number {
-  return 1 + bytes.length / 2 ** 20;
+/** How many bytes a parameter takes on the wire. The client sends binary data in hexadecimal. */
+function wireSize(parameter: SqlParameter): number {
+  return parameter instanceof Uint8Array ? 2 * parameter.length : Buffer.byteLength(String(parameter));
 }
 
 function classified(thrown: unknown): unknown {
@@ -81,6 +82,7 @@ export class PgConnection implements AsyncDisposable {
 
   async #connect(server: PgServer): Promise<void> {
     const { default: postgres } = await import("postgres");
+    waitForDistantHosts();
     const connectSeconds = Number(server.options.connect_timeout ?? this.#timeoutMs / 1000);
     this.#pool = postgres({
       ...server.options,
@@ -134,17 +136,18 @@ export class PgConnection implements AsyncDisposable {
     }
   }
 
-  /** `timeoutFactor` multiplies the time allowed, for a statement that moves much data. */
+  /** Large parameters get more time. `timeoutFactor` multiplies it, for a statement that reads or stores much more. */
   query<Row>(
     text: string,
     parameters: readonly SqlParameter[] = [],
     timeoutFactor: number = 1,
   ): Promise<Row[]> {
+    const sizeBytes = parameters.reduce((sum: number, parameter) => sum + wireSize(parameter), 0);
     const result = this.#queue.then(async () => {
       this.#closed.signal.throwIfAborted();
       try {
         const rows = await this.#within(
-          this.#timeoutMs * timeoutFactor,
+          sendingLimitMs(this.#timeoutMs, sizeBytes) * timeoutFactor,
           this.#session!.unsafe(text, [...parameters]),
         );
         return [...rows] as Row[];

@@ -1,7 +1,7 @@
 import { writeExactly } from "../exact_write.ts";
 import type { FetchedObject, ListedObject, ObjectStore, StoreOptions } from "../object_store.ts";
 import { REQUEST_TIMING, type Retry, retryBriefly } from "../retry.ts";
-import { codeOf, type PgConnection, pgStep, type SqlParameter, timeoutFactorFor } from "./connection.ts";
+import { codeOf, type PgConnection, pgStep, type SqlParameter } from "./connection.ts";
 import { createInDatabase } from "./create.ts";
 import { ConnectionPool } from "./pool.ts";
 import { describeServer } from "./server.ts";
@@ -62,7 +62,6 @@ class PgStore implements ObjectStore {
           ? `${INSERT} DO UPDATE SET tag = $2, bytes = $3::bytea RETURNING tag`
           : `UPDATE ${TABLE} SET tag = $2, bytes = $3::bytea WHERE key = $1 AND tag = $4 RETURNING tag`,
         [key, tag, bytes, ...typeof over === "string" ? [over] : []],
-        timeoutFactorFor(bytes),
       );
     const find = (connection: PgConnection): Promise<unknown[]> =>
       connection.query(`SELECT tag FROM ${TABLE} WHERE key = $1 AND tag = $2`, [key, tag]);
