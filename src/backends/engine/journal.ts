@@ -50,6 +50,8 @@ export class SegmentJournal {
   readonly #options: SegmentJournalOptions;
   /** `tailsOf` the other runs, as of the last read. */
   #seenTails: string | undefined;
+  /** The listing of `fenceOthers`, if that found nobody to fence. It saves the read that follows a request. */
+  #listed: RunObjects[] | undefined;
   /**
    * This run's generation, and the runs whose objects it must clean up, oldest first. Set by the first write.
    */
@@ -72,7 +74,9 @@ export class SegmentJournal {
   }
 
   async read(): Promise<Stored["journal"]> {
-    const { runs, journal } = await this.#options.segments.read();
+    const listed = this.#listed;
+    this.#listed = undefined;
+    const { runs, journal } = await this.#options.segments.read(listed);
     this.#seenTails = tailsOf(this.#others(runs));
     return journal;
   }
@@ -129,9 +133,11 @@ export class SegmentJournal {
   /** Fences every run that has segments, and those of `runIds`, which may not have written any yet. */
   async fenceOthers(runIds: readonly string[]): Promise<void> {
     for (const id of runIds) this.fenced.add(id);
-    const runs = this.#others(await this.#options.segments.runs());
+    const listed = await this.#options.segments.runs();
+    const runs = this.#others(listed);
     // Another run may have taken the lock from this one meanwhile, and must not be fenced by it.
     if (runs.some(({ fenced }) => !fenced)) await this.#options.verifyLock();
+    else if (runIds.length === 0) this.#listed = listed;
     await this.#fenceAll(runs);
     for (const { id } of runs) this.fenced.add(id);
     for (const id of new Set(runIds)) {
@@ -233,6 +239,7 @@ export class SegmentJournal {
    * atomically.
    */
   async replace(records: Uint8Array | undefined): Promise<void> {
+    this.#listed = undefined;
     const succession = this.#succession ?? await this.#succeedOthers();
     if (!records && this.#next === 0 && !succession.superseded.some(({ live }) => live)) return;
     this.#succession = succession;

@@ -139,11 +139,14 @@ export class SegmentStore {
     };
   }
 
-  /** A segment may vanish because its journal has just ended. If the same one is missing twice, it is lost. */
-  async read(): Promise<{ runs: RunObjects[]; journal: Stored["journal"] }> {
+  /**
+   * A segment may vanish because its journal has just ended. If the same one is missing twice, it is lost.
+   * `listed` is a result of `runs` that stands in for the first listing.
+   */
+  async read(listed?: RunObjects[]): Promise<{ runs: RunObjects[]; journal: Stored["journal"] }> {
     let missing: string | undefined;
     for (let tried = 0; tried < MAX_READ_TRIES; tried++) {
-      const runs = await this.runs();
+      const runs = tried === 0 && listed ? listed : await this.runs();
       const journal = await this.#journalOf(runs);
       if (typeof journal !== "string") return { runs, journal };
       if (journal === missing) break;

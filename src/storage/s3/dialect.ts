@@ -76,6 +76,8 @@ async function firstAccepted<T>(
 export class Dialect {
   /** Whether to try DeleteObjects. */
   batchDelete: boolean = true;
+  /** Whether `If-Match` is known to stop a DELETE too, and a PUT on a missing key. MinIO lets both through. */
+  readonly trustsIfMatch: boolean;
   #checksums: boolean;
   /** The form of each condition that the store has accepted on a PUT. */
   readonly #accepted: Partial<Record<Condition, Form>> = {};
@@ -84,6 +86,7 @@ export class Dialect {
   /** What AWS itself does is documented, so there is nothing to find out about its conditions. */
   constructor({ checksums, isAws }: { readonly checksums: boolean; readonly isAws: boolean }) {
     this.#checksums = checksums;
+    this.trustsIfMatch = isAws;
     if (!isAws) return;
     this.#accepted = { create: "standard", replace: "standard" };
     this.#enforced = { create: true, replace: true };

@@ -134,8 +134,7 @@ export class BucketRequests implements Disposable {
 
   /**
    * Returns the new ETag, or undefined if the condition fails. A HEAD checks the condition first unless the
-   * store is known to enforce it. For `If-Match` it always does, since MinIO accepts that on a missing key.
-   * `onError` sees each error of the PUT itself.
+   * store is known to enforce it. `onError` sees each error of the PUT itself.
    */
   async put(
     upload: Upload,
@@ -149,8 +148,8 @@ export class BucketRequests implements Disposable {
       });
     if (over === undefined) return await send({});
     const holds = (): Promise<boolean | undefined> => this.#holds(upload.key, over);
-    const checksFirst = over !== null || !this.dialect.enforces("create");
-    if (checksFirst && await holds() === false) return undefined;
+    const isEnforced = over === null ? this.dialect.enforces("create") : this.dialect.trustsIfMatch;
+    if (!isEnforced && await holds() === false) return undefined;
     return await this.dialect.put({ over, send, holds });
   }
 
@@ -159,7 +158,7 @@ export class BucketRequests implements Disposable {
     return this.dialect.test(over, (headers) => this.#upload(upload, headers));
   }
 
-  /** Many stores ignore `If-Match` on DELETE, so a HEAD checks it first. */
+  /** Many stores ignore `If-Match` on DELETE, so there a HEAD checks it first. */
   async delete(key: string, etag: string | undefined): Promise<void> {
     const input = { Bucket: this.#bucket.name, Key: key };
     const send = (headers: ConditionHeaders): Promise<unknown> =>
@@ -168,7 +167,8 @@ export class BucketRequests implements Disposable {
     try {
       if (etag === undefined) return void await send({});
       const holds = (): Promise<boolean | undefined> => this.#holds(key, etag);
-      if (await holds() !== false) await this.dialect.delete({ over: etag, send, holds });
+      if (!this.dialect.trustsIfMatch && await holds() === false) return;
+      await this.dialect.delete({ over: etag, send, holds });
     } catch (thrown) {
       throw forbidsDeleting(thrown) ? new RefusedRequest(thrown.diagnostics[0]!.detail!, true) : thrown;
     }
