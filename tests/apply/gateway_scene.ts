@@ -34,7 +34,7 @@ const SCHEMA = {
   plansDestroy: false,
   movesState: false,
   resource: () => ({ version: 1, block: BLOCK }),
-  function: () => undefined,
+  function: () => ({ parameters: [{ name: "text", type: STRING }], returns: STRING }),
 };
 const OK = { diagnostics: [] };
 const text = (value, name) => value.entries?.get(name)?.value;
@@ -42,7 +42,8 @@ const withId = (value, id) => objectValue([...new Map(value.entries).set("id", i
 
 /**
  * `onCall` may hold a read or a change up. It may give "gone" to have a read find nothing, "fail" to fail a change,
- * or "crash" to crash the provider. `onLocalCall` may hold up a validation or an upgrade, which are not logged.
+ * or "crash" to crash the provider. `onLocalCall` may hold up a validation, an upgrade or a function, which are
+ * not logged.
  */
 function fakeProvider(log, onCall, onLocalCall) {
   let crash;
@@ -64,6 +65,10 @@ function fakeProvider(log, onCall, onLocalCall) {
       const value = valueFromJson(parseJson(attributesJson), impliedType(BLOCK));
       await onLocalCall(`upgrade ${text(value, "name")}`);
       return { ...OK, object: { value } };
+    },
+    async callFunction(name, [value]) {
+      await onLocalCall(`function ${name}`);
+      return { value };
     },
     import: (type, { id }) => ({
       ...OK,

@@ -37,12 +37,14 @@ export function renewing(first: PluginConnection, launch: () => Promise<PluginCo
     background = Promise.all([background, connection[Symbol.asyncDispose]()]);
   }
 
-  async function renew(request: Uint8Array): Promise<void> {
+  /** A process that only validates or runs functions has no configuration, and its successor gets none. */
+  async function renew(): Promise<void> {
+    const request = configuration;
     let spent = await launch();
     try {
-      const answer = await spent.call(CALLS.configure.names[protocol], request);
+      const answer = request && await spent.call(CALLS.configure.names[protocol], request);
       // An empty answer is one without diagnostics.
-      if (pinned || answer.length > 0) return;
+      if (pinned || answer?.length || request !== configuration) return;
       unanswered.set(spent, 0);
       [current, spent, calls] = [spent, current, 0];
     } finally {
@@ -76,9 +78,9 @@ export function renewing(first: PluginConnection, launch: () => Promise<PluginCo
         pinned = true;
         return await Promise.any([...unanswered.keys()].map((each) => callOn(each, method, request)));
       }
-      if (++calls === CALLS_PER_PROCESS && configuration && !pinned) {
+      if (++calls === CALLS_PER_PROCESS && !pinned) {
         // If no successor starts, the current process simply goes on.
-        background = Promise.allSettled([background, renew(configuration)]);
+        background = Promise.allSettled([background, renew()]);
       }
       return await callOn(current, method, request);
     },

@@ -1,5 +1,6 @@
 import { type ProviderAddress, providerIdentity } from "../../addresses/mod.ts";
 import type { Module } from "../../config/mod.ts";
+import { createLimiter, type Limiter } from "../../graph/mod.ts";
 import { FunctionError, type LanguageFunction } from "../../lang/mod.ts";
 import type { Provider } from "../../providers/mod.ts";
 import {
@@ -14,8 +15,19 @@ import type { Walk } from "./walk.ts";
 
 type FunctionReply = Awaited<ReturnType<Provider["callFunction"]>>;
 
-/** Calls of providers' functions, by function and arguments. They are pure, so each is made once. */
-export type FunctionResults = Map<string, { answer?: FunctionReply; readonly answered: Promise<void> }>;
+/** A walk's calls of providers' functions. */
+export interface FunctionCalls {
+  /** By function and arguments. The functions are pure, so each call is made once. */
+  readonly results: Map<string, { answer?: FunctionReply; readonly answered: Promise<void> }>;
+  readonly limiter: Limiter;
+}
+
+/** One `for` can ask for thousands of calls at once, and each takes memory in the provider while it runs. */
+const MAX_CONCURRENT_CALLS = 50;
+
+export function createFunctionCalls(): FunctionCalls {
+  return { results: new Map(), limiter: createLimiter(MAX_CONCURRENT_CALLS) };
+}
 
 async function callFunction(
   walk: Walk,
@@ -23,7 +35,9 @@ async function callFunction(
   name: string,
   args: readonly Value[],
 ): Promise<FunctionReply> {
-  return await (await walk.engine.providers.any(provider)).callFunction(name, args);
+  return await walk.functionCalls.limiter(async () =>
+    (await walk.engine.providers.any(provider)).callFunction(name, args)
+  );
 }
 
 /**
@@ -50,12 +64,12 @@ export function providerFunction(
         name,
         ...args.map((arg) => valueToJson(arg, DYNAMIC)),
       ]);
-      let result = walk.functionResults.get(key);
+      let result = walk.functionCalls.results.get(key);
       if (result === undefined) {
         const answered = callFunction(walk, provider, name, args).then((answer) =>
           void (result!.answer = answer)
         );
-        walk.functionResults.set(key, result = { answered });
+        walk.functionCalls.results.set(key, result = { answered });
       }
       const { answer } = result;
       if (answer !== undefined && "error" in answer) throw new FunctionError(answer.error, answer.argument);

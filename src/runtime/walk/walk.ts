@@ -15,7 +15,7 @@ import type { CheckLog } from "./check_log.ts";
 import type { ProviderConnection } from "./connection.ts";
 import { createModuleInstance, type ModuleInstance } from "./module_instance.ts";
 import { createPermitQueues, type PermitQueues, type PermitRequest } from "./permits.ts";
-import type { FunctionResults } from "./provider_functions.ts";
+import { createFunctionCalls, type FunctionCalls } from "./provider_functions.ts";
 
 export interface WalkOptions {
   readonly phase: FunctionEnvironment["phase"];
@@ -37,7 +37,7 @@ export interface Walk extends WalkOptions {
   readonly root: ModuleInstance;
   readonly modules: Map<Config, ModuleInstance[]>;
   readonly builtinFunction: (name: string) => LanguageFunction | undefined;
-  readonly functionResults: FunctionResults;
+  readonly functionCalls: FunctionCalls;
   /** By `formatProviderConfig`. */
   readonly connections: Map<string, Promise<ProviderConnection>>;
   readonly checks: CheckLog;
@@ -63,7 +63,7 @@ export async function startWalk(engine: Engine, options: WalkOptions): Promise<W
     root,
     modules: new Map([[engine.config, [root]]]),
     builtinFunction,
-    functionResults: new Map(),
+    functionCalls: createFunctionCalls(),
     connections: new Map(),
     checks: new Map(),
     errors: new Set(),
