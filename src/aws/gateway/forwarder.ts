@@ -9,7 +9,7 @@ import { createSecureContext, TLSSocket } from "node:tls";
 import { createGunzip } from "node:zlib";
 import { withoutSilentRetries } from "../../platform/http.ts";
 import type { TransportSettings } from "../transport.ts";
-import { exchange } from "./exchange.ts";
+import { exchange, type ExchangeLimits } from "./exchange.ts";
 import {
   addressOf,
   endToEndHeaders,
@@ -24,7 +24,10 @@ import { aliasOf } from "./loopback.ts";
 
 export interface Forwarder extends Disposable {
   /** Throws when there is no whole answer. The outcome is then unknown, unless `wasNeverSent` says otherwise. */
-  send(request: Omit<HttpRequest, "abandoned">, signal: AbortSignal): Promise<HttpResponse>;
+  send(
+    request: Omit<HttpRequest, "abandoned"> & { readonly isRead?: boolean },
+    signal: AbortSignal,
+  ): Promise<HttpResponse>;
   tunnel(origin: Origin): Promise<Duplex>;
 }
 
@@ -34,8 +37,11 @@ const MAX_HELD_BYTES = 4 << 20;
 const AGENT_OPTIONS = { keepAlive: true, timeout: 4000, noDelay: true };
 /** How long a connection is silent before TCP probes it, as with the provider's own connections. */
 const KEEP_ALIVE_MS = 30_000;
-/** For connecting, with the proxy's tunnel and the TLS handshake. A firewall may drop any of them in silence. */
-const CONNECT_LIMIT_MS = 30_000;
+/**
+ * Deno cannot set the pace of TCP's probes, which by default take 12 minutes to find a dead connection. So a silent
+ * read fails sooner, and is repeated. A change may be slow for a reason, and repeating it may make a second object.
+ */
+const READ_LIMITS: ExchangeLimits = { connectMs: 30_000, silenceMs: 120_000 };
 
 /**
  * Without probes, a NAT gateway drops the connection of a long call unseen, and the provider then waits forever:
@@ -100,8 +106,9 @@ function skipChain(socket: TLSSocket): void {
 export function createForwarder(
   settings: TransportSettings,
   authorities: string,
-  connectLimitMs: number = CONNECT_LIMIT_MS,
+  readLimits: ExchangeLimits = READ_LIMITS,
 ): Forwarder {
+  const { connectMs } = readLimits;
   const agents = new Map<string, http.Agent>();
 
   function createAgent(protocol: string, through: URL | undefined): http.Agent {
@@ -110,7 +117,7 @@ export function createForwarder(
     const secureContext = createSecureContext({ ca: authorities });
     const trust = { secureContext, rejectUnauthorized: !settings.insecure };
     // With a proxy, the agent's timeout would also limit the wait for the tunnel.
-    const proxied = through && { proxyEnv: { HTTPS_PROXY: through.href }, timeout: connectLimitMs };
+    const proxied = through && { proxyEnv: { HTTPS_PROXY: through.href }, timeout: connectMs };
     return new https.Agent({ ...AGENT_OPTIONS, ...trust, ...proxied });
   }
 
@@ -132,7 +139,7 @@ export function createForwarder(
   }
 
   return {
-    async send({ origin, method, target, headers, body }, signal): Promise<HttpResponse> {
+    async send({ origin, method, target, headers, body, isRead }, signal): Promise<HttpResponse> {
       const proxy = proxyFor(settings, origin);
       const outgoing = proxy && origin.protocol === "http:"
         ? open(proxy, undefined, {
@@ -142,7 +149,7 @@ export function createForwarder(
           headers: { ...headers, ...proxyHeaders(proxy) },
         })
         : open(origin, proxy, { method, signal, path: target, headers });
-      const incoming = await exchange(outgoing, body, connectLimitMs);
+      const incoming = await exchange(outgoing, body, isRead ? readLimits : { connectMs });
       // Go asks for gzip by itself, and unpacks it unseen. A client that wants the stored bytes asks for "identity".
       return await readResponse(incoming, headers["accept-encoding"] === "gzip" && method !== "HEAD");
     },

@@ -6,7 +6,7 @@ import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
 import type { ProviderBlock } from "./provider_block.ts";
 import { type Call, errorCodeOf, pathOf, queryOf } from "./call.ts";
-import { formatOrigin, hostOf, type HttpRequest, type HttpResponse, withBody } from "./http.ts";
+import { formatOrigin, hostOf, type HttpResponse, withBody } from "./http.ts";
 
 export interface Sender {
   /** Sends the call with the provider's signature. Like `compose`, it throws without a whole answer. `stop` aborts it. */
@@ -37,7 +37,7 @@ export function createSender(
 ): Sender {
   let clockOffsetMs = 0;
 
-  async function send(request: HttpRequest, stop: AbortSignal = ended): Promise<HttpResponse> {
+  async function send(request: Call, stop: AbortSignal = ended): Promise<HttpResponse> {
     try {
       // Each request gets its own signal, since the runtime warns of a signal with many listeners.
       const response = await block.forwarder.send(request, AbortSignal.any([ended, stop]));

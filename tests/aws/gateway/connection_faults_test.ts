@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { request } from "node:http";
 import { createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createServer as createTlsServer } from "node:tls";
 import { wasNeverSent } from "../../../src/aws/gateway/call.ts";
 import { createForwarder } from "../../../src/aws/gateway/forwarder.ts";
@@ -19,16 +20,19 @@ const FAULTS = {
 };
 
 /** The fault of one call to `server`, which is reached directly, through a proxy, or is itself the proxy. */
-async function faultAt(server, { way = "direct", protocol = "https:", ca = "", limitMs = 30_000 }) {
+async function faultAt(
+  server,
+  { way = "direct", protocol = "https:", ca = "", limitMs = 30_000, silenceMs, isRead },
+) {
   const sockets = [];
   server.on("connection", (socket) => sockets.push(socket.on("error", () => {})));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
   await using proxy = await startUserProxy(port);
   const httpsProxy = { proxied: proxy.url, proxy: `http://127.0.0.1:${port}` }[way];
-  using forwarder = createForwarder({ httpsProxy, insecure: true }, ca, limitMs);
+  using forwarder = createForwarder({ httpsProxy, insecure: true }, ca, { connectMs: limitMs, silenceMs });
   const origin = new URL(`${protocol}//${httpsProxy ? "service.test" : "localhost"}:${port}`);
-  const call = { origin, method: "POST", target: "/", headers: {}, body: Buffer.from("change") };
+  const call = { origin, method: "POST", target: "/", headers: {}, body: Buffer.from("call"), isRead };
   const fault = await forwarder.send(call, new AbortController().signal).catch((thrown) => thrown);
   assert.ok(fault instanceof Error);
   for (const socket of sockets) socket.destroy();
@@ -79,4 +83,42 @@ testWithTools("the limit on connecting does not limit the wait for an answer", a
       ["direct", "proxied"].map((way) => faultAt(createTlsServer(pair, slowly), { way, ca, limitMs: 3000 })),
     )
   ) assert.match(fault.message, /socket hang up/);
+});
+
+testWithTools("a silent read fails, and a silent change is waited for", async () => {
+  const { ca, server: pair } = await makeCertificates("nobody");
+  const slowly = (socket) => socket.once("data", () => setTimeout(() => socket.end(), 1500));
+  await Promise.all(["direct", "proxied"].map(async (way) => {
+    const options = { way, ca, silenceMs: 100 };
+    const read = await faultAt(createTlsServer(pair, FAULTS.silence), { ...options, isRead: true });
+    assert.equal(read.message, "the connection was silent for 0.1 s");
+    assert.match((await faultAt(createTlsServer(pair, slowly), options)).message, /socket hang up/);
+  }));
+});
+
+Deno.test("a read's limit on silence does not carry over to a change on the same connection", async () => {
+  const ports = new Set();
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    async ({ method }, info) => {
+      ports.add(info.remoteAddr.port);
+      await sleep(method === "POST" ? 2500 : 0);
+      return new Response(method);
+    },
+  );
+  using forwarder = createForwarder({}, "", { connectMs: 30_000, silenceMs: 1000 });
+  const call = {
+    origin: new URL(`http://127.0.0.1:${server.addr.port}`),
+    target: "/",
+    headers: {},
+    body: Buffer.of(),
+  };
+  for (const method of ["GET", "POST"]) {
+    const { body } = await forwarder.send(
+      { ...call, method, isRead: method === "GET" },
+      new AbortController().signal,
+    );
+    assert.equal(`${body}`, method);
+  }
+  assert.equal(ports.size, 1);
 });
