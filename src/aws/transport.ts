@@ -1,7 +1,7 @@
 /** The proxies and certificate authorities with which a block reaches AWS. */
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import { messageOf } from "../diagnostics/mod.ts";
-import { unproxiedHosts, withoutSilentRetries, withShortPoolNames } from "../platform/http.ts";
+import { adjustAgent, KEEP_ALIVE, unproxiedHosts } from "../platform/http.ts";
 import { trustedAuthorities } from "../platform/mod.ts";
 import type { Arguments, Refuse } from "../values/mod.ts";
 
@@ -54,19 +54,17 @@ export async function requestHandler(
     HTTPS_PROXY: httpsProxy,
     NO_PROXY: unproxiedHosts(settings.noProxy),
   };
-  const shared = { keepAlive: true, ...(httpProxy || httpsProxy) && { proxyEnv } };
+  const shared = { ...KEEP_ALIVE, ...(httpProxy || httpsProxy) && { proxyEnv } };
   return new UploadHandler({
     connectionTimeout: timeoutMs,
     socketTimeout: timeoutMs,
-    httpAgent: withoutSilentRetries(new HttpAgent(shared)),
-    httpsAgent: withoutSilentRetries(
-      withShortPoolNames(
-        new HttpsAgent({
-          ...shared,
-          rejectUnauthorized: !settings.insecure,
-          ca: await readAuthorities(settings, refuse),
-        }),
-      ),
+    httpAgent: adjustAgent(new HttpAgent(shared)),
+    httpsAgent: adjustAgent(
+      new HttpsAgent({
+        ...shared,
+        rejectUnauthorized: !settings.insecure,
+        ca: await readAuthorities(settings, refuse),
+      }),
     ),
   });
 }

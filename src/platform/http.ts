@@ -4,11 +4,13 @@
  */
 import type {
   Agent,
+  AgentOptions,
   ClientRequest,
   IncomingHttpHeaders,
   IncomingMessage,
   OutgoingHttpHeaders,
 } from "node:http";
+import type { TLSSocket } from "node:tls";
 import { gunzipSync } from "node:zlib";
 import type { Environment } from "./environment.ts";
 import { silenceLimitMs, UPLOAD_PIECE_BYTES, waitForDistantHosts } from "./slow_links.ts";
@@ -30,6 +32,12 @@ export interface HttpReply {
   readonly body: Uint8Array;
 }
 
+/**
+ * An agent's options for keeping connections open. One that is idle for 15 s is closed: after a change of network
+ * all of them are dead, and a request that is sent again would otherwise wait on each in turn.
+ */
+export const KEEP_ALIVE: AgentOptions = { keepAlive: true, timeout: 15_000 };
+
 /** As with Terraform and OpenTofu, this machine is never reached through a proxy, and a name covers its subdomains. */
 export function unproxiedHosts(noProxy: string = ""): string {
   const hosts = noProxy.split(",").map((host) => host.trim()).filter(Boolean);
@@ -41,22 +49,41 @@ export function unproxiedHosts(noProxy: string = ""): string {
  * Deno silently repeats a request that fails on a reused connection. Only the caller can repeat a
  * conditional write safely, so no request is marked as being on one.
  */
-export function withoutSilentRetries<T extends Agent>(agent: T): T {
+function preventSilentRetries(agent: Agent): void {
   const reuse = agent.reuseSocket.bind(agent);
   agent.reuseSocket = (socket, request: ClientRequest): void => {
     reuse(socket, request);
     request.reusedSocket = false;
   };
-  return agent;
 }
 
 /**
  * An agent names each pool of connections by its options, and with the system's authorities that name is long.
  * They are the same for all requests of one agent, so the name can do without them.
  */
-export function withShortPoolNames<T extends Agent>(agent: T): T {
+function shortenPoolNames(agent: Agent): void {
   const nameOf = agent.getName.bind(agent);
   agent.getName = (options): string => nameOf({ ...options, ca: undefined } as typeof options);
+}
+
+/**
+ * Once the chain is verified, Deno checks the host's name, which needs only the host's own certificate. But it asks
+ * for the whole chain, and for that parses every trusted authority anew, which costs each connection 40 ms.
+ */
+function skipChains(agent: Agent): void {
+  const adding = agent as Agent & { addRequest(request: ClientRequest, ...rest: unknown[]): void };
+  const add = adding.addRequest.bind(agent);
+  const skip = (socket: TLSSocket): void => {
+    socket.getPeerCertificate &&= Object.getPrototypeOf(socket).getPeerCertificate.bind(socket, false);
+  };
+  adding.addRequest = (request, ...rest): void => add(request.once("socket", skip), ...rest);
+}
+
+/** Makes the three changes above, which every agent of holdfast needs. */
+export function adjustAgent<T extends Agent>(agent: T): T {
+  preventSilentRetries(agent);
+  shortenPoolNames(agent);
+  skipChains(agent);
   return agent;
 }
 
@@ -142,12 +169,10 @@ export interface TlsSettings {
 }
 
 async function createAgent(protocol: string, env: Environment, tls: TlsSettings): Promise<Agent> {
-  const options = { keepAlive: true, ...proxyOptions(env) };
-  return withoutSilentRetries(
+  const options = { ...KEEP_ALIVE, ...proxyOptions(env) };
+  return adjustAgent(
     protocol === "https:"
-      ? withShortPoolNames(
-        new (await import("node:https")).Agent({ ...options, ca: await trustedAuthorities(), ...tls }),
-      )
+      ? new (await import("node:https")).Agent({ ...options, ca: await trustedAuthorities(), ...tls })
       : new (await import("node:http")).Agent(options),
   );
 }

@@ -6,7 +6,7 @@ import type { Diagnostic } from "../../src/diagnostics/mod.ts";
 import { type ProxiedRequest, waitFor } from "../support/mod.ts";
 import { bytesOf, openRequest, stateBytes } from "../support/store.ts";
 import { backendConformance } from "./conformance.ts";
-import { addressesOf, httpScene } from "./http_server.ts";
+import { addressesOf, httpScene, stateServer } from "./http_server.ts";
 import { failureOf, journalText, QUICK } from "./settings.ts";
 
 const is = (method: string) => (request: ProxiedRequest) => request.method === method;
@@ -152,6 +152,24 @@ Deno.test("a state that fails its Content-MD5 is read again, then refused", asyn
   assert.equal((await scene.backend().read()).state!.length, 2);
   scene.proxy.rule = () => torn;
   assert.match(await failureOf(scene.backend().read()), /announced AAAA/);
+});
+
+Deno.test("the requests of a run share one connection", async () => {
+  const { handle } = stateServer("stored");
+  const ports = [];
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    (request, { remoteAddr }) => {
+      ports.push(remoteAddr.port);
+      return handle(request);
+    },
+  );
+  await using scene = await httpScene("stored", { leaseMs: 3_600_000 });
+  const workspaces = await scene.open(addressesOf(`http://127.0.0.1:${server.addr.port}`));
+  await using writer = await workspaces.backend("default").open(openRequest());
+  await writer.writeState(stateBytes({}));
+  assert.ok(ports.length > 2);
+  assert.equal(new Set(ports).size, 1);
 });
 
 Deno.test("a server that never answers is given up on", async () => {

@@ -5,9 +5,9 @@ import https from "node:https";
 import { BlockList, connect, isIP, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { unescape } from "node:querystring";
-import { createSecureContext, TLSSocket } from "node:tls";
+import { createSecureContext } from "node:tls";
 import { createGunzip } from "node:zlib";
-import { withoutSilentRetries } from "../../platform/http.ts";
+import { adjustAgent } from "../../platform/http.ts";
 import type { TransportSettings } from "../transport.ts";
 import { exchange, type ExchangeLimits } from "./exchange.ts";
 import {
@@ -94,14 +94,6 @@ async function readResponse(incoming: IncomingMessage, mayUnpack: boolean): Prom
   return withBody({ status, headers, body: incoming }, unpacked);
 }
 
-/**
- * Once the chain is verified, Deno checks the host's name, which needs only the host's own certificate. But it asks
- * for the whole chain, and for that parses every trusted authority anew on each connection.
- */
-function skipChain(socket: TLSSocket): void {
-  socket.getPeerCertificate = TLSSocket.prototype.getPeerCertificate.bind(socket, false) as never;
-}
-
 /** `authorities` are the certificates to trust, as PEM. */
 export function createForwarder(
   settings: TransportSettings,
@@ -113,7 +105,6 @@ export function createForwarder(
 
   function createAgent(protocol: string, through: URL | undefined): http.Agent {
     if (protocol === "http:") return new http.Agent(AGENT_OPTIONS);
-    // An agent makes `ca` a part of the key of its pool, and would go through all certificates at each call.
     const secureContext = createSecureContext({ ca: authorities });
     const trust = { secureContext, rejectUnauthorized: !settings.insecure };
     // With a proxy, the agent's timeout would also limit the wait for the tunnel.
@@ -127,15 +118,12 @@ export function createForwarder(
     options: http.RequestOptions,
   ): http.ClientRequest {
     const key = `${next.protocol} ${through !== undefined}`;
-    if (!agents.has(key)) agents.set(key, withoutSilentRetries(createAgent(next.protocol, through)));
+    if (!agents.has(key)) agents.set(key, adjustAgent(createAgent(next.protocol, through)));
     const address = addressOf(next);
     // The Host header may hold an alias, so the name to check the certificate against is given apart.
     const servername = isIP(address.host) ? "" : address.host;
     const all = { ...options, ...address, servername, agent: agents.get(key) };
-    const sent = next.protocol === "https:"
-      ? https.request(all).once("socket", skipChain)
-      : http.request(all);
-    return sent.once("socket", keepAlive);
+    return (next.protocol === "https:" ? https : http).request(all).once("socket", keepAlive);
   }
 
   return {

@@ -1,10 +1,11 @@
 import { sleep } from "../../abort/mod.ts";
 import { coreLog, DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
+import type { HttpSender } from "../../platform/http.ts";
 import { md5, sha256 } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { Timing } from "../remote/timing.ts";
 import { basicAuthorization, type Endpoint, type HttpSettings } from "./settings.ts";
-import { exchange, type Reply } from "./transport.ts";
+import { createTransport, type Reply } from "./transport.ts";
 
 export const PROTOCOL_HEADER = "holdfast-protocol";
 const MAX_REDIRECTS = 5;
@@ -48,10 +49,12 @@ export class HttpClient {
   failing: boolean = false;
   /** The versions of holdfast's own protocol that the server has announced, in whatever answer. */
   protocols: string | undefined;
+  readonly #transport: HttpSender;
 
   constructor(settings: HttpSettings, timing: Timing) {
     this.settings = settings;
     this.timing = timing;
+    this.#transport = createTransport(settings, timing.requestTimeoutMs);
     // Some servers tell their states apart by the query.
     const { search } = settings.address;
     this.location = displayUrl(settings.address) + (search && ` (query ${sha256(search).slice(0, 8)})`);
@@ -105,11 +108,7 @@ export class HttpClient {
       const trusted = url.origin === first.origin || (url.host === first.host && url.protocol === "https:");
       const credentials = trusted && this.#credentials(first);
       const headers = { "user-agent": "holdfast", "accept-encoding": "gzip", ...credentials, ...content };
-      const reply = await exchange(
-        { method, url, headers, body },
-        this.settings,
-        this.timing.requestTimeoutMs,
-      );
+      const reply = await this.#transport({ method, url, headers, body });
       coreLog().debug?.(`${method} ${displayUrl(url)}: ${reply.status}`);
       const next = reply.headers.location && URL.parse(reply.headers.location, url);
       if (!next || ![301, 302, 303, 307, 308].includes(reply.status)) return reply;

@@ -1,5 +1,12 @@
+import type { Agent } from "node:http";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { type HttpReply, type HttpRequest, sendRequest } from "../../platform/http.ts";
+import {
+  adjustAgent,
+  type HttpReply,
+  type HttpSender,
+  KEEP_ALIVE,
+  sendRequest,
+} from "../../platform/http.ts";
 import { isTlsRefusal, trustedAuthorities } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { HttpSettings } from "./settings.ts";
@@ -9,24 +16,31 @@ export type Reply = HttpReply;
 /** As in Terraform and OpenTofu, no proxy is used for this machine's own addresses. */
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** One request on a connection of its own. It fails once nothing has moved for `silenceMs`. */
-export async function exchange(
-  outgoing: HttpRequest,
-  settings: HttpSettings,
-  silenceMs: number,
-): Promise<Reply> {
-  const { url } = outgoing;
-  const { verify, ca, cert, key } = settings.tls;
-  const secure = url.protocol === "https:";
-  const { Agent } = secure ? await import("node:https") : await import("node:http");
-  const tls = secure ? { rejectUnauthorized: verify, ca: ca ?? await trustedAuthorities(), cert, key } : {};
-  const agent = new Agent({ ...tls, ...!LOOPBACK.test(url.hostname) && { proxyEnv: settings.env } });
-  try {
-    return await sendRequest(outgoing, agent, silenceMs);
-  } catch (thrown) {
-    if (thrown instanceof Error && isTlsRefusal(thrown)) throw thrown;
-    throw new TransientError(messageOf(thrown), { cause: thrown });
-  } finally {
-    agent.destroy();
+/**
+ * Sends requests over connections that stay open, since a new one costs each journal write two more round trips.
+ * A request fails once nothing has moved for `silenceMs`.
+ */
+export function createTransport(settings: HttpSettings, silenceMs: number): HttpSender {
+  const agents = new Map<string, Promise<Agent>>();
+
+  async function createAgent({ protocol, hostname }: URL): Promise<Agent> {
+    const { verify, ca, cert, key } = settings.tls;
+    const proxy = !LOOPBACK.test(hostname) && { proxyEnv: settings.env };
+    const options = { ...KEEP_ALIVE, ...proxy };
+    if (protocol !== "https:") return new (await import("node:http")).Agent(options);
+    const tls = { rejectUnauthorized: verify, ca: ca ?? await trustedAuthorities(), cert, key };
+    return new (await import("node:https")).Agent({ ...options, ...tls });
   }
+
+  return async (outgoing) => {
+    const { url } = outgoing;
+    if (!agents.has(url.origin)) agents.set(url.origin, createAgent(url).then(adjustAgent));
+    const agent = await agents.get(url.origin)!;
+    try {
+      return await sendRequest(outgoing, agent, silenceMs);
+    } catch (thrown) {
+      if (thrown instanceof Error && isTlsRefusal(thrown)) throw thrown;
+      throw new TransientError(messageOf(thrown), { cause: thrown });
+    }
+  };
 }

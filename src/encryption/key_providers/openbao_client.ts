@@ -4,7 +4,7 @@ import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent, type AgentOptions } from "node:https";
 import { join } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { type HttpReply, proxyOptions, sendRequest } from "../../platform/http.ts";
+import { adjustAgent, type HttpReply, proxyOptions, sendRequest } from "../../platform/http.ts";
 import { isTlsRefusal, trustedAuthorities } from "../../platform/mod.ts";
 import { parseDurationMs } from "../../retry/mod.ts";
 import { REQUEST_TIMING, retryBriefly, TransientError } from "../../storage/mod.ts";
@@ -115,7 +115,9 @@ export async function connectToOpenBao(settings: Arguments): Promise<OpenBaoCall
   const tls = await tlsOptions(settings);
 
   const send = async (url: URL, body: Uint8Array, signal: AbortSignal): Promise<HttpReply> => {
-    const agent = url.protocol === "https:" ? new HttpsAgent({ ...proxies, ...tls }) : new HttpAgent(proxies);
+    const agent = adjustAgent(
+      url.protocol === "https:" ? new HttpsAgent({ ...proxies, ...tls }) : new HttpAgent(proxies),
+    );
     const close = (): void => agent.destroy();
     signal.addEventListener("abort", close);
     try {

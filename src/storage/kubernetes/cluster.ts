@@ -1,13 +1,7 @@
 /** The connection to an API server: it logs in, and does so again when the credentials expire. */
 import type { Agent, OutgoingHttpHeaders } from "node:http";
 import { fail, messageOf } from "../../diagnostics/mod.ts";
-import {
-  type HttpReply,
-  type HttpRequest,
-  sendRequest,
-  withoutSilentRetries,
-  withShortPoolNames,
-} from "../../platform/http.ts";
+import { adjustAgent, type HttpReply, type HttpRequest, sendRequest } from "../../platform/http.ts";
 import { type Environment, isTlsRefusal } from "../../platform/mod.ts";
 import type { Refuse } from "../../values/mod.ts";
 import { TransientError } from "../errors.ts";
@@ -123,7 +117,7 @@ async function openSession(
   }
   const agent = await agentFor(server, { ...settings, cert, key }, env);
   const headers = { "user-agent": "holdfast", ...impersonation, ...authorization && { authorization } };
-  return { agent: withoutSilentRetries(withShortPoolNames(agent)), headers, expiresMs };
+  return { agent: adjustAgent(agent), headers, expiresMs };
 }
 
 /** Logs in, but sends no request yet. */
