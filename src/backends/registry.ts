@@ -1,11 +1,12 @@
+import { warmUpTls } from "../platform/mod.ts";
 import type { BackendType } from "./backend.ts";
 import { localBackendType } from "./local/workspaces.ts";
 
 /** Undefined for a type that holdfast does not have. A remote one is loaded only when it is asked for. */
 export async function loadBackendType(name: string): Promise<BackendType | undefined> {
+  if (name === "local") return localBackendType();
+  warmUpTls();
   switch (name) {
-    case "local":
-      return localBackendType();
     case "s3":
       return (await import("./s3/backend_type.ts")).s3BackendType();
     case "azurerm":

@@ -7,6 +7,14 @@ export async function trustedAuthorities(): Promise<string[]> {
   return [...new Set([...tls.getCACertificates("default"), ...tls.getCACertificates("system")])];
 }
 
+/**
+ * The first TLS handshake of a process stops it for 45 ms, while Deno seeds its source of randomness. Making a key
+ * does that on another thread, so call this before other slow work, such as loading a client.
+ */
+export function warmUpTls(): void {
+  void crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
+}
+
 /** Whether a connection failed over a certificate or the TLS protocol, which a retry cannot fix. */
 export function isTlsRefusal(
   { code, message }: { readonly code?: unknown; readonly message: string },

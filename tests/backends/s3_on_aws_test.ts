@@ -73,6 +73,23 @@ testWithTools("a plan on AWS waits for six requests", async () => {
   );
 });
 
+testWithTools(
+  "an apply on AWS waits for sixteen requests, and one for each write of its journal",
+  async () => {
+    await using scene = await awsScene();
+    const { backend, proxy } = await scene.onAws(NO_RENEWALS);
+    {
+      await using writer = await backend.open(openRequest());
+      await writer.read();
+      await writer.startJournal(bytesOf("intent\n"));
+      await writer.appendJournal(bytesOf("result\n"));
+      await writer.writeState(stateBytes({}));
+      await writer.removeJournal();
+    }
+    assert.equal(proxy.requests.length, 16 + 2);
+  },
+);
+
 for (const removed of ["state", "state.tflock"]) {
   testWithTools(`a run on AWS writes no state once ${removed} was deleted under it`, async () => {
     await using scene = await awsScene();
