@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, statSync, symlinkSync } from "node:fs";
+import { readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { asArgument } from "../../src/provisioners/ssh/remote_path.ts";
 import { temporaryFolder } from "../support/mod.ts";
 import { SSH_PASSWORD, type Sshd, startSshd, testWithSshd } from "../support/sshd.ts";
@@ -134,6 +134,32 @@ testWithSshd(
     assert.match((await copy("bytes", "new"))!, /^Upload failed: scp: .*new: Is a directory/);
   },
 );
+
+testWithSshd(
+  "a file that the target cannot write fails the upload, be it the last of its folder or not",
+  async () => {
+    await using sshd = await startSshd();
+    await using folder = await temporaryFolder({ "d/a": "a", "d/b": "b" });
+    for (const name of ["a", "b"]) {
+      symlinkSync("/dev/full", sshd.home.join(name));
+      const { problem } = await provision("file", { source: "d/", destination: "." }, login(sshd), {
+        dir: folder.path,
+      });
+      assert.match(problem!, new RegExp(`^Upload failed: scp: .*${name}: No space left`));
+      for (const each of ["a", "b"]) rmSync(sshd.home.join(each), { force: true });
+    }
+  },
+);
+
+testWithSshd("a source whose name is not UTF-8 is named", async () => {
+  await using sshd = await startSshd();
+  await using folder = await temporaryFolder({ "d/a": "a" });
+  new Deno.Command("sh", { args: ["-c", "touch d/caf$(printf '\\351')"], cwd: folder.path }).outputSync();
+  const { problem } = await provision("file", { source: "d", destination: "." }, login(sshd), {
+    dir: folder.path,
+  });
+  assert.match(problem!, /Cannot read the source: the name of .*caf. is not UTF-8/);
+});
 
 testWithSshd("a target without scp, or whose login prints something, is named", async () => {
   const cases = [

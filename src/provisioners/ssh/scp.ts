@@ -16,13 +16,19 @@ export type Entry =
 
 type Chunks = AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
 
-/** Sends bytes, and waits until the receiver has accepted them. */
-type Send = (chunks: Chunks) => Promise<void>;
+interface Sender {
+  /** Sends a record or a file's content. */
+  send(chunks: Chunks): Promise<void>;
+  /** Waits until the receiver has started, and has accepted all that was sent. */
+  accepted(): Promise<void>;
+}
 
 const MAX_COMPLAINT_CHARACTERS = 2000;
 
-function senderTo({ channel, ended }: RemoteProcess): Send {
+function senderTo({ channel, ended }: RemoteProcess): Sender {
   let [answers, complaints, hasEnded] = ["", "", false];
+  // The receiver's first answer says that it has started.
+  let unanswered = 1;
   let wake = (): void => {};
   channel.setEncoding("utf8").on("drain", () => wake()).on("data", (text: string) => {
     answers += text;
@@ -36,12 +42,7 @@ function senderTo({ channel, ended }: RemoteProcess): Send {
   async function until(condition: () => boolean): Promise<void> {
     while (!condition() && !hasEnded) await new Promise<void>((resolve) => wake = resolve);
   }
-  return async (chunks) => {
-    for await (const chunk of chunks) {
-      if (hasEnded) break;
-      channel.write(chunk);
-      await until(() => !channel.writableNeedDrain);
-    }
+  async function nextAnswer(): Promise<void> {
     await until(() => answers.startsWith("\0") || /[\n\0]/.test(answers));
     if (answers.startsWith("\0")) return void (answers = answers.slice(1));
     const [line = ""] = answers.split(/[\n\0]/);
@@ -51,6 +52,19 @@ function senderTo({ channel, ended }: RemoteProcess): Send {
     throw new Error(
       line.charCodeAt(0) <= 2 ? line.slice(1) : `The login printed "${line}", which breaks scp`,
     );
+  }
+  return {
+    async send(chunks: Chunks): Promise<void> {
+      unanswered++;
+      for await (const chunk of chunks) {
+        if (hasEnded) break;
+        channel.write(chunk);
+        await until(() => !channel.writableNeedDrain);
+      }
+    },
+    async accepted(): Promise<void> {
+      for (; unanswered > 0; unanswered--) await nextAnswer();
+    },
   };
 }
 
@@ -65,26 +79,28 @@ async function* contentOf(file: Entry & { kind: "file" }): AsyncIterable<Uint8Ar
   yield "\0";
 }
 
-/** As in Terraform and OpenTofu, the local modes are not kept. */
-async function sendEntry(entry: Entry, send: Send): Promise<void> {
+/**
+ * As in Terraform and OpenTofu, the local modes are not kept. An entry costs one round trip: its first record must be
+ * accepted, or the receiver would misread what follows, and the answer to its end comes with the next one's.
+ */
+async function sendEntry(entry: Entry, sender: Sender): Promise<void> {
   if (/[\n\0]/.test(entry.name)) throw new Error(`scp cannot send the name ${JSON.stringify(entry.name)}`);
-  if (entry.kind === "file") {
-    await send([`C0644 ${entry.sizeBytes} ${entry.name}\n`]);
-    return await send(contentOf(entry));
-  }
-  await send([`D0755 0 ${entry.name}\n`]);
-  for (const inner of entry.entries) await sendEntry(inner, send);
-  await send(["E\n"]);
+  await sender.send([`${entry.kind === "file" ? `C0644 ${entry.sizeBytes}` : "D0755 0"} ${entry.name}\n`]);
+  await sender.accepted();
+  if (entry.kind === "file") return await sender.send(contentOf(entry));
+  for (const inner of entry.entries) await sendEntry(inner, sender);
+  await sender.send(["E\n"]);
 }
 
 /** Puts `entries` into the remote `folder`. If that is missing, scp gives its name to the entry instead. */
 export async function upload(session: Session, folder: string, entries: readonly Entry[]): Promise<void> {
   const flags = entries.some(({ kind }) => kind === "folder") ? "-rt" : "-t";
   const process = await session.start(`scp ${flags} ${asArgument(folder, session.platform)}`);
-  const send = senderTo(process);
+  const sender = senderTo(process);
   try {
-    await send([]);
-    for (const entry of entries) await sendEntry(entry, send);
+    await sender.accepted();
+    for (const entry of entries) await sendEntry(entry, sender);
+    await sender.accepted();
   } finally {
     process.channel.end();
   }
