@@ -69,6 +69,7 @@ function shortenPoolNames(agent: Agent): void {
 /**
  * Once the chain is verified, Deno checks the host's name, which needs only the host's own certificate. But it asks
  * for the whole chain, and for that parses every trusted authority anew, which costs each connection 40 ms.
+ * A connection through a proxy's tunnel appears too late to be spared that.
  */
 function skipChains(agent: Agent): void {
   const adding = agent as Agent & { addRequest(request: ClientRequest, ...rest: unknown[]): void };
