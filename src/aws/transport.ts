@@ -1,7 +1,7 @@
 /** The proxies and certificate authorities with which a block reaches AWS. */
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import { messageOf } from "../diagnostics/mod.ts";
-import { adjustAgent, KEEP_ALIVE, unproxiedHosts } from "../platform/http.ts";
+import { adjustAgent, unproxiedHosts } from "../platform/http.ts";
 import { trustedAuthorities } from "../platform/mod.ts";
 import type { Arguments, Refuse } from "../values/mod.ts";
 
@@ -54,7 +54,7 @@ export async function requestHandler(
     HTTPS_PROXY: httpsProxy,
     NO_PROXY: unproxiedHosts(settings.noProxy),
   };
-  const shared = { ...KEEP_ALIVE, ...(httpProxy || httpsProxy) && { proxyEnv } };
+  const shared = { keepAlive: true, ...(httpProxy || httpsProxy) && { proxyEnv } };
   return new UploadHandler({
     connectionTimeout: timeoutMs,
     socketTimeout: timeoutMs,

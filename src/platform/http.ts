@@ -4,12 +4,12 @@
  */
 import type {
   Agent,
-  AgentOptions,
   ClientRequest,
   IncomingHttpHeaders,
   IncomingMessage,
   OutgoingHttpHeaders,
 } from "node:http";
+import type { Socket } from "node:net";
 import type { TLSSocket } from "node:tls";
 import { gunzipSync } from "node:zlib";
 import type { Environment } from "./environment.ts";
@@ -32,11 +32,10 @@ export interface HttpReply {
   readonly body: Uint8Array;
 }
 
-/**
- * An agent's options for keeping connections open. One that is idle for 15 s is closed: after a change of network
- * all of them are dead, and a request that is sent again would otherwise wait on each in turn.
- */
-export const KEEP_ALIVE: AgentOptions = { keepAlive: true, timeout: 15_000 };
+/** After a change of network all idle connections are dead, and a repeated request would wait on each in turn. */
+const IDLE_MS = 15_000;
+/** Many servers close a connection that is idle for 5 s, and a request that meets that has an unknown outcome. */
+export const BRIEF_IDLE_MS: number = 4000;
 
 /** As with Terraform and OpenTofu, this machine is never reached through a proxy, and a name covers its subdomains. */
 export function unproxiedHosts(noProxy: string = ""): string {
@@ -80,8 +79,19 @@ function skipChains(agent: Agent): void {
   adding.addRequest = (request, ...rest): void => add(request.once("socket", skip), ...rest);
 }
 
-/** Makes the three changes above, which every agent of holdfast needs. */
-export function adjustAgent<T extends Agent>(agent: T): T {
+/** The option `timeout` would also limit the wait for a proxy's tunnel. */
+function closeWhenIdle(agent: Agent, idleMs: number): void {
+  const keep = agent.keepSocketAlive.bind(agent);
+  agent.keepSocketAlive = (socket: Socket): unknown => {
+    const isKept = keep(socket);
+    socket.setTimeout(Math.min(socket.timeout || idleMs, idleMs));
+    return isKept;
+  };
+}
+
+/** Makes the changes above, which every agent of holdfast needs. */
+export function adjustAgent<T extends Agent>(agent: T, idleMs: number = IDLE_MS): T {
+  closeWhenIdle(agent, idleMs);
   preventSilentRetries(agent);
   shortenPoolNames(agent);
   skipChains(agent);
@@ -170,7 +180,7 @@ export interface TlsSettings {
 }
 
 async function createAgent(protocol: string, env: Environment, tls: TlsSettings): Promise<Agent> {
-  const options = { ...KEEP_ALIVE, ...proxyOptions(env) };
+  const options = { keepAlive: true, ...proxyOptions(env) };
   return adjustAgent(
     protocol === "https:"
       ? new (await import("node:https")).Agent({ ...options, ca: await trustedAuthorities(), ...tls })

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { createServer } from "node:https";
-import { httpSender } from "../../src/platform/http.ts";
+import { Agent, createServer } from "node:https";
+import { adjustAgent, httpSender, sendRequest } from "../../src/platform/http.ts";
 import { startUserProxy } from "../aws/gateway/user_proxy.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { testWithTools } from "../support/mod.ts";
@@ -27,3 +27,29 @@ testWithTools("a server needs a certificate for its own name from a trusted auth
     await once(server.close(), "close");
   }
 });
+
+testWithTools(
+  "an idle connection is closed, also through a proxy, and one that waits for an answer is not",
+  async () => {
+    const { server: keyPair } = await makeCertificates("nobody");
+    const options = { ...keyPair, keepAliveTimeout: 0 };
+    const server = createServer(
+      options,
+      ({ url }, outgoing) => setTimeout(() => outgoing.end(), Number(url.slice(1))),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const { port } = server.address();
+    await using proxy = await startUserProxy(port);
+    for (const proxyEnv of [undefined, { HTTPS_PROXY: proxy.url }]) {
+      const agent = adjustAgent(new Agent({ keepAlive: true, rejectUnauthorized: false, proxyEnv }), 200);
+      const closed = once(server, "secureConnection").then(([socket]) => once(socket, "close"));
+      for (const delayMs of [0, 500]) {
+        const url = new URL(`https://127.0.0.1:${port}/${delayMs}`);
+        assert.equal((await sendRequest({ method: "GET", url }, agent, 30_000)).status, 200);
+      }
+      await closed;
+    }
+    assert.equal(proxy.asked.length, 1);
+    await once(server.close(), "close");
+  },
+);

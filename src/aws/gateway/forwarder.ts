@@ -7,7 +7,7 @@ import { type Duplex, pipeline } from "node:stream";
 import { unescape } from "node:querystring";
 import { createSecureContext } from "node:tls";
 import { createGunzip } from "node:zlib";
-import { adjustAgent } from "../../platform/http.ts";
+import { adjustAgent, BRIEF_IDLE_MS } from "../../platform/http.ts";
 import type { TransportSettings } from "../transport.ts";
 import { exchange, type ExchangeLimits } from "./exchange.ts";
 import {
@@ -33,8 +33,7 @@ export interface Forwarder extends Disposable {
 
 /** Larger answers are downloads, and stream. */
 const MAX_HELD_BYTES = 4 << 20;
-/** An idle connection is closed before AWS would close it, since a request that meets that has an unknown outcome. */
-const AGENT_OPTIONS = { keepAlive: true, timeout: 4000, noDelay: true };
+const AGENT_OPTIONS = { keepAlive: true, timeout: BRIEF_IDLE_MS, noDelay: true };
 /** How long a connection is silent before TCP probes it, as with the provider's own connections. */
 const KEEP_ALIVE_MS = 30_000;
 /**
@@ -118,7 +117,7 @@ export function createForwarder(
     options: http.RequestOptions,
   ): http.ClientRequest {
     const key = `${next.protocol} ${through !== undefined}`;
-    if (!agents.has(key)) agents.set(key, adjustAgent(createAgent(next.protocol, through)));
+    if (!agents.has(key)) agents.set(key, adjustAgent(createAgent(next.protocol, through), BRIEF_IDLE_MS));
     const address = addressOf(next);
     // The Host header may hold an alias, so the name to check the certificate against is given apart.
     const servername = isIP(address.host) ? "" : address.host;

@@ -2,9 +2,9 @@ import type { Agent } from "node:http";
 import { messageOf } from "../../diagnostics/mod.ts";
 import {
   adjustAgent,
+  BRIEF_IDLE_MS,
   type HttpReply,
   type HttpSender,
-  KEEP_ALIVE,
   sendRequest,
 } from "../../platform/http.ts";
 import { isTlsRefusal, trustedAuthorities } from "../../platform/mod.ts";
@@ -26,7 +26,7 @@ export function createTransport(settings: HttpSettings, silenceMs: number): Http
   async function createAgent({ protocol, hostname }: URL): Promise<Agent> {
     const { verify, ca, cert, key } = settings.tls;
     const proxy = !LOOPBACK.test(hostname) && { proxyEnv: settings.env };
-    const options = { ...KEEP_ALIVE, ...proxy };
+    const options = { keepAlive: true, ...proxy };
     if (protocol !== "https:") return new (await import("node:http")).Agent(options);
     const tls = { rejectUnauthorized: verify, ca: ca ?? await trustedAuthorities(), cert, key };
     return new (await import("node:https")).Agent({ ...options, ...tls });
@@ -34,7 +34,12 @@ export function createTransport(settings: HttpSettings, silenceMs: number): Http
 
   return async (outgoing) => {
     const { url } = outgoing;
-    if (!agents.has(url.origin)) agents.set(url.origin, createAgent(url).then(adjustAgent));
+    if (!agents.has(url.origin)) {
+      agents.set(
+        url.origin,
+        createAgent(url).then((agent) => adjustAgent(agent, BRIEF_IDLE_MS)),
+      );
+    }
     const agent = await agents.get(url.origin)!;
     try {
       return await sendRequest(outgoing, agent, silenceMs);

@@ -2,7 +2,7 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { BlockList, isIPv6 } from "node:net";
-import { KEEP_ALIVE, proxyOptions } from "../../platform/http.ts";
+import { proxyOptions } from "../../platform/http.ts";
 import { type Environment, ifPossible, trustedAuthorities } from "../../platform/mod.ts";
 
 /** Certificates and keys are PEM. */
@@ -29,7 +29,7 @@ function isInUnproxiedRange({ hostname }: URL, env: Environment): boolean {
 
 export async function agentFor(server: URL, settings: AgentSettings, env: Environment): Promise<HttpAgent> {
   const { ca = await trustedAuthorities(), insecure, serverName: servername, proxy, cert, key } = settings;
-  const options = { ...KEEP_ALIVE, ca, rejectUnauthorized: !insecure, servername, cert, key };
+  const options = { keepAlive: true, ca, rejectUnauthorized: !insecure, servername, cert, key };
   if (proxy?.startsWith("socks5:")) {
     const { SocksProxyAgent } = await import("socks-proxy-agent");
     // With "socks5h" the proxy resolves the server's name, as it does for kubectl.
