@@ -72,7 +72,8 @@ async function killAndRecover(scene: Scene, kind: StoreKind, locking: string, wa
   const next = await runOn(scene, kind);
   const last = stateBytes({ a: "last" }, 3);
   {
-    await using writer = await next.open(lock);
+    // A renewal that had passed the proxy may still arrive, and make the killed run look alive for a moment.
+    await using writer = await next.open({ ...lock, lockTimeoutMs: 30_000 });
     assert.equal(textOf((await writer.read()).journal?.bytes), "one\ntwo\nthree\n");
     await writer.writeState(stateBytes({ a: "recovered" }, 2));
     await writer.startJournal(bytesOf("secret\n"));
