@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import { NodeHttpHandler, type NodeHttpHandlerOptions } from "@smithy/node-http-handler";
 import { silenceLimitMs, UPLOAD_PIECE_BYTES } from "../platform/slow_links.ts";
 
+type Options = NodeHttpHandlerOptions & { readonly socketTimeout: number };
 type Handle = NodeHttpHandler["handle"];
 
 function* piecesOf(body: Uint8Array): Generator<Uint8Array> {
@@ -15,10 +16,10 @@ function* piecesOf(body: Uint8Array): Generator<Uint8Array> {
  * longer than `socketTimeout` to upload would never arrive. This one lets an upload go on while it makes progress.
  */
 export class UploadHandler extends NodeHttpHandler {
-  readonly #options: NodeHttpHandlerOptions & { readonly socketTimeout: number };
+  readonly #options: Options;
 
   /** `options` must hold both agents, so that all requests share their connections. */
-  constructor(options: NodeHttpHandlerOptions & { readonly socketTimeout: number }) {
+  constructor(options: Options) {
     super(options);
     this.#options = options;
   }

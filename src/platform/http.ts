@@ -179,13 +179,18 @@ export interface TlsSettings {
   readonly key?: string;
 }
 
-async function createAgent(protocol: string, env: Environment, tls: TlsSettings): Promise<Agent> {
-  const options = { keepAlive: true, ...proxyOptions(env) };
-  return adjustAgent(
-    protocol === "https:"
-      ? new (await import("node:https")).Agent({ ...options, ca: await trustedAuthorities(), ...tls })
-      : new (await import("node:http")).Agent(options),
-  );
+/** An agent that keeps its connections open, and trusts the system's authorities unless `tls` names others. */
+export async function createAgent(
+  protocol: string,
+  proxies: ReturnType<typeof proxyOptions>,
+  tls: TlsSettings & { readonly rejectUnauthorized?: boolean },
+  idleMs?: number,
+): Promise<Agent> {
+  const options = { keepAlive: true, ...proxies };
+  const agent = protocol === "https:"
+    ? new (await import("node:https")).Agent({ ...options, ...tls, ca: tls.ca ?? await trustedAuthorities() })
+    : new (await import("node:http")).Agent(options);
+  return adjustAgent(agent, idleMs);
 }
 
 /** Sends a request once. It rejects only if there is no answer. */
@@ -196,7 +201,7 @@ export function httpSender(env: Environment, silenceMs: number, tls: TlsSettings
   const agents = new Map<string, Promise<Agent>>();
   return async (request) => {
     const { url: { protocol }, body } = request;
-    if (!agents.has(protocol)) agents.set(protocol, createAgent(protocol, env, tls));
+    if (!agents.has(protocol)) agents.set(protocol, createAgent(protocol, proxyOptions(env), tls));
     const length = body && { "content-length": String(body.length) };
     const headers = { "user-agent": "holdfast", ...request.headers, ...length };
     return await sendRequest({ ...request, headers }, await agents.get(protocol)!, silenceMs);

@@ -50,7 +50,7 @@ export class SegmentJournal {
   readonly #options: SegmentJournalOptions;
   /** `tailsOf` the other runs, as of the last read. */
   #seenTails: string | undefined;
-  /** The listing of `fenceOthers`, if that found nobody to fence. It saves the read that follows a request. */
+  /** The listing of `fenceOthers`, if that found nobody to fence. The next read uses it in place of its own. */
   #listed: RunObjects[] | undefined;
   /**
    * This run's generation, and the runs whose objects it must clean up, oldest first. Set by the first write.

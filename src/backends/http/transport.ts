@@ -1,13 +1,13 @@
 import type { Agent } from "node:http";
 import { messageOf } from "../../diagnostics/mod.ts";
 import {
-  adjustAgent,
   BRIEF_IDLE_MS,
+  createAgent,
   type HttpReply,
   type HttpSender,
   sendRequest,
 } from "../../platform/http.ts";
-import { isTlsRefusal, trustedAuthorities } from "../../platform/mod.ts";
+import { isTlsRefusal } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { HttpSettings } from "./settings.ts";
 
@@ -22,25 +22,13 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
  */
 export function createTransport(settings: HttpSettings, silenceMs: number): HttpSender {
   const agents = new Map<string, Promise<Agent>>();
-
-  async function createAgent({ protocol, hostname }: URL): Promise<Agent> {
-    const { verify, ca, cert, key } = settings.tls;
-    const proxy = !LOOPBACK.test(hostname) && { proxyEnv: settings.env };
-    const options = { keepAlive: true, ...proxy };
-    if (protocol !== "https:") return new (await import("node:http")).Agent(options);
-    const tls = { rejectUnauthorized: verify, ca: ca ?? await trustedAuthorities(), cert, key };
-    return new (await import("node:https")).Agent({ ...options, ...tls });
-  }
-
+  const { verify, ca, cert, key } = settings.tls;
+  const tls = { rejectUnauthorized: verify, ca, cert, key };
   return async (outgoing) => {
-    const { url } = outgoing;
-    if (!agents.has(url.origin)) {
-      agents.set(
-        url.origin,
-        createAgent(url).then((agent) => adjustAgent(agent, BRIEF_IDLE_MS)),
-      );
-    }
-    const agent = await agents.get(url.origin)!;
+    const { origin, protocol, hostname } = outgoing.url;
+    const proxies = LOOPBACK.test(hostname) ? {} : { proxyEnv: settings.env };
+    if (!agents.has(origin)) agents.set(origin, createAgent(protocol, proxies, tls, BRIEF_IDLE_MS));
+    const agent = await agents.get(origin)!;
     try {
       return await sendRequest(outgoing, agent, silenceMs);
     } catch (thrown) {
