@@ -24,7 +24,7 @@ const ENTRY_POINTS = ["mod.ts", "cli.ts"];
 const FURTHER_ENTRIES = [
   /^src\/(config\/testing|providers\/mock|operations\/test|ui\/test)\/mod\.ts$/,
   /^src\/(storage\/\w+|state\/edits|plan\/(cut_off|generate|relevance)|ui\/json)\/mod\.ts$/,
-  /^src\/platform\/(certificates|http|slow_links)\.ts$/,
+  /^src\/platform\/(certificates|network\/\w+)\.ts$/,
   /^src\/(hcl\/writer|config\/loading\/backend_root|providers\/builtin\/factory)\.ts$/,
   /^src\/(backends\/remote\/lease_wait|plan\/import_instance|ui\/state)\.ts$/,
   /^src\/(providers\/description\/mod|install\/(platforms|login)\/mod|operations\/dependencies\/\w+|ui\/dependencies)\.ts$/,

@@ -7,6 +7,7 @@ import type {
 } from "@aws-sdk/client-sts";
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import { childOutput, type Environment, sha256, shellCommand } from "../platform/mod.ts";
+import { httpSender } from "../platform/network/http.ts";
 import type {
   AssumedRole,
   CredentialSettings,
@@ -104,12 +105,12 @@ async function fromWebIdentity(
 
 /** IMDSv2. The SDK takes another endpoint only from the environment, which providers would inherit. */
 async function fromMetadataAt(endpoint: string): Promise<Keys> {
+  // A proxy is another machine, with credentials of its own.
+  const send = httpSender({}, METADATA_TIMEOUT_MS);
   const ask = async (method: string, path: string, headers: Record<string, string>): Promise<string> => {
-    const signal = AbortSignal.timeout(METADATA_TIMEOUT_MS);
-    const reply = await fetch(new URL(`/latest/${path}`, endpoint), { method, headers, signal });
-    const text = await reply.text();
-    if (!reply.ok) throw new Error(`the metadata service at ${endpoint} answered ${reply.status}`);
-    return text.trim();
+    const { status, body } = await send({ method, url: new URL(`/latest/${path}`, endpoint), headers });
+    if (status !== 200) throw new Error(`the metadata service at ${endpoint} answered ${status}`);
+    return new TextDecoder().decode(body).trim();
   };
   const token = await ask("PUT", "api/token", { "x-aws-ec2-metadata-token-ttl-seconds": "60" });
   const get = (role: string): Promise<string> =>

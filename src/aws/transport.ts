@@ -1,24 +1,35 @@
 /** The proxies and certificate authorities with which a block reaches AWS. */
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import { messageOf } from "../diagnostics/mod.ts";
-import { adjustAgent, unproxiedHosts } from "../platform/http.ts";
 import { trustedAuthorities } from "../platform/mod.ts";
+import { connectionPool } from "../platform/network/connection_pool.ts";
+import { parseProxy, proxiesByRules, type ProxyRules } from "../platform/network/proxies.ts";
 import type { Arguments, Refuse } from "../values/mod.ts";
 
-export interface TransportSettings {
+export interface TransportSettings extends ProxyRules {
   readonly caBundlePath?: string;
   readonly insecure: boolean;
-  readonly httpProxy?: string;
-  readonly httpsProxy?: string;
-  readonly noProxy?: string;
 }
 
+/** An empty argument means no proxy, whatever the environment says. */
+function proxySetting(given: Arguments, name: string): string | undefined {
+  const text = given.literal(name) ?? given.text(name, name.toUpperCase(), name);
+  try {
+    if (text?.trim()) parseProxy(text, `"${name}" or ${name.toUpperCase()}`);
+    return text;
+  } catch (thrown) {
+    return given.refuse(`${messageOf(thrown)}.`);
+  }
+}
+
+/** As in Terraform, the argument `http_proxy` also serves for HTTPS if nothing else does. Its variable does not. */
 export function transportSettings(given: Arguments): TransportSettings {
+  const httpProxy = proxySetting(given, "http_proxy");
   return {
     caBundlePath: given.path("custom_ca_bundle", "AWS_CA_BUNDLE"),
     insecure: given.flag("insecure"),
-    httpProxy: given.url("http_proxy", ["HTTP_PROXY", "http_proxy"], "http"),
-    httpsProxy: given.url("https_proxy", ["HTTPS_PROXY", "https_proxy"], "http"),
+    httpProxy,
+    httpsProxy: proxySetting(given, "https_proxy") ?? (given.has("http_proxy") ? httpProxy : undefined),
     noProxy: given.text("no_proxy", "NO_PROXY", "no_proxy"),
   };
 }
@@ -43,28 +54,7 @@ export async function requestHandler(
   timeoutMs: number,
   refuse: Refuse,
 ): Promise<NodeHttpHandler> {
-  const [{ UploadHandler }, { Agent: HttpAgent }, { Agent: HttpsAgent }] = await Promise.all([
-    import("./upload_handler.ts"),
-    import("node:http"),
-    import("node:https"),
-  ]);
-  const { httpProxy, httpsProxy } = settings;
-  const proxyEnv = {
-    HTTP_PROXY: httpProxy,
-    HTTPS_PROXY: httpsProxy,
-    NO_PROXY: unproxiedHosts(settings.noProxy),
-  };
-  const shared = { keepAlive: true, ...(httpProxy || httpsProxy) && { proxyEnv } };
-  return new UploadHandler({
-    connectionTimeout: timeoutMs,
-    socketTimeout: timeoutMs,
-    httpAgent: adjustAgent(new HttpAgent(shared)),
-    httpsAgent: adjustAgent(
-      new HttpsAgent({
-        ...shared,
-        rejectUnauthorized: !settings.insecure,
-        ca: await readAuthorities(settings, refuse),
-      }),
-    ),
-  });
+  const { PooledHandler } = await import("./pooled_handler.ts");
+  const tls = { ca: await readAuthorities(settings, refuse), insecure: settings.insecure };
+  return new PooledHandler(connectionPool(proxiesByRules(settings), tls), timeoutMs);
 }

@@ -1,4 +1,4 @@
-import type { HttpSender } from "../platform/http.ts";
+import type { HttpSender } from "../platform/network/http.ts";
 import { AzureError } from "./errors.ts";
 import { callJson } from "./json_call.ts";
 import type { LoginSettings } from "./settings.ts";

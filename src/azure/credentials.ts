@@ -1,5 +1,5 @@
 /** Chooses the way to log in. Only the first that is set up is tried, so a failure never changes who is asking. */
-import type { HttpSender } from "../platform/http.ts";
+import type { HttpSender } from "../platform/network/http.ts";
 import { cliTokens } from "./cli.ts";
 import type { Cloud } from "./cloud.ts";
 import type { Application } from "./entra.ts";

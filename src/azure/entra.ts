@@ -7,7 +7,7 @@ import {
   type TokenCredential,
   type TokenCredentialOptions,
 } from "@azure/identity";
-import type { HttpSender } from "../platform/http.ts";
+import type { HttpSender } from "../platform/network/http.ts";
 import type { Cloud } from "./cloud.ts";
 import type { AccessToken, TokenSource } from "./token_source.ts";
 

@@ -1,7 +1,7 @@
 import { sleep } from "../abort/mod.ts";
 import { messageOf } from "../diagnostics/mod.ts";
-import type { HttpReply, HttpRequest, HttpSender } from "../platform/http.ts";
-import { isTlsRefusal } from "../platform/mod.ts";
+import type { HttpReply, HttpRequest, HttpSender } from "../platform/network/http.ts";
+import { isPermanentFault } from "../platform/network/faults.ts";
 import { AzureError, isTransientStatus } from "./errors.ts";
 
 /** The pause before each retry of a request that failed with this status. */
@@ -59,7 +59,7 @@ export async function callJson<T>(
       if (json && typeof json === "object") return json;
       throw new AzureError(`${doing}: the answer is not a JSON object`);
     }
-    const pausesMs = failed ? (isTlsRefusal(reply) ? [] : BRIEF_PAUSES_MS) : schedule(reply.status);
+    const pausesMs = failed ? (isPermanentFault(reply) ? [] : BRIEF_PAUSES_MS) : schedule(reply.status);
     const pauseMs = pausesMs[tried];
     if (pauseMs === undefined) {
       throw new AzureError(`${doing}: ${failed ? messageOf(reply) : reasonOf(reply)}`, pausesMs.length > 0);

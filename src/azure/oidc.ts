@@ -1,5 +1,5 @@
 /** The ID tokens that Entra ID exchanges for access tokens in workload identity federation. */
-import type { HttpSender } from "../platform/http.ts";
+import type { HttpSender } from "../platform/network/http.ts";
 import { AzureError } from "./errors.ts";
 import { callJson } from "./json_call.ts";
 import type { LoginSettings } from "./settings.ts";

@@ -1,5 +1,5 @@
 import { coreLog, DiagnosticError, messageOf } from "../diagnostics/mod.ts";
-import { type HttpSender, httpSender } from "../platform/http.ts";
+import { type HttpSender, httpSender } from "../platform/network/http.ts";
 import type { Arguments } from "../values/mod.ts";
 import { type Cloud, findCloud } from "./cloud.ts";
 import { chooseTokenSource } from "./credentials.ts";

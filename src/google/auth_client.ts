@@ -10,7 +10,8 @@ import {
   PluggableAuthClient,
   UserRefreshClient,
 } from "google-auth-library";
-import { type HttpSender, httpSender, type TlsSettings } from "../platform/http.ts";
+import type { TlsSettings } from "../platform/network/connection_pool.ts";
+import { type HttpSender, httpSender } from "../platform/network/http.ts";
 import { bodyOf, jsonOf, jsonRequest } from "./json_api.ts";
 import type { CredentialsFile, CredentialSource, LoginSettings } from "./login_settings.ts";
 

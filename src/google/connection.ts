@@ -1,6 +1,6 @@
 import { sleep } from "../abort/mod.ts";
 import { coreLog, fail, messageOf } from "../diagnostics/mod.ts";
-import { type HttpReply, type HttpRequest, httpSender } from "../platform/http.ts";
+import { type HttpReply, type HttpRequest, httpSender } from "../platform/network/http.ts";
 import type { SenderFactory } from "./auth_client.ts";
 import { bodyOf, errorOfNetwork, GoogleError, isTransientStatus } from "./json_api.ts";
 import { LOGIN_ADVICE, type LoginSettings } from "./login_settings.ts";

@@ -1,7 +1,7 @@
 /** The requests, answers and errors that all of Google's JSON APIs share. */
 import { messageOf } from "../diagnostics/mod.ts";
-import type { HttpReply, HttpRequest } from "../platform/http.ts";
-import { isTlsRefusal } from "../platform/mod.ts";
+import type { HttpReply, HttpRequest } from "../platform/network/http.ts";
+import { isPermanentFault, isTlsRefusal } from "../platform/network/faults.ts";
 
 interface Failure {
   readonly status?: number;
@@ -69,8 +69,9 @@ export function bodyOf(reply: HttpReply): Uint8Array {
 
 /** For a request that got no answer. */
 export function errorOfNetwork(thrown: unknown): GoogleError {
-  const refused = thrown instanceof Error && isTlsRefusal(thrown);
-  const advice = refused ? ". To trust another authority, set SSL_CERT_FILE" : "";
+  const refused = isPermanentFault(thrown);
+  const isUntrusted = thrown instanceof Error && isTlsRefusal(thrown);
+  const advice = isUntrusted ? ". To trust another authority, set SSL_CERT_FILE" : "";
   return new GoogleError(messageOf(thrown) + advice, {
     isTransient: !refused,
     mayHaveRun: !refused,

@@ -1,8 +1,15 @@
 /** Requests to registries: retried, bounded in time and size, and careful with tokens. */
 import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { type IncomingMessage, request as startRequest } from "node:http";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { sleep } from "../abort/mod.ts";
 import { DiagnosticError, error, fail, messageOf } from "../diagnostics/mod.ts";
 import type { Environment } from "../platform/mod.ts";
+import { BRIEF_IDLE_MS, type ConnectionPool, connectionPool } from "../platform/network/connection_pool.ts";
+import { InvalidProxyError } from "../platform/network/faults.ts";
+import { proxiesOf } from "../platform/network/proxies.ts";
 import { attempt, writeWhole } from "./files.ts";
 import { trustedCertificates } from "./trust.ts";
 
@@ -43,8 +50,12 @@ export interface Http extends Disposable {
   ): Promise<GetResponse & { readonly sha256: string }>;
 }
 
-/** With `form`, the request is a POST. */
-type AnyRequestOptions = RequestOptions & { readonly form?: URLSearchParams };
+interface AnyRequestOptions extends RequestOptions {
+  /** Makes the request a POST. */
+  readonly form?: URLSearchParams;
+  /** An archive that a server marks as gzip-encoded must arrive as it is stored. */
+  readonly asStored?: boolean;
+}
 
 export interface HttpOptions {
   readonly env: Environment;
@@ -55,6 +66,8 @@ export interface HttpOptions {
 
 const MAX_DOCUMENT_BYTES = 32 * 2 ** 20;
 const MAX_DOWNLOAD_BYTES = 8 * 2 ** 30;
+/** A signed URL in a redirect, with the cookies and policies of a large site, exceeds the usual 16 kB. */
+const MAX_HEADER_BYTES = 2 ** 20;
 const MAX_REDIRECTS = 10;
 const MAX_RETRY_AFTER_MS = 60_000;
 const RETRIES = 3;
@@ -115,30 +128,56 @@ function authorization(url: URL, token: string | undefined): string | undefined 
   return `Basic ${btoa(bytes)}`;
 }
 
+/** Sends one request, and resolves when the head of its answer has come. */
+async function send(
+  pool: ConnectionPool,
+  url: URL,
+  { accept, asStored, authorization, form }: AnyRequestOptions,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
+  const prepared = await pool.prepare(url, url.pathname + url.search, {
+    "user-agent": "holdfast",
+    "accept": accept || "*/*",
+    "accept-encoding": asStored ? "identity" : "gzip",
+    ...authorization && { authorization },
+    ...form && { "content-type": "application/x-www-form-urlencoded" },
+  });
+  const method = form ? "POST" : "GET";
+  const outgoing = startRequest({ ...prepared, method, signal, maxHeaderSize: MAX_HEADER_BYTES });
+  // Whoever reads the body sees a later failure.
+  const [incoming] = await once(outgoing.on("error", () => {}).end(form?.toString()), "response");
+  return incoming;
+}
+
 async function follow(
+  pool: ConnectionPool,
   first: URL,
-  options: RequestOptions,
-  init: RequestInit & { client: Deno.HttpClient },
-): Promise<GetResponse & Pick<Response, "body">> {
+  options: AnyRequestOptions,
+  signal: AbortSignal,
+): Promise<GetResponse & { readonly body: AsyncIterable<Uint8Array> }> {
   const refuse = (rule: string): never => fail(`Cannot get ${displayUrl(first)}`, rule);
   if (!/^https?:$/.test(first.protocol)) refuse("Only http and https URLs can be fetched.");
   const secret = options.authorization ?? authorization(first, options.token);
   if (secret && /[^ -~]/.test(secret)) refuse("The token has characters that HTTP does not allow.");
   for (let url = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const sent = url.origin === first.origin ? secret : undefined;
-    const { status, statusText, headers, body } = await fetch(`${displayUrl(url)}${url.search}`, {
-      ...init,
-      redirect: "manual",
-      // An archive that a server marks as gzip-encoded must arrive as it is stored.
-      headers: {
-        "user-agent": "holdfast",
-        "accept-encoding": "identity",
-        ...(options.accept && { accept: options.accept }),
-        ...(sent && { authorization: sent }),
-      },
-    });
-    if ((status >= 200 && status < 300) || init.method === "POST") return { url, status, headers, body };
-    await body?.cancel();
+    const incoming = await send(pool, url, { ...options, authorization: sent }, signal);
+    const { statusCode: status = 0, statusMessage: statusText = "", headersDistinct } = incoming;
+    const headers = new Headers(
+      Object.entries(headersDistinct).map(([name, all = []]) => [name, all.join(", ")]),
+    );
+    if ((status >= 200 && status < 300) || options.form) {
+      const isPacked = !options.asStored && headers.get("content-encoding") === "gzip";
+      return {
+        url,
+        status,
+        headers,
+        body: isPacked ? pipeline(incoming, createGunzip(), () => {}) : incoming,
+      };
+    }
+    // A body that has all come is read, so that its connection can serve again.
+    if (incoming.complete) incoming.resume();
+    else incoming.destroy();
     const next = REDIRECTS.includes(status) && URL.parse(headers.get("location") ?? "//", url);
     if (!next) throw new HttpStatusError({ url, status, headers }, statusText, Boolean(sent));
     if (next.protocol !== "https:" && next.protocol !== url.protocol) {
@@ -149,58 +188,40 @@ async function follow(
   return refuse(`It redirects more than ${MAX_REDIRECTS} times.`);
 }
 
-/** Why a request failed, without its URL. Deno's messages quote whole URLs, and keep the reason in `cause`. */
-function networkProblem(thrown: unknown): string {
-  const cause = thrown instanceof Error && thrown.cause !== undefined ? thrown.cause : thrown;
-  return messageOf(cause).replace(/^.*?https?:\/\/\S+(?: \(\S+\):)? /, "").replace(/\?\S+/g, "");
-}
-
-function certificateAdvice(problem: string): string {
-  // `fetch` refuses such a certificate even if it is trusted, and `openssl req -x509` makes one by default.
-  return problem.includes("CaUsedAsEndEntity")
-    ? "It is marked as an authority's. Give the server one with basicConstraints=CA:FALSE."
-    : "To trust another authority, add it to the system's store or set SSL_CERT_FILE.";
-}
-
 function positive(text: string | undefined): number | undefined {
   return Number(text) > 0 ? Number(text) : undefined;
 }
 
-/** Nothing is loaded or opened until the first request. Proxies come from the process's environment. */
+/** Nothing is loaded or opened until the first request. */
 export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpOptions): Http {
   const silenceSeconds = Math.max(1, positive(env.TF_REGISTRY_CLIENT_TIMEOUT) ?? SILENCE_SECONDS);
   const retries = /^\d+$/.test(env.TF_REGISTRY_DISCOVERY_RETRY ?? "")
     ? Number(env.TF_REGISTRY_DISCOVERY_RETRY)
     : RETRIES;
-  let certificates: Promise<string[]> | undefined;
-  let client: Deno.HttpClient | undefined;
+  let opening: Promise<ConnectionPool> | undefined;
   type Consumer<T> = (chunks: AsyncIterable<Uint8Array>) => Promise<T>;
 
-  async function once<T>(
+  async function requestOnce<T>(
     url: URL,
     options: AnyRequestOptions,
     consume: Consumer<T>,
   ): Promise<GetResponse & T> {
-    const caCerts = await (certificates ??= trustedCertificates(env));
-    client ??= Deno.createHttpClient({ caCerts });
-    const { maxBytes = MAX_DOCUMENT_BYTES, onProgress, form } = options;
+    const pool =
+      await (opening ??= trustedCertificates(env).then((ca) =>
+        connectionPool(proxiesOf(env), { ca }, BRIEF_IDLE_MS)
+      ));
+    const { maxBytes = MAX_DOCUMENT_BYTES, onProgress } = options;
     const silence = new AbortController();
     const watch = (): ReturnType<typeof setTimeout> =>
       setTimeout(() => silence.abort(new Error(`no data for ${silenceSeconds} s`)), silenceSeconds * 1000);
     let timer = watch();
+    const either = AbortSignal.any(signal ? [signal, silence.signal] : [silence.signal]);
     try {
-      const either = AbortSignal.any(signal ? [signal, silence.signal] : [silence.signal]);
-      const { body, ...answer } = await follow(url, options, {
-        client,
-        signal: either,
-        ...form && { method: "POST", body: form },
-      });
+      const { body, ...answer } = await follow(pool, url, options, either);
       const totalBytes = positive(answer.headers.get("content-length") ?? undefined);
       const chunks = async function* (): AsyncGenerator<Uint8Array> {
         let receivedBytes = 0;
-        // Deno's `fetch` stops aborting a body once its `Response` is garbage collected, so the pipe does that.
-        const piped = body?.pipeThrough(new TransformStream<Uint8Array, Uint8Array>(), { signal: either });
-        for await (const chunk of piped ?? []) {
+        for await (const chunk of body) {
           clearTimeout(timer);
           timer = watch();
           receivedBytes += chunk.length;
@@ -210,8 +231,15 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
           onProgress?.(receivedBytes, totalBytes);
           yield chunk;
         }
+        // An aborted request discards what it has buffered, and its body may then seem to end.
+        either.throwIfAborted();
       };
       return { ...answer, ...await consume(chunks()) };
+    } catch (thrown) {
+      const fault = either.aborted ? either.reason : thrown;
+      // This closes a connection whose body was left unread.
+      silence.abort();
+      throw fault;
     } finally {
       clearTimeout(timer);
     }
@@ -225,19 +253,20 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
     for (let retry = 0;; retry++) {
       let waitMs = retryDelayMs * 2 ** Math.min(retry, 6) * (0.75 + Math.random() / 2);
       try {
-        return await once(url, options, consume);
+        return await requestOnce(url, options, consume);
       } catch (thrown) {
         const summary = `Cannot get ${displayUrl(url)}`;
         if (signal?.aborted) fail("Interrupted", "A download was stopped. Run the command again.");
         if (thrown instanceof HttpStatusError && isTransient(thrown.status) && retry < retries) {
           waitMs = Math.max(waitMs, thrown.retryAfterMs);
         } else if (thrown instanceof DiagnosticError) throw thrown;
-        else if (/certificate/i.test(networkProblem(thrown))) {
-          const advice = certificateAdvice(networkProblem(thrown));
-          fail(summary, `The server's certificate was refused (${networkProblem(thrown)}). ${advice}`);
+        else if (thrown instanceof InvalidProxyError) fail(summary, `${thrown.message}.`);
+        else if (/certificate/i.test(messageOf(thrown))) {
+          const advice = "To trust another authority, add it to the system's store or set SSL_CERT_FILE.";
+          fail(summary, `The server's certificate was refused (${messageOf(thrown)}). ${advice}`);
         } else if (retry >= retries || options.form) {
           const advice = "Check the network, and HTTPS_PROXY if you use a proxy.";
-          fail(summary, `The connection failed or broke off (${networkProblem(thrown)}). ${advice}`);
+          fail(summary, `The connection failed or broke off (${messageOf(thrown)}). ${advice}`);
         }
       }
       await sleep(waitMs, signal);
@@ -259,15 +288,19 @@ export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpO
       return fail(`Invalid answer from ${displayUrl(url)}`, "It is not a JSON object. Check the address.");
     },
     download: (url, path, options = {}) =>
-      request(url, { ...options, maxBytes: options.maxBytes ?? MAX_DOWNLOAD_BYTES }, async (chunks) => {
-        const hash = createHash("sha256");
-        using file = await attempt(`write ${path}`, () => Deno.create(path));
-        for await (const chunk of chunks) {
-          hash.update(chunk);
-          await attempt(`write ${path}`, () => writeWhole(file, chunk));
-        }
-        return { sha256: hash.digest("hex") };
-      }),
-    [Symbol.dispose]: (): void => client?.close(),
+      request(
+        url,
+        { ...options, asStored: true, maxBytes: options.maxBytes ?? MAX_DOWNLOAD_BYTES },
+        async (chunks) => {
+          const hash = createHash("sha256");
+          using file = await attempt(`write ${path}`, () => Deno.create(path));
+          for await (const chunk of chunks) {
+            hash.update(chunk);
+            await attempt(`write ${path}`, () => writeWhole(file, chunk));
+          }
+          return { sha256: hash.digest("hex") };
+        },
+      ),
+    [Symbol.dispose]: (): void => void opening?.then((pool) => pool[Symbol.dispose](), () => {}),
   };
 }

@@ -1,15 +1,12 @@
 import { delimiter, join } from "node:path";
-import type { Environment } from "../platform/mod.ts";
+import { type Environment, trustedAuthorities } from "../platform/mod.ts";
 import { attempt, namesIn } from "./files.ts";
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
-/**
- * The authorities that Terraform and OpenTofu trust: the system's, `SSL_CERT_FILE` and `SSL_CERT_DIR`. By default
- * Deno trusts only the list that it ships with, which lacks a company's own authority.
- */
+/** The usual authorities, with those of the `SSL_CERT_FILE` and `SSL_CERT_DIR` that `env` names. */
 export async function trustedCertificates(env: Environment): Promise<string[]> {
-  const texts = [...(await import("node:tls")).default.getCACertificates("system")];
+  const texts = await trustedAuthorities();
   const file = env.SSL_CERT_FILE;
   if (file) {
     texts.push(await attempt(`read ${file}, which SSL_CERT_FILE names`, () => Deno.readTextFile(file)));

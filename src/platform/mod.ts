@@ -11,7 +11,7 @@ export * from "./files/paths.ts";
 export * from "./files/special_files.ts";
 export { md5, nodeCrypto, sha256, sha256Async } from "./digests.ts";
 export { IS_WINDOWS } from "./os.ts";
-export { isTlsRefusal, trustedAuthorities, warmUpTls } from "./trust.ts";
+export { trustedAuthorities, warmUpTls } from "./trust.ts";
 export {
   createAnew,
   createSynced,

@@ -14,10 +14,3 @@ export async function trustedAuthorities(): Promise<string[]> {
 export function warmUpTls(): void {
   void crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
 }
-
-/** Whether a connection failed over a certificate or the TLS protocol, which a retry cannot fix. */
-export function isTlsRefusal(
-  { code, message }: { readonly code?: unknown; readonly message: string },
-): boolean {
-  return /CERT|^ERR_(SSL|TLS|OSSL)|^UNABLE_TO|^EPROTO$/.test(String(code)) || /certificate/i.test(message);
-}

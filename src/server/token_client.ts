@@ -1,6 +1,6 @@
 /** The requests with which the `token` commands manage a running server's tokens. */
 import { fail, messageOf } from "../diagnostics/mod.ts";
-import { httpSender } from "../platform/http.ts";
+import { httpSender } from "../platform/network/http.ts";
 import type { Environment } from "../platform/mod.ts";
 import type { Grants } from "./access.ts";
 import { isTokenName, TOKEN_NAME_RULE } from "./token_routes.ts";

@@ -123,7 +123,7 @@ export class Arguments {
     if (text === undefined) return undefined;
     const url = text.includes("://") ? text : `${scheme}://${text}`;
     if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) return url;
-    // The value is not shown, since a proxy's address may hold a password.
+    // The value is not shown, since an address may hold a password.
     return this.refuse(`${[`"${name}"`, ...variables].join(" or ")} must be an http or https URL.`);
   }
 }

@@ -7,7 +7,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
-import { startUserProxy } from "../aws/gateway/user_proxy.ts";
+import { startUserProxy } from "../support/user_proxy.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { startMoto, testWithTools } from "../support/mod.ts";
 import { bytesOf, openRequest, stateBytes } from "../support/store.ts";

@@ -1,13 +1,14 @@
 /** A slow link makes a run slower, and no timeout stops it. The timeouts here are short, and the links fast to match. */
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { Agent, createServer } from "node:http";
+import { createServer } from "node:http";
 import net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpRequest } from "@smithy/core/protocols";
-import { UploadHandler } from "../../src/aws/upload_handler.ts";
-import { sendRequest } from "../../src/platform/http.ts";
-import { dial } from "../../src/provisioners/ssh/dial.ts";
+import { requestHandler } from "../../src/aws/mod.ts";
+import { connectionPool } from "../../src/platform/network/connection_pool.ts";
+import { dial } from "../../src/platform/network/dial.ts";
+import { sendRequest } from "../../src/platform/network/http.ts";
 import { startMinio, startTcpProxy, testOnLinux, testWithTools } from "../support/mod.ts";
 import { bytesOf, openRequest, stateBytes, textOf } from "../support/store.ts";
 import { addressesOf, httpScene } from "./http_server.ts";
@@ -59,7 +60,7 @@ testWithTools("pg: a journal write that takes several timeouts to upload is stor
 async function uploadWithSdk(socketTimeout, read) {
   const server = createServer(async (incoming, outgoing) => outgoing.end(String(await read(incoming))));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const handler = new UploadHandler({ socketTimeout, httpAgent: new Agent() });
+  const handler = await requestHandler({}, socketTimeout, assert.fail);
   const body = new Uint8Array(64 << 20);
   const address = { protocol: "http:", hostname: "127.0.0.1", port: server.address().port };
   const headers = { "content-length": String(body.length) };
@@ -98,8 +99,10 @@ testOnLinux(
     using queued = new DisposableStack();
     for (const _ of [1, 2]) queued.use(await Deno.connect({ hostname: "127.0.0.1", port }));
     const addresses = ["127.0.0.1", "127.0.0.2"].map((address) => ({ address, family: 4 }));
-    const agent = new Agent({ lookup: (_name, _options, done) => done(null, addresses) });
-    const replied = sendRequest({ method: "GET", url: new URL(`http://far.test:${port}`) }, agent, 10_000);
+    const [url, pool] = [new URL(`http://far.test:${port}`), connectionPool(() => undefined)];
+    const { agent } = await pool.prepare(url, "/", {});
+    agent.options.lookup = (_name, _options, done) => done(null, addresses);
+    const replied = sendRequest({ method: "GET", url }, pool, 10_000);
     await sleep(200);
     for (const _ of [1, 2]) queued.use(await listener.accept());
     const answer = async () => {

@@ -4,6 +4,7 @@ import { toolPath } from "../../scripts/tools.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { onFreePort } from "../support/free_port.ts";
 import { type Fault, startFaultProxy, startProcess, temporaryFolder, testWithTools } from "../support/mod.ts";
+import { startUserProxy } from "../support/user_proxy.ts";
 import { assertDecrypts, assertFails, encrypted, settingsFor, takeTurns } from "./key_services.ts";
 
 const TOKEN = "hunter2";
@@ -120,6 +121,13 @@ test("a standby's redirect is followed, a 503 is retried, and a namespace is sen
   standby.rule = () => ({ kind: "delay", ms: 500 });
   const impatient = { ...through, BAO_MAX_RETRIES: "0", BAO_CLIENT_TIMEOUT: "50ms" };
   await assertFails(encrypted(block(), impatient), /no answer for 0.05 s/);
+});
+
+test("a proxy of its own variable carries every call, even to this machine, as in OpenTofu", async ({ url, env }) => {
+  await using proxy = await startUserProxy(Number(new URL(url).port));
+  // Nothing listens at this address, so only the proxy can reach the server.
+  await takeTurns(block(), { ...env, BAO_ADDR: "http://127.0.0.1:9", BAO_PROXY_ADDR: proxy.url });
+  await assertFails(encrypted(block(), { ...env, BAO_PROXY_ADDR: "ftp://a" }), /BAO_PROXY_ADDR.* must be/);
 });
 
 test("TLS takes the authority, the client's certificate and the server's name from the environment", async ({ tlsPort, folder, ca }) => {

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import { connect, createServer } from "node:net";
-import { dirname } from "node:path";
+import { createServer } from "node:net";
+import { delimiter, dirname } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { createHttp } from "../../src/install/http.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { holdfast, temporaryFolder, testWithTools } from "../support/mod.ts";
+import { startUserProxy } from "../support/user_proxy.ts";
 import { httpsServer } from "./certificate.ts";
 import { installedWidget, requiring } from "./fixtures.ts";
 import { providerRegistry, sha256 } from "./provider_registry.ts";
@@ -121,51 +122,57 @@ Deno.test("a private authority is trusted through SSL_CERT_FILE or SSL_CERT_DIR,
   await assert.rejects(http.get(server.url("/")), /certificate was refused.*SSL_CERT_FILE/);
 });
 
-Deno.test("init goes through HTTPS_PROXY with its password, unless NO_PROXY names the host", async () => {
-  await using registry = await providerRegistry([{ name: "acme/widget", version: "1.0.0" }]);
-  const tunnels: string[] = [];
-  const proxy = createServer((socket) =>
-    socket.once("data", (head) => {
-      tunnels.push(String(head));
-      const upstream = connect(Number(registry.url("/").port), "127.0.0.1");
-      socket.write("HTTP/1.1 200 OK\r\n\r\n");
-      for (const [from, to] of [[socket, upstream], [upstream, socket]]) {
-        from!.on("error", () => to!.destroy()).pipe(to!);
-      }
-    })
+Deno.test("a document that is served gzip-encoded is unpacked, and the limit holds for its content", async () => {
+  const packed = new Uint8Array(gzipSync(JSON.stringify({ text: "x".repeat(5000) })));
+  await using server = await httpsServer(() =>
+    new Response(packed, { headers: { "content-encoding": "gzip" } })
   );
-  await new Promise<void>((resolve) => proxy.listen(0, "127.0.0.1", resolve));
-  using _closing = { [Symbol.dispose]: () => void proxy.close() };
-  const HTTPS_PROXY = `http://user:word@127.0.0.1:${(proxy.address() as { port: number }).port}`;
-  for (const NO_PROXY of ["127.0.0.1", "example.com"]) {
-    assert.deepEqual(tunnels, []);
-    await using folder = await temporaryFolder(requiring());
-    const env = {
-      ...registry.environment(),
-      HTTPS_PROXY,
-      NO_PROXY,
-      https_proxy: undefined,
-      no_proxy: undefined,
-    };
-    await holdfast.run(folder, ["init"], { env });
-    assert.equal(await installedWidget(folder), "1.0.0");
-  }
-  assert.match(tunnels[0]!, new RegExp(`^CONNECT ${registry.host} [^]*Basic ${btoa("user:word")}`));
+  using http = client(server.env);
+  assert.equal((await http.getJson(server.url("/"))).json.text.length, 5000);
+  await assert.rejects(http.get(server.url("/"), { maxBytes: 1000 }), /limit of 1000 bytes/);
+});
+
+Deno.test("a redirect with large headers is followed", async () => {
+  const padding = `content-security-policy: ${"x".repeat(100_000)}`;
+  using server = await rawServer([
+    `HTTP/1.1 302 Found\r\nconnection: close\r\n${padding}\r\nlocation: /b\r\n\r\n`,
+    "HTTP/1.1 204 No Content\r\n\r\n",
+  ]);
+  using http = client({});
+  assert.equal((await http.get(server.url)).url.pathname, "/b");
+});
+
+Deno.test("a file in SSL_CERT_DIR that only looks like a certificate does no harm", async () => {
+  await using server = await httpsServer(() => new Response());
+  const pem = (text) => `-----BEGIN CERTIFICATE-----\n${text}\n-----END CERTIFICATE-----\n`;
+  await using folder = await temporaryFolder({ "a.pem": pem("AAAA"), "b.pem": pem("not Base64!") });
+  using http = client({ SSL_CERT_DIR: [folder.path, dirname(server.env.SSL_CERT_FILE)].join(delimiter) });
+  assert.equal((await http.get(server.url("/"))).status, 200);
+});
+
+Deno.test("init reaches a registry on this machine without the proxy", async () => {
+  await using registry = await providerRegistry([{ name: "acme/widget", version: "1.0.0" }]);
+  await using proxy = await startUserProxy(Number(registry.url("/").port));
+  await using folder = await temporaryFolder(requiring());
+  const proxies = { HTTPS_PROXY: proxy.url, ALL_PROXY: proxy.url, NODE_USE_ENV_PROXY: "1" };
+  const env = { ...registry.environment(), ...proxies, NO_PROXY: undefined, no_proxy: undefined };
+  await holdfast.run(folder, ["init"], { env });
+  assert.deepEqual([await installedWidget(folder), proxy.asked], ["1.0.0", []]);
 });
 
 testWithTools(
-  "a server whose own certificate is a trusted authority's is refused with the cure",
+  "a self-signed certificate that is marked as an authority's is accepted once it is trusted",
   async () => {
-    const { ca: cert, caKey: key } = await makeCertificates("nobody");
-    await using folder = await temporaryFolder({ "ca.pem": cert });
+    const { cert, key } = (await makeCertificates("nobody")).selfSigned;
+    await using folder = await temporaryFolder({ "own.pem": cert });
     await using server = Deno.serve(
       { hostname: "127.0.0.1", port: 0, onListen() {}, cert, key },
       () => new Response(),
     );
-    using http = client({ SSL_CERT_FILE: folder.join("ca.pem") });
-    await assert.rejects(
-      http.get(new URL(`https://localhost:${server.addr.port}/`)),
-      /basicConstraints=CA:FALSE/,
-    );
+    const url = new URL(`https://localhost:${server.addr.port}/`);
+    using trusting = client({ SSL_CERT_FILE: folder.join("own.pem") });
+    assert.equal((await trusting.get(url)).status, 200);
+    using other = client({});
+    await assert.rejects(other.get(url), /certificate was refused/);
   },
 );

@@ -10,7 +10,7 @@ export interface KeyPair {
 /** A new authority, with certificates for the server `localhost` and for a client named `user`. */
 export async function makeCertificates(
   user: string,
-): Promise<{ ca: string; caKey: string; server: KeyPair; client: KeyPair }> {
+): Promise<{ ca: string; selfSigned: KeyPair; server: KeyPair; client: KeyPair }> {
   await using folder = await temporaryFolder({ "empty.cnf": "" });
   const issue = async (name: string, subject: string, ...more: string[]) => {
     const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", `${name}.key`];
@@ -34,7 +34,14 @@ export async function makeCertificates(
   const signed = ["-CA", "ca", "-CAkey", "ca.key", "-addext"];
   return {
     ca: (await issue("ca", "test authority", "-addext", "basicConstraints=critical,CA:TRUE")).cert,
-    caKey: folder.read("ca.key"),
+    selfSigned: await issue(
+      "own",
+      "localhost",
+      "-addext",
+      "basicConstraints=critical,CA:TRUE",
+      "-addext",
+      "subjectAltName=DNS:localhost",
+    ),
     server: await issue("server", "localhost", ...signed, "subjectAltName=DNS:localhost"),
     client: await issue("client", user, ...signed, "extendedKeyUsage=clientAuth"),
   };

@@ -1,6 +1,6 @@
 /** What the gateway can tell of any AWS API call from its request and its answer, without a model of the service. */
 import { messageOf } from "../../diagnostics/mod.ts";
-import { isTlsRefusal } from "../../platform/mod.ts";
+import { isTlsRefusal } from "../../platform/network/faults.ts";
 import { bodyText, type HttpRequest, type HttpResponse, withBody } from "./http.ts";
 import type { PlainResponse } from "./service.ts";
 
@@ -106,7 +106,7 @@ export function ownError(call: Call, status: number, message: string): HttpRespo
 /** Whether a fault came before the request could leave this machine. */
 export function wasNeverSent(thrown: unknown): boolean {
   const fault = messageOf(thrown);
-  return /ENOTFOUND|ECONNREFUSED|EAI_AGAIN|ERR_PROXY_TUNNEL|before the (call|change) was sent/.test(fault) ||
+  return /ENOTFOUND|ECONNREFUSED|EAI_AGAIN|before the (call|change) was sent/.test(fault) ||
     isTlsRefusal({ message: fault });
 }
 

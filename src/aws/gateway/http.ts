@@ -1,6 +1,7 @@
 /** HTTP messages as the gateway passes them on. */
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
+import { hostOf } from "../../platform/network/address.ts";
 
 /** Not a `URL`, which refuses the host `123456789012.127.0.0.1` that S3 Control makes of an emulator's. */
 export interface Origin {
@@ -54,17 +55,8 @@ export function parseOrigin(protocol: Origin["protocol"], authority: string): Or
   return hostname === undefined ? undefined : { protocol, hostname, port: isDefault ? "" : port };
 }
 
-export function hostOf({ hostname, port }: Origin): string {
-  return port ? `${hostname}:${port}` : hostname;
-}
-
 export function formatOrigin(origin: Origin): string {
   return `${origin.protocol}//${hostOf(origin)}`;
-}
-
-/** The host and the port as a socket takes them. */
-export function addressOf({ protocol, hostname, port }: Origin | URL): { host: string; port: number } {
-  return { host: hostname.replace(/^\[|\]$/g, ""), port: Number(port) || (protocol === "https:" ? 443 : 80) };
 }
 
 /** Reads a body whole, unless it turns out to be longer than `maxBytes`. */

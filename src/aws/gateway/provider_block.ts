@@ -1,4 +1,5 @@
 import type { GatewayOptions } from "../../gateway/mod.ts";
+import { proxiesByRules } from "../../platform/network/proxies.ts";
 import { isMapping, objectValue, stringValue, type Value } from "../../values/mod.ts";
 import { Arguments } from "../../values/mod.ts";
 import {
@@ -12,7 +13,7 @@ import type { CredentialServices } from "../credential_sources.ts";
 import { type Profile, readProfile } from "../shared_files.ts";
 import { readAuthorities, requestHandler, type TransportSettings, transportSettings } from "../transport.ts";
 import { configuredEndpoint, type Endpoints, endpointsOf, withAliases } from "./endpoints.ts";
-import { createForwarder, type Forwarder, proxyFor } from "./forwarder.ts";
+import { createForwarder, type Forwarder } from "./forwarder.ts";
 import { Identities } from "./identities.ts";
 import { type Principal, principalOf } from "./principal.ts";
 
@@ -65,18 +66,10 @@ function credentialsOf(given: Arguments): CredentialSettings {
   });
 }
 
-/** Unlike the s3 backend, the provider lets `http_proxy` serve for HTTPS, and an empty proxy means none. */
 function transportOf(given: Arguments, profile: Profile): TransportSettings {
   const settings = transportSettings(given);
-  const httpProxy = given.literal("http_proxy") === "" ? undefined : settings.httpProxy;
-  const httpsProxy = settings.httpsProxy ?? (given.has("http_proxy") ? httpProxy : undefined);
   const { ca_bundle: bundle } = profile.values;
-  return {
-    ...settings,
-    httpProxy,
-    httpsProxy: given.literal("https_proxy") === "" ? undefined : httpsProxy,
-    caBundlePath: settings.caBundlePath ?? (bundle && given.resolve(bundle)),
-  };
+  return { ...settings, caBundlePath: settings.caBundlePath ?? (bundle && given.resolve(bundle)) };
 }
 
 async function credentialServicesOf(
@@ -117,9 +110,8 @@ export async function readProviderBlock(
   const trusted = await readAuthorities(settings, refuse);
   const identities = new Identities();
   let services: Promise<CredentialServices> | undefined;
-  const direct = METADATA_HOSTS.filter((hostname) =>
-    !proxyFor(settings, { protocol: "http:", hostname, port: "" })
-  );
+  const proxyFor = proxiesByRules(settings);
+  const direct = METADATA_HOSTS.filter((hostname) => !proxyFor({ protocol: "http:", hostname, port: "" }));
   return {
     region,
     identities,

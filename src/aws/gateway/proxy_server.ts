@@ -10,9 +10,10 @@ import type { AddressInfo, Socket } from "node:net";
 import { type Duplex, pipeline, Readable } from "node:stream";
 import { conceal } from "../../diagnostics/mod.ts";
 import { createAuthority } from "../../platform/certificates.ts";
+import { hostOf } from "../../platform/network/address.ts";
+import { applyBackpressure } from "../../platform/network/backpressure.ts";
 import {
   endToEndHeaders,
-  hostOf,
   type HttpRequest,
   type HttpResponse,
   type Origin,
@@ -97,10 +98,12 @@ export async function listen(): Promise<ProxyServer> {
     const key = `${handlers.indexOf(handler)} ${hostOf(origin)}`;
     const server = tlsServers.get(key) ??
       authority.issue(origin.hostname).then((credentials) =>
-        keepingConnections(createTlsServer(
-          { ...credentials, ...NO_TIMEOUTS },
-          (incoming, outgoing) => relay(handler, origin, incoming.url!, incoming, outgoing),
-        ))
+        keepingConnections(
+          createTlsServer(
+            { ...credentials, ...NO_TIMEOUTS },
+            (incoming, outgoing) => relay(handler, origin, incoming.url!, incoming, outgoing),
+          ).on("secureConnection", applyBackpressure),
+        )
       );
     tlsServers.set(key, server);
     return server;

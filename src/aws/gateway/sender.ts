@@ -4,9 +4,10 @@ import { Hash } from "@smithy/core/serde";
 import { SignatureV4 } from "@smithy/signature-v4";
 import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
+import { hostOf } from "../../platform/network/address.ts";
 import type { ProviderBlock } from "./provider_block.ts";
 import { type Call, errorCodeOf, pathOf, queryOf } from "./call.ts";
-import { formatOrigin, hostOf, type HttpResponse, withBody } from "./http.ts";
+import { formatOrigin, type HttpResponse, withBody } from "./http.ts";
 
 export interface Sender {
   /** Sends the call with the provider's signature. Like `compose`, it throws without a whole answer. `stop` aborts it. */
@@ -47,9 +48,7 @@ export function createSender(
     } catch (thrown) {
       const { code = "" } = thrown as { code?: string };
       const fault = messageOf(thrown).includes(code) ? messageOf(thrown) : `${messageOf(thrown)} (${code})`;
-      // The error of a refused tunnel has the URL of the user's proxy, password included.
-      const shown = fault.replace(/\/\/[^\s/]*@/g, "//");
-      throw new Error(`holdfast got no answer from ${formatOrigin(request.origin)}: ${shown}`);
+      throw new Error(`holdfast got no answer from ${formatOrigin(request.origin)}: ${fault}`);
     }
   }
 

@@ -1,6 +1,6 @@
 import { sleep } from "../../abort/mod.ts";
 import { coreLog, DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
-import type { HttpSender } from "../../platform/http.ts";
+import type { HttpSender } from "../../platform/network/http.ts";
 import { md5, sha256 } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { Timing } from "../remote/timing.ts";

@@ -2,7 +2,7 @@
 import { InvalidValueError } from "../../diagnostics/mod.ts";
 import { blockOf, NUMBER, optionalAttributes, STRING } from "../../values/mod.ts";
 import { type KeyProvider, type KeyProviderBlock, type KeySource, storedBytes } from "./key_provider.ts";
-import { connectToOpenBao, type ReplyData } from "./openbao_client.ts";
+import { openBaoCaller, type ReplyData } from "./openbao_client.ts";
 
 const KEY_LENGTHS = [16, 32, 64];
 const BASE64 = /^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
@@ -13,7 +13,7 @@ function answered(data: ReplyData, name: "plaintext" | "ciphertext"): string {
   throw new InvalidValueError(`the server's answer has no "${name}"`);
 }
 
-async function open({ settings }: KeyProviderBlock): Promise<KeySource> {
+function open({ settings }: KeyProviderBlock): KeySource {
   const { refuse } = settings;
   const name = settings.text("key_name") ?? refuse('"key_name" must not be empty.');
   const engine = (settings.text("transit_engine_path") ?? "transit").split("/").filter(Boolean);
@@ -21,7 +21,7 @@ async function open({ settings }: KeyProviderBlock): Promise<KeySource> {
   if (!KEY_LENGTHS.includes(length)) refuse('"key_length" must be 16, 32 or 64.');
   const associated = { associated_data: settings.text("associated_data") };
   if (!BASE64.test(associated.associated_data ?? "")) refuse('"associated_data" must be Base64.');
-  const call = await connectToOpenBao(settings);
+  const call = openBaoCaller(settings);
   const unwrap = async (ciphertext: string, signal: AbortSignal): Promise<Uint8Array> => {
     const data = await call([...engine, "decrypt", name], { ciphertext, ...associated }, signal);
     return Buffer.from(answered(data, "plaintext"), "base64");

@@ -1,11 +1,11 @@
 /** Calls the HTTP API of OpenBao, with the variables that its own client reads. */
 import { readdirSync, readFileSync } from "node:fs";
-import { Agent as HttpAgent } from "node:http";
-import { Agent as HttpsAgent, type AgentOptions } from "node:https";
 import { join } from "node:path";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { adjustAgent, type HttpReply, proxyOptions, sendRequest } from "../../platform/http.ts";
-import { isTlsRefusal, trustedAuthorities } from "../../platform/mod.ts";
+import { connectionPool, type TlsSettings } from "../../platform/network/connection_pool.ts";
+import { isPermanentFault } from "../../platform/network/faults.ts";
+import { type HttpReply, sendRequest } from "../../platform/network/http.ts";
+import { parseProxy, proxiesOf } from "../../platform/network/proxies.ts";
 import { parseDurationMs } from "../../retry/mod.ts";
 import { REQUEST_TIMING, retryBriefly, TransientError } from "../../storage/mod.ts";
 import type { Arguments } from "../../values/mod.ts";
@@ -42,7 +42,7 @@ function isOn(settings: Arguments, suffix: string): boolean {
   return /^(1|t|true)$/i.test(variable(settings, suffix) ?? "");
 }
 
-async function tlsOptions(settings: Arguments): Promise<AgentOptions> {
+function tlsSettings(settings: Arguments): TlsSettings {
   const read = (suffix: string, filesAt = (path: string): string[] => [path]): string | undefined => {
     const path = variable(settings, suffix);
     try {
@@ -58,13 +58,7 @@ async function tlsOptions(settings: Arguments): Promise<AgentOptions> {
   if (!cert !== !key) settings.refuse("BAO_CLIENT_CERT and BAO_CLIENT_KEY need each other.");
   const ca = read("CACERT") ?? variable(settings, "CACERT_BYTES") ?? read("CAPATH", filesIn);
   const servername = variable(settings, "TLS_SERVER_NAME");
-  return {
-    ca: ca ?? await trustedAuthorities(),
-    cert,
-    key,
-    rejectUnauthorized: !isOn(settings, "SKIP_VERIFY"),
-    ...servername && { servername },
-  };
+  return { ca, cert, key, servername, insecure: isOn(settings, "SKIP_VERIFY") };
 }
 
 /** An agent's address outranks even the block's, as it does in OpenTofu. */
@@ -99,7 +93,7 @@ function dataOf({ status, headers, body }: HttpReply, where: string): ReplyData 
     : new Error(problem);
 }
 
-export async function connectToOpenBao(settings: Arguments): Promise<OpenBaoCaller> {
+export function openBaoCaller(settings: Arguments): OpenBaoCaller {
   const [address, retries, timeoutMs] = [addressOf(settings), retriesOf(settings), timeoutMsOf(settings)];
   const token = settings.text("token", ...namesOf("TOKEN"))?.trim();
   if (/[^ -~]/.test(token ?? "")) settings.refuse("The token has a character that cannot be printed.");
@@ -111,24 +105,19 @@ export async function connectToOpenBao(settings: Arguments): Promise<OpenBaoCall
     ...namespace && { "x-vault-namespace": namespace },
   };
   const proxy = variable(settings, "PROXY_ADDR") ?? variable(settings, "HTTP_PROXY");
-  const proxies = proxyOptions(proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : settings.env);
-  const tls = await tlsOptions(settings);
+  const proxyFor = proxy
+    ? () => parseProxy(proxy, "BAO_PROXY_ADDR or BAO_HTTP_PROXY")
+    : proxiesOf(settings.env);
+  const tls = tlsSettings(settings);
 
   const send = async (url: URL, body: Uint8Array, signal: AbortSignal): Promise<HttpReply> => {
-    const agent = adjustAgent(
-      url.protocol === "https:" ? new HttpsAgent({ ...proxies, ...tls }) : new HttpAgent(proxies),
-    );
-    const close = (): void => agent.destroy();
-    signal.addEventListener("abort", close);
+    using pool = connectionPool(proxyFor, tls);
     try {
       const request = { method: "PUT", url, headers: { ...headers, "content-length": body.length }, body };
-      return await sendRequest(request, agent, timeoutMs);
+      return await sendRequest(request, pool, timeoutMs, signal);
     } catch (thrown) {
       const problem = `${url.origin} cannot be reached: ${messageOf(thrown)}`;
-      throw new (isTlsRefusal(thrown as Error) ? Error : TransientError)(problem);
-    } finally {
-      signal.removeEventListener("abort", close);
-      close();
+      throw new (isPermanentFault(thrown) ? Error : TransientError)(problem);
     }
   };
 

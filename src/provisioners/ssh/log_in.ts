@@ -1,12 +1,13 @@
 /** Makes one SSH connection over a socket that is already open. */
 import type { Duplex } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
+import { formatAddress } from "../../platform/network/address.ts";
 import { agentIdentities, type AgentSettings } from "./agent.ts";
 import { type AuthHandler, authHandler } from "./authentication.ts";
 import { readCertificate } from "./certificate.ts";
 import { hostKeyAlgorithms, hostKeyProblem } from "./host_key.ts";
 import { allowHostCertificates, type Client, createClient, publicKeyExchange } from "./library.ts";
-import { formatAddress, type Hop } from "./settings.ts";
+import type { Hop } from "./settings.ts";
 
 /** A server that is silent for two minutes counts as gone. */
 const KEEPALIVE = { keepaliveInterval: 10_000, keepaliveCountMax: 12 } as const;

@@ -1,16 +1,11 @@
 /** A connection to the target, through its proxy and bastion, that runs commands. */
 import { sleep } from "../../abort/mod.ts";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { dial } from "./dial.ts";
+import { formatAddress } from "../../platform/network/address.ts";
+import { dial } from "../../platform/network/dial.ts";
 import type { Channel, Client } from "./library.ts";
 import { logIn } from "./log_in.ts";
-import {
-  connectingLines,
-  type ConnectionSettings,
-  formatAddress,
-  type Hop,
-  type TargetPlatform,
-} from "./settings.ts";
+import { connectingLines, type ConnectionSettings, type Hop, type TargetPlatform } from "./settings.ts";
 
 export interface RemoteProcess {
   readonly channel: Channel;

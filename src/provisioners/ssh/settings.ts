@@ -1,15 +1,12 @@
 /** Reads a `connection` block. */
 import { IS_WINDOWS } from "../../platform/mod.ts";
+import type { Address } from "../../platform/network/address.ts";
+import { PROXY_PORTS, type ProxySettings } from "../../platform/network/proxies.ts";
 import { parseDurationMs } from "../../retry/mod.ts";
 import type { Arguments } from "../../values/mod.ts";
 import type { AgentSettings } from "./agent.ts";
 import { identitiesOfKey, type Identity } from "./identity.ts";
 import { blobsIn } from "./keys.ts";
-
-export interface Address {
-  readonly host: string;
-  readonly port: number;
-}
 
 /** One server to log in to: the target, or its bastion. */
 export interface Hop extends Address {
@@ -19,12 +16,6 @@ export interface Hop extends Address {
   readonly identities: readonly Identity[];
   /** Empty if any host key will do. */
   readonly hostKeys: readonly Buffer[];
-}
-
-export interface ProxySettings extends Address {
-  readonly scheme: keyof typeof PROXY_PORTS;
-  readonly user?: string;
-  readonly password?: string;
 }
 
 export type TargetPlatform = "unix" | "windows";
@@ -43,16 +34,11 @@ export interface ConnectionSettings {
 const DEFAULT_TIMEOUT_MS = 300_000;
 /** The longest delay that a timer takes, about 24 days. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-const PROXY_PORTS = { http: 80, https: 443, socks5: 1080 } as const;
 const WINDOWS_AGENT = "\\\\.\\pipe\\openssh-ssh-agent";
 const SCRIPT_PATHS: Readonly<Record<TargetPlatform, string>> = {
   unix: "/tmp/terraform_%RAND%.sh",
   windows: "C:/windows/temp/terraform_%RAND%.cmd",
 };
-
-export function formatAddress({ host, port }: Address): string {
-  return `${host.includes(":") ? `[${host}]` : host}:${port}`;
-}
 
 function address(given: Arguments, prefix: string, defaultPort: number): Address {
   const host = given.text(`${prefix}host`)?.trim().replace(/^\[(.*)\]$/, "$1") ||

@@ -10,7 +10,7 @@ import {
   StorageSharedKeyCredential,
   type WebResource,
 } from "@azure/storage-blob";
-import type { HttpSender } from "../../platform/http.ts";
+import type { HttpSender } from "../../platform/network/http.ts";
 import type { StorageAccount } from "./account.ts";
 
 /** The library asks for the newest version, which reaches some regions and clouds months after others. */

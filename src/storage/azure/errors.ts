@@ -1,6 +1,6 @@
 import { AzureError, isTransientStatus } from "../../azure/mod.ts";
 import { messageOf } from "../../diagnostics/mod.ts";
-import { isTlsRefusal } from "../../platform/mod.ts";
+import { isPermanentFault } from "../../platform/network/faults.ts";
 import { RefusedRequest, TransientError } from "../errors.ts";
 
 /** What the library's errors may carry. */
@@ -49,7 +49,7 @@ export function classify(doing: string, thrown: SdkError, hasBlobSas: boolean): 
   const problem = [doing, status && `${status} ${code}`.trim(), message].filter(Boolean).join(": ");
   const transient = status === undefined
     // A log-in that has worked once may work again, whatever its message says about certificates.
-    ? thrown instanceof AzureError || !isTlsRefusal(thrown)
+    ? thrown instanceof AzureError || !isPermanentFault(thrown)
     // An error with a status below 300 means that the body could not be parsed.
     : status < 300 || isTransientStatus(status) || BUSY.test(code);
   const retryAfter = thrown.response?.headers.get("retry-after");

@@ -1,7 +1,7 @@
 /** The calls of Cloud Storage's JSON API. Each sends one request, so that its caller decides about retries. */
 import { sleep } from "../../abort/mod.ts";
 import { type GoogleConnection, GoogleError, jsonOf, jsonRequest } from "../../google/mod.ts";
-import type { HttpRequest } from "../../platform/http.ts";
+import type { HttpRequest } from "../../platform/network/http.ts";
 import { md5, sha256 } from "../../platform/mod.ts";
 import { TransientError } from "../errors.ts";
 import type { PutOptions } from "../object_store.ts";

@@ -1,20 +1,30 @@
 /** The connection to an API server: it logs in, and does so again when the credentials expire. */
-import type { Agent, OutgoingHttpHeaders } from "node:http";
+import type { OutgoingHttpHeaders } from "node:http";
 import { fail, messageOf } from "../../diagnostics/mod.ts";
-import { adjustAgent, type HttpReply, type HttpRequest, sendRequest } from "../../platform/http.ts";
-import { type Environment, isTlsRefusal } from "../../platform/mod.ts";
+import type { Environment } from "../../platform/mod.ts";
+import { type ConnectionPool, connectionPool } from "../../platform/network/connection_pool.ts";
+import { isPermanentFault } from "../../platform/network/faults.ts";
+import { type HttpReply, type HttpRequest, sendRequest } from "../../platform/network/http.ts";
+import { parseProxy, proxiesOf } from "../../platform/network/proxies.ts";
 import type { Refuse } from "../../values/mod.ts";
 import { TransientError } from "../errors.ts";
 import type { RequestTiming } from "../retry.ts";
-import { agentFor, type AgentSettings } from "./agent.ts";
 import { type Credentials, refuseLogIn } from "./credentials.ts";
 import { type ExecPlugin, runExecPlugin } from "./exec_plugin.ts";
 import type { AuthProvider } from "./kubeconfig.ts";
 import { oidcLogIn } from "./oidc.ts";
 
-/** What a kubeconfig says about one cluster and one user. */
-export interface ClusterSettings extends AgentSettings {
+/** What a kubeconfig says about one cluster and one user. Certificates and keys are PEM. */
+export interface ClusterSettings {
   readonly server?: string;
+  readonly ca?: string;
+  readonly insecure?: boolean;
+  /** The name to expect in the server's certificate, if it is not the server's host. */
+  readonly serverName?: string;
+  /** Used whatever `NO_PROXY` says, and for this machine too. */
+  readonly proxy?: string;
+  readonly cert?: string;
+  readonly key?: string;
   readonly token?: string;
   readonly tokenFile?: string;
   readonly username?: string;
@@ -96,18 +106,17 @@ function renewableLogIn(settings: ClusterSettings, context: ClusterContext): Log
 
 /** One set of credentials, with the connections that use its certificate. */
 interface Session {
-  readonly agent: Agent;
+  readonly pool: ConnectionPool;
   readonly headers: OutgoingHttpHeaders;
   expiresMs: number;
 }
 
 async function openSession(
-  server: URL,
   settings: ClusterSettings,
   logIn: LogIn | undefined,
   env: Environment,
 ): Promise<Session> {
-  const { username, password = "", impersonation } = settings;
+  const { username, password = "", impersonation, ca, insecure, serverName: servername, proxy } = settings;
   const { token, cert, key, expiresMs } = { ...settings, expiresMs: Infinity, ...await logIn?.() };
   const authorization = token
     ? `Bearer ${token.trim()}`
@@ -115,9 +124,9 @@ async function openSession(
   if (/[^ -~]/.test(authorization ?? "")) {
     refuseLogIn("The token holds a line break or a sign that is not ASCII.");
   }
-  const agent = await agentFor(server, { ...settings, cert, key }, env);
+  const proxyFor = proxy ? () => parseProxy(proxy, '"proxy_url"') : proxiesOf(env);
   const headers = { "user-agent": "holdfast", ...impersonation, ...authorization && { authorization } };
-  return { agent: adjustAgent(agent), headers, expiresMs };
+  return { pool: connectionPool(proxyFor, { ca, insecure, servername, cert, key }), headers, expiresMs };
 }
 
 /** Logs in, but sends no request yet. */
@@ -129,24 +138,24 @@ export async function connectToCluster(
   const server = serverOf(settings, refuse);
   requireUsable(settings, refuse);
   const logIn = renewableLogIn(settings, context);
-  let session = await openSession(server, settings, logIn, context.env);
+  let session = await openSession(settings, logIn, context.env);
   let renewing: Promise<Session> | undefined;
 
   /** A log-in that has worked once may work again, so its failure must not end an apply at once. */
   function renew(): Promise<Session> {
-    return renewing ??= openSession(server, settings, logIn, context.env).then(
+    return renewing ??= openSession(settings, logIn, context.env).then(
       (renewed) => session = renewed,
       (thrown) => Promise.reject(new TransientError(messageOf(thrown), { cause: thrown })),
     ).finally(() => renewing = undefined);
   }
 
-  async function sendIn({ agent, headers }: Session, request: HttpRequest): Promise<HttpReply> {
+  async function sendIn({ pool, headers }: Session, request: HttpRequest): Promise<HttpReply> {
     try {
       const outgoing = { ...request, headers: { ...headers, ...request.headers } };
-      return await sendRequest(outgoing, agent, context.timing.requestTimeoutMs);
+      return await sendRequest(outgoing, pool, context.timing.requestTimeoutMs);
     } catch (thrown) {
       const problem = `${server.origin}: ${messageOf(thrown)}`;
-      if (thrown instanceof Error && isTlsRefusal(thrown)) {
+      if (isPermanentFault(thrown)) {
         fail("Cannot connect to the Kubernetes cluster", `${problem}.`);
       }
       throw new TransientError(problem, { cause: thrown });

@@ -1,7 +1,7 @@
 /** Logs in with a kubeconfig's `auth-provider: oidc`: an ID token, which a refresh token renews. */
 import { resolve } from "node:path";
 import { decodeText, messageOf } from "../../diagnostics/mod.ts";
-import { type HttpRequest, type HttpSender, httpSender } from "../../platform/http.ts";
+import { type HttpRequest, type HttpSender, httpSender } from "../../platform/network/http.ts";
 import { ifPossible } from "../../platform/mod.ts";
 import type { ClusterContext } from "./cluster.ts";
 import { type Credentials, refuseLogIn } from "./credentials.ts";

@@ -1,7 +1,7 @@
 import type { ReservedSql, Sql } from "postgres";
 import { DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
-import { isTlsRefusal } from "../../platform/mod.ts";
-import { sendingLimitMs, waitForDistantHosts } from "../../platform/slow_links.ts";
+import { isTlsRefusal } from "../../platform/network/faults.ts";
+import { sendingLimitMs, waitForDistantHosts } from "../../platform/network/slow_links.ts";
 import { TransientError } from "../errors.ts";
 import type { RequestTiming } from "../retry.ts";
 import type { PgServer } from "./server.ts";

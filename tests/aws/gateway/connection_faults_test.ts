@@ -11,7 +11,7 @@ import { messageOf } from "../../../src/diagnostics/mod.ts";
 import { makeCertificates } from "../../support/certificates.ts";
 import { freePort } from "../../support/free_port.ts";
 import { testWithTools } from "../../support/mod.ts";
-import { startUserProxy } from "./user_proxy.ts";
+import { startUserProxy } from "../../support/user_proxy.ts";
 
 const FAULTS = {
   silence: (socket) => socket.resume(),

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { createForwarder } from "../../../src/aws/gateway/forwarder.ts";
 import { makeCertificates } from "../../support/certificates.ts";
 import { testOnLinux } from "../../support/mod.ts";
-import { startUserProxy } from "./user_proxy.ts";
+import { startUserProxy } from "../../support/user_proxy.ts";
 
 const [SOL_SOCKET, SO_KEEPALIVE] = [1, 9];
 

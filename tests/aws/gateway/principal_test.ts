@@ -102,7 +102,7 @@ Deno.test("where it cannot send as the provider would, the gateway is off and on
       [blockOf({ profile: "absent" }), /Unknown AWS profile/],
       [blockOf({ access_key: "half" }), /need each other/],
       [blockOf({ custom_ca_bundle: "token" }), /no PEM certificate/],
-      [blockOf({ https_proxy: "socks5://127.0.0.1" }), /https_proxy/],
+      [blockOf({ https_proxy: "ftp://127.0.0.1" }), /https_proxy/],
       [objectValue([...plain].filter(([name]) => name !== "no_proxy")), /too old/],
     ]
   ) {

@@ -6,7 +6,7 @@ import { createAuthority } from "../../../src/platform/certificates.ts";
 import { holdfast, temporaryFolder, testWithTools } from "../../support/mod.ts";
 import { checkSignature } from "../signature_check.ts";
 import { refusal, roleArn, secretOf, startAws } from "./gateway_scene.ts";
-import { startUserProxy } from "./user_proxy.ts";
+import { startUserProxy } from "../../support/user_proxy.ts";
 
 const config = (proxy: string) => `
 provider "aws" {

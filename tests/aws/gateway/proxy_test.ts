@@ -5,12 +5,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { proxyFor } from "../../../src/aws/gateway/forwarder.ts";
-import { parseOrigin } from "../../../src/aws/gateway/http.ts";
 import { createAuthority } from "../../../src/platform/certificates.ts";
 import { temporaryFolder, waitFor } from "../../support/mod.ts";
 import { CHANGE, connectThrough, keys, openGateway, requestThrough, startAws, to } from "./gateway_scene.ts";
-import { startUserProxy } from "./user_proxy.ts";
+import { startUserProxy } from "../../support/user_proxy.ts";
 
 const EC2 = "ec2.us-east-1.amazonaws.com";
 
@@ -142,31 +140,6 @@ Deno.test("the proxy of the block or the environment carries plain calls, except
       assert.equal((await call(CHANGE)).status, 200);
     }
     assert.deepEqual(proxy.asked.splice(0), ["POST http://ec2.invalid/"]);
-  }
-});
-
-Deno.test("no_proxy follows the rules of Go", () => {
-  for (
-    const [noProxy, host, isDirect] of [
-      ["", "a.example", false],
-      ["*", "a.example", true],
-      ["other, Example ", "a.example", true],
-      ["a.example", "a.example", true],
-      ["a.example", "ba.example", false],
-      [".a.example", "a.example", false],
-      ["*.a.example", "b.a.example", true],
-      ["a.example:443", "a.example", true],
-      ["a.example:8443", "a.example", false],
-      ["10.0.0.0/8", "10.1.2.3", true],
-      ["10.0.0.0/8", "11.1.2.3", false],
-      ["10.0.0.0/", "11.1.2.3", false],
-      ["fd00::/8", "[fd00::1]", true],
-      ["[fd00::1]:443", "[fd00::1]", true],
-      ["", "localhost", true],
-    ]
-  ) {
-    const proxy = proxyFor({ httpsProxy: "http://proxy.invalid", noProxy }, parseOrigin("https:", host));
-    assert.equal(proxy === undefined, isDirect, `${host} with no_proxy=${noProxy}`);
   }
 });
 

@@ -182,20 +182,20 @@ for (const [scheme, greet] of [["http", greetHttp], ["socks5", greetSocks]] as c
 
 kubeTest("HTTPS_PROXY is used, unless a range in NO_PROXY covers the server", async (scene) => {
   using tunnel = await startTunnel(scene, greetHttp);
-  // Unlike 127.0.0.1, this loopback address is not exempt from proxies.
   const direct = createServer((client) => client.destroy());
-  await once(direct.listen(0, "127.0.0.2"), "listening");
+  await once(direct.listen(0, "127.0.0.1"), "listening");
   using _ = { [Symbol.dispose]: () => void direct.close() };
   const given = {
     ...scene.place,
-    host: `127.0.0.2:${direct.address().port}`,
+    // This address leads to loopback, but is not exempt from proxies.
+    host: `0.0.0.0:${direct.address().port}`,
     insecure: true,
     token: "token-of-ci",
   };
   const user = (NO_PROXY) => userOf(scene.openWith(given, { HTTPS_PROXY: tunnel.address, NO_PROXY }));
-  assert.equal(await user("127.1.0.0/16,a/b,::1/128"), "ci");
-  assert.match(await user("example.test, 127.0.0.0/24"), /cannot be reached/);
-  assert.deepEqual(tunnel.hosts, ["127.0.0.2"]);
+  assert.equal(await user("0.1.0.0/16,a/b,::1/128"), "ci");
+  assert.match(await user("example.test, 0.0.0.0/24"), /cannot be reached/);
+  assert.deepEqual(tunnel.hosts, ["0.0.0.0"]);
 });
 
 kubeTest(

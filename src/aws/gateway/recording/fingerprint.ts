@@ -2,7 +2,8 @@
 import { unescape } from "node:querystring";
 import { sha256 } from "../../../platform/mod.ts";
 import { type Call, isForm, pathOf, queryOf } from "../call.ts";
-import { bodyText, hostOf, type Origin } from "../http.ts";
+import { hostOf } from "../../../platform/network/address.ts";
+import { bodyText, type Origin } from "../http.ts";
 import { GENERATED } from "./generated_names.ts";
 import type { CallRecord, Parameter } from "./log.ts";
 

@@ -1,7 +1,4 @@
-/**
- * How much time a slow network gets, so that a timeout ends only what would never finish. This file is not in
- * `mod.ts`, so that a run that needs no network does not load `node:net`.
- */
+/** How much time a slow network gets, so that a timeout ends only what would never finish. */
 import { getDefaultAutoSelectFamilyAttemptTimeout, setDefaultAutoSelectFamilyAttemptTimeout } from "node:net";
 
 /** An upload is written in pieces of this size, since only a write that ends shows progress. */
