@@ -24,6 +24,14 @@ const NOT_COMPRESSED = 0;
 const WINDOW_BYTES = 64 << 20;
 /** The default of 10 MB for all streams together would refuse calls while large ones are queued. */
 const SESSION_MEMORY_MB = 4095;
+/** Names and values in one flat list, which `node:http2` handles faster than an object. */
+const FIXED_HEADERS: readonly string[] = Object.entries({
+  ":method": "POST",
+  ":scheme": "http",
+  ":authority": "localhost",
+  "content-type": "application/grpc",
+  te: "trailers",
+}).flat();
 
 /**
  * `node:http2` writes each frame by itself, and each write wakes the plugin. This sends the frames of one tick in
@@ -54,17 +62,13 @@ export function openChannel(socket: Socket): GrpcChannel {
   });
   let reason = "the connection was closed";
   const note = (error: Error): void => void (reason = error.message);
+  const lost = (): GrpcResponse => ({ kind: "lost", reason });
   session.on("error", note);
   session.once("connect", () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
 
   function send(path: string, request: Uint8Array): ClientHttp2Stream | undefined {
     if (session.closed || session.destroyed) return undefined;
-    const stream = session.request({
-      ":method": "POST",
-      ":path": path,
-      "content-type": "application/grpc",
-      te: "trailers",
-    });
+    const stream = session.request([":path", path, ...FIXED_HEADERS]);
     const framed = Buffer.allocUnsafe(PREFIX_BYTES + request.length);
     framed.writeUInt8(NOT_COMPRESSED);
     framed.writeUInt32BE(request.length, 1);
@@ -75,23 +79,10 @@ export function openChannel(socket: Socket): GrpcChannel {
   }
 
   return {
-    call: (path, request) =>
-      new Promise((resolve) => {
-        const stream = send(path, request);
-        if (!stream) return resolve({ kind: "lost", reason });
-        const chunks: Uint8Array[] = [];
-        let statusHeaders: IncomingHttpHeaders = {};
-        // An error that comes before any message has its status in the headers.
-        stream.on("response", (headers) => statusHeaders = headers);
-        stream.on("trailers", (trailers) => statusHeaders = trailers);
-        stream.on("data", (chunk: Uint8Array) => chunks.push(chunk));
-        stream.on("close", () => {
-          // A closed stream lives until the next full garbage collection, and so would everything that its
-          // listeners hold.
-          stream.removeAllListeners().on("error", note);
-          resolve(responseOf(statusHeaders, concat(chunks)) ?? { kind: "lost", reason });
-        });
-      }),
+    call(path, request) {
+      const stream = send(path, request);
+      return stream ? receive(stream, lost) : Promise.resolve(lost());
+    },
     subscribe(path, onMessage) {
       let pending: Uint8Array = new Uint8Array();
       send(path, pending)?.on("data", (chunk: Uint8Array) => {
@@ -109,6 +100,31 @@ export function openChannel(socket: Socket): GrpcChannel {
   };
 }
 
+/** The response that comes on `stream`. `lost` gives the one for a stream that ends without a gRPC status. */
+function receive(stream: ClientHttp2Stream, lost: () => GrpcResponse): Promise<GrpcResponse> {
+  // A closed stream lives until the next full garbage collection, so its listeners let go of the response.
+  let pending: PromiseWithResolvers<GrpcResponse> | undefined = Promise.withResolvers();
+  const chunks: Uint8Array[] = [];
+  let statusHeaders: IncomingHttpHeaders = {};
+  function settle(response: GrpcResponse | undefined): void {
+    if (!response) return;
+    pending?.resolve(response);
+    pending = undefined;
+    chunks.length = 0;
+  }
+  // An error that comes before any message has its status in the headers.
+  stream.on("response", (headers) => statusHeaders = headers);
+  stream.on("data", (chunk: Uint8Array) => chunks.push(chunk));
+  // The response is usually whole by now, and the stream takes several more ticks to close.
+  stream.on("trailers", (trailers) => {
+    statusHeaders = trailers;
+    settle(responseOf(statusHeaders, concat(chunks)));
+  });
+  stream.on("close", () => pending && settle(responseOf(statusHeaders, concat(chunks)) ?? lost()));
+  return pending.promise;
+}
+
+/** Undefined while the status, or the message that a success needs, is missing. */
 function responseOf(statusHeaders: IncomingHttpHeaders, body: Uint8Array): GrpcResponse | undefined {
   const status = statusHeaders["grpc-status"];
   if (status === undefined) return undefined;
