@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { createPrivateKey } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { createServer } from "node:net";
 import { holdfast, terraform, tofu } from "../../support/mod.ts";
+import { startUserProxy } from "../../support/user_proxy.ts";
 import { checkout } from "../peer_conformance.ts";
 import { failureOf } from "../settings.ts";
 import { base64, kubeconfig, type KubeScene, kubeTest, userOf, withKubeconfig } from "./scene.ts";
@@ -134,40 +135,14 @@ kubeTest(
   },
 );
 
-/** A proxy that leads to the API server, whatever is asked for. `greet` reads a request and returns its host. */
-async function startTunnel({ server }: KubeScene, greet: (client) => Promise<string>) {
-  const [hosts, sockets] = [[], []];
-  const proxy = createServer(async (client) => {
-    const upstream = connect(Number(new URL(server.url).port), "127.0.0.1");
-    sockets.push(client.on("error", () => {}), upstream.on("error", () => {}));
-    hosts.push(await greet(client));
-    client.pipe(upstream).pipe(client);
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  const close = () => (proxy.close(), sockets.forEach((socket) => socket.destroy()));
-  return { address: `127.0.0.1:${proxy.address().port}`, hosts, [Symbol.dispose]: close };
-}
+const portOf = ({ server }: KubeScene) => Number(new URL(server.url).port);
 
-async function greetHttp(client) {
-  const [request] = await once(client, "data");
-  client.write("HTTP/1.1 200 OK\r\n\r\n");
-  return /^CONNECT ([^:]+)/.exec(request)[1];
-}
-
-async function greetSocks(client) {
-  await once(client, "data");
-  client.write(new Uint8Array([5, 0]));
-  const [request] = await once(client, "data");
-  client.write(new Uint8Array([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
-  return request.subarray(5, -2).toString();
-}
-
-for (const [scheme, greet] of [["http", greetHttp], ["socks5", greetSocks]] as const) {
+for (const scheme of ["http", "socks5"] as const) {
   kubeTest(
     `a proxy for ${scheme} carries the client certificate, and the server's is checked`,
     async (scene) => {
-      using tunnel = await startTunnel(scene, greet);
-      const [proxy, { cert, key }] = [`${scheme}://${tunnel.address}`, scene.server.client];
+      await using tunnel = await startUserProxy(portOf(scene), undefined, scheme);
+      const [proxy, { cert, key }] = [tunnel.url, scene.server.client];
       const user = { "client-certificate-data": base64(cert), "client-key-data": base64(key) };
       const server = scene.server.url.replace("127.0.0.1", "localhost");
       const named = { server, "tls-server-name": "api.cluster.test" };
@@ -175,13 +150,13 @@ for (const [scheme, greet] of [["http", greetHttp], ["socks5", greetSocks]] as c
       assert.equal(await userOf(withKubeconfig(scene, user, named, { proxy_url: proxy })), "ci");
       const misnamed = { server, "tls-server-name": "other.test", "proxy-url": proxy };
       assert.match(await userOf(withKubeconfig(scene, user, misnamed)), /Cannot connect/);
-      assert.deepEqual(tunnel.hosts, ["localhost", "localhost", "localhost"]);
+      assert.deepEqual(tunnel.asked, Array(3).fill(`CONNECT localhost:${portOf(scene)}`));
     },
   );
 }
 
 kubeTest("HTTPS_PROXY is used, unless a range in NO_PROXY covers the server", async (scene) => {
-  using tunnel = await startTunnel(scene, greetHttp);
+  await using tunnel = await startUserProxy(portOf(scene));
   const direct = createServer((client) => client.destroy());
   await once(direct.listen(0, "127.0.0.1"), "listening");
   using _ = { [Symbol.dispose]: () => void direct.close() };
@@ -192,10 +167,11 @@ kubeTest("HTTPS_PROXY is used, unless a range in NO_PROXY covers the server", as
     insecure: true,
     token: "token-of-ci",
   };
-  const user = (NO_PROXY) => userOf(scene.openWith(given, { HTTPS_PROXY: tunnel.address, NO_PROXY }));
+  const HTTPS_PROXY = new URL(tunnel.url).host;
+  const user = (NO_PROXY) => userOf(scene.openWith(given, { HTTPS_PROXY, NO_PROXY }));
   assert.equal(await user("0.1.0.0/16,a/b,::1/128"), "ci");
   assert.match(await user("example.test, 0.0.0.0/24"), /cannot be reached/);
-  assert.deepEqual(tunnel.hosts, ["0.0.0.0"]);
+  assert.deepEqual(tunnel.asked, [`CONNECT ${given.host}`]);
 });
 
 kubeTest(
