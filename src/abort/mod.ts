@@ -1,3 +1,3 @@
 export { type Abort, createAbort } from "./machine.ts";
-export { listenForSignals } from "./signals.ts";
+export { ignoreStraySignals, listenForSignals } from "./signals.ts";
 export { sleep } from "./sleep.ts";

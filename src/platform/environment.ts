@@ -9,11 +9,30 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export type ChildEnvironment = Readonly<Record<string, string>>;
 
 /**
+ * Variables that users set for their own programs, and that Deno would apply to holdfast: to load
+ * other code, print passwords, send telemetry or write files. Deno reads these before holdfast starts, so a
+ * launcher renames each to `HOLDFAST_NAME`. `bin/holdfast` repeats the list.
+ */
+export const HIDDEN_BY_LAUNCHER: readonly string[] = [
+  "NODE_OPTIONS",
+  "NODE_DEBUG",
+  "NODE_CHANNEL_FD",
+  "OTEL_DENO",
+  "DENO_AUDIT_PERMISSIONS",
+  "DENO_COVERAGE_DIR",
+  "DENO_LOG",
+  "SSLKEYLOGFILE",
+];
+
+/** The user's values of the variables that Deno must not see. */
+const hidden: Record<string, string> = {};
+
+/**
  * The variables of this process, with `overrides` on top. On Windows names that differ only in case are one
  * variable, which any spelling reads. Each keeps its own spelling, since the case of `TF_VAR_name` counts.
  */
 export function processEnvironment(overrides: ChildEnvironment = {}): Record<string, string> {
-  const variables = { ...Deno.env.toObject(), ...overrides };
+  const variables = { ...hidden, ...Deno.env.toObject(), ...overrides };
   if (!IS_WINDOWS) return variables;
   const entries = [...Object.entries(variables), ...Object.entries(overrides)];
   const byUpperCase = new Map(entries.map((entry) => [entry[0].toUpperCase(), entry]));
@@ -22,16 +41,23 @@ export function processEnvironment(overrides: ChildEnvironment = {}): Record<str
   });
 }
 
+/** Moves the variable `setAs` out of Deno's sight, and keeps its value under `name`. */
+function hide(name: string, setAs: string): void {
+  const value = ifPossible(() => Deno.env.get(setAs));
+  if (value === undefined) return;
+  hidden[name] = value;
+  Deno.env.delete(setAs);
+}
+
 /**
- * Undoes what starting holdfast did to the user's environment, so that child processes get it as they would from
- * Terraform.
+ * Undoes what starting holdfast did to the user's environment, so that `processEnvironment` and child processes
+ * have it as they would with Terraform. Deno itself no longer sees the variables that are meant for other programs.
  */
 export function restoreEnvironment(): void {
   const { env } = Deno;
-  // The launcher hides NODE_OPTIONS from Deno.
-  const nodeOptions = ifPossible(() => env.get("HOLDFAST_NODE_OPTIONS"));
-  if (nodeOptions !== undefined) env.set("NODE_OPTIONS", nodeOptions);
-  env.delete("HOLDFAST_NODE_OPTIONS");
+  for (const name of HIDDEN_BY_LAUNCHER) hide(name, `HOLDFAST_${name}`);
+  // Deno would move the first listener to this address, even the gateway's or that of a server without a token.
+  hide("DENO_SERVE_ADDRESS", "DENO_SERVE_ADDRESS");
 
   // On a machine without Node.js, Deno puts a folder first on PATH in which `node` is a link to Deno.
   if (!env.has("DENO_NODE_SHIM_ACTIVE")) return;

@@ -1,6 +1,13 @@
 /** What holdfast takes from the environment and the names of files, and what it passes on to child processes. */
 import assert from "node:assert/strict";
-import { holdfast, temporaryFolder, testOnLinux, testOnPosix, testWithTools } from "../support/mod.ts";
+import {
+  holdfast,
+  startProcess,
+  temporaryFolder,
+  testOnLinux,
+  testOnPosix,
+  testWithTools,
+} from "../support/mod.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { shell } from "../support/shell.ts";
 
@@ -61,18 +68,41 @@ testOnLinux("a name that is not UTF-8 is refused where it counts, and passed ove
   assert.match((await shell(folder, "hf plan", 1)).stderr, /The name of caf\ufffd\.tf is not UTF-8/);
 });
 
-testWithTools("NODE_TLS_REJECT_UNAUTHORIZED does not turn off the check of a certificate", async () => {
-  const { ca, server: pair } = await makeCertificates("nobody");
-  let requests = 0;
-  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...pair }, () => {
-    requests++;
-    return new Response("", { status: 403 });
-  });
-  await using folder = await temporaryFolder({ "ca.pem": ca });
-  const list = ["token", "list", `-server=https://localhost:${server.addr.port}`];
-  const env = { HOLDFAST_SERVER_TOKEN: "secret", NODE_TLS_REJECT_UNAUTHORIZED: "0" };
-  assert.match((await holdfast.run(folder, list, { env, code: 1 })).stderr, /certificate|issuer/i);
-  assert.equal(requests, 0);
-  await holdfast.run(folder, list, { env: { ...env, SSL_CERT_FILE: folder.join("ca.pem") }, code: 1 });
-  assert.equal(requests, 1);
-});
+testWithTools(
+  "NODE_TLS_REJECT_UNAUTHORIZED does not turn off the check of a certificate",
+  async () => {
+    const { ca, server: pair } = await makeCertificates("nobody");
+    let requests = 0;
+    await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...pair }, () => {
+      requests++;
+      return new Response("", { status: 403 });
+    });
+    await using folder = await temporaryFolder({ "ca.pem": ca });
+    const list = ["token", "list", `-server=https://localhost:${server.addr.port}`];
+    const env = { HOLDFAST_SERVER_TOKEN: "secret", NODE_TLS_REJECT_UNAUTHORIZED: "0" };
+    assert.match((await holdfast.run(folder, list, { env, code: 1 })).stderr, /certificate|issuer/i);
+    assert.equal(requests, 0);
+    await holdfast.run(folder, list, { env: { ...env, SSL_CERT_FILE: folder.join("ca.pem") }, code: 1 });
+    assert.equal(requests, 1);
+  },
+);
+
+testOnPosix(
+  "a variable that is hidden from Deno reaches provisioners and other child processes",
+  async () => {
+    const env = { DENO_SERVE_ADDRESS: "tcp:127.0.0.1:9" };
+    const script = 'echo "$DENO_SERVE_ADDRESS"';
+    const platform = import.meta.resolve("../../src/platform/mod.ts");
+    await using folder = await temporaryFolder({
+      ...provisioned(`${script} >seen`),
+      "program.ts": `
+      import { childOutput, restoreEnvironment, shellCommand } from "${platform}";
+      restoreEnvironment();
+      console.log((await childOutput(shellCommand(${JSON.stringify(script)}))).stdout.trim());`,
+    });
+    await holdfast.run(folder, APPLY, { env });
+    const helper = await startProcess([Deno.execPath(), "run", "-A", "program.ts"], folder.path, { env })
+      .finished;
+    assert.deepEqual([folder.read("seen"), helper.output], Array(2).fill("tcp:127.0.0.1:9\n"));
+  },
+);

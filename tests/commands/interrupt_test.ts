@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { holdfast, SAFE_ENV, temporaryFolder, testWithTools, waitFor } from "../support/mod.ts";
+import { ifPossible } from "../../src/platform/mod.ts";
+import { holdfast, SAFE_ENV, temporaryFolder, testOnLinux, testWithTools, waitFor } from "../support/mod.ts";
 
 const LOCK_INFO = ".terraform.tfstate.lock.info";
 const APPLY = ["apply", "-auto-approve"];
@@ -108,4 +109,37 @@ Deno.test("a reader who stops reading holds up neither the apply nor a second in
   child.kill("SIGINT");
   assert.deepEqual([(await child.status).code, folder.exists(LOCK_INFO)], [1, false]);
   await Promise.all([child.stdin.close(), child.stdout.cancel()]);
+});
+
+/** The local addresses of the TCP sockets on which a process listens. */
+function listenersOf(pid) {
+  const open = [...Deno.readDirSync(`/proc/${pid}/fd`)]
+    .map(({ name }) => ifPossible(() => Deno.readLinkSync(`/proc/${pid}/fd/${name}`)));
+  return Deno.readTextFileSync(`/proc/${pid}/net/tcp`).split("\n").map((line) => line.trim().split(/\s+/))
+    .filter((fields) => fields[3] === "0A" && open.includes(`socket:[${fields[9]}]`))
+    .map((fields) => fields[1]);
+}
+
+testOnLinux("other signals neither end an apply nor open a debugger, and a child can get them", async () => {
+  // Deno begins to listen for SIGUSR1 after half a second.
+  const script =
+    "sleep 1; echo ready; until [ -e go ]; do sleep 0.05; done; sh -c 'kill -USR1 $$'; echo $? >status";
+  await using folder = await temporaryFolder({
+    "main.tf": `resource "terraform_data" "a" {
+      provisioner "local-exec" { command = "${script}" }
+    }`,
+  });
+  await using running = holdfast.start(folder, APPLY);
+  await running.waitForOutput("(local-exec): ready");
+  for (const name of ["USR1", "USR2", "ALRM", "VTALRM", "IO", "XCPU", "XFSZ", "PWR"]) {
+    running.signal(`SIG${name}`);
+  }
+  await sleep(500);
+  assert.deepEqual(listenersOf(running.pid), []);
+  Deno.writeTextFileSync(folder.join("go"), "");
+  assert.deepEqual([(await running.finished).code, stored(folder), folder.read("status")], [
+    0,
+    ["a"],
+    "138\n",
+  ]);
 });

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { RUNTIME_FLAGS } from "../../scripts/release/bundle.ts";
+import { HIDDEN_BY_LAUNCHER } from "../../src/platform/mod.ts";
 import { freePort } from "../support/free_port.ts";
 import { commandLine, PROJECT_DIR, startProcess, temporaryFolder } from "../support/mod.ts";
 
@@ -79,6 +80,45 @@ Deno.test("the launcher passes the user's environment on, and runs nothing that 
   // The proxy keeps Deno's update check on this machine, should the launcher ever fail to turn it off.
   const unset = { DENO_NO_UPDATE_CHECK: undefined, HTTPS_PROXY: "http://127.0.0.1:9" };
   assert.equal((await seenWith(unset)).DENO_NO_UPDATE_CHECK, "1");
+});
+
+Deno.test("settings for Deno and Node.js reach a provisioner, and holdfast itself obeys none", async () => {
+  const paths = [];
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+    paths.push(new URL(request.url).pathname);
+    return new Response(null, { status: request.method === "GET" ? 404 : 200 });
+  });
+  const url = `http://127.0.0.1:${server.addr.port}`;
+  await using folder = await temporaryFolder({
+    "main.tf": `terraform {
+      backend "http" { address = "${url}/state" }
+    }
+    resource "terraform_data" "a" {
+      provisioner "local-exec" { command = "env -0 >seen" }
+    }`,
+  });
+  const settings = {
+    NODE_OPTIONS: "--require absent/agent",
+    NODE_DEBUG: "http",
+    NODE_CHANNEL_FD: "3",
+    OTEL_DENO: "true",
+    DENO_AUDIT_PERMISSIONS: "audit",
+    DENO_COVERAGE_DIR: "coverage",
+    DENO_LOG: "debug",
+    SSLKEYLOGFILE: "keys",
+  };
+  assert.deepEqual(Object.keys(settings), HIDDEN_BY_LAUNCHER);
+  const env = { ...settings, OTEL_EXPORTER_OTLP_ENDPOINT: `${url}/telemetry` };
+  const installed = commandLine("task", [join(INSTALLS, "task", "bin", "holdfast")]);
+  await installed.run(folder, ["init"], { env });
+  const { stderr } = await installed.run(folder, APPLY, { env });
+  assert.doesNotMatch(stderr, /HTTP \d+:|DEBUG/);
+  assert.deepEqual(paths.filter((path) => path.startsWith("/telemetry")), []);
+  assert.deepEqual(["audit", "coverage", "keys"].filter((name) => folder.exists(name)), []);
+  const seen = folder.read("seen").split("\0");
+  for (const [name, value] of Object.entries(settings)) {
+    assert.deepEqual(seen.filter((entry) => entry.includes(`${name}=`)), [`${name}=${value}`]);
+  }
 });
 
 Deno.test("a link named after Terraform or OpenTofu stands in for that tool", async () => {

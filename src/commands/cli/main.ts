@@ -1,4 +1,4 @@
-import { type Abort, createAbort, listenForSignals } from "../../abort/mod.ts";
+import { type Abort, createAbort, ignoreStraySignals, listenForSignals } from "../../abort/mod.ts";
 import { diagnosticsOf, error, messageOf } from "../../diagnostics/mod.ts";
 import { checkpointDenoCache, processEnvironment, restoreEnvironment } from "../../platform/mod.ts";
 import { createTerminal, type Terminal } from "../../ui/mod.ts";
@@ -28,6 +28,7 @@ function announceAborts(abort: Abort, terminal: Terminal, isRunning: () => boole
 
 /** Runs one command line, and returns the exit status once all output has been written. It never throws. */
 export async function main(argv: readonly string[]): Promise<number> {
+  ignoreStraySignals();
   restoreEnvironment();
   const env = processEnvironment();
   const abort = createAbort();

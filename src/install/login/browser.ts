@@ -3,6 +3,7 @@ import {
   type Environment,
   ifPossible,
   IS_WINDOWS,
+  processEnvironment,
   windowsProgram,
 } from "../../platform/mod.ts";
 
@@ -19,6 +20,7 @@ export function openBrowser(page: URL, env: Environment): void {
   const { program, args = [] } = opener(env);
   const options: Deno.CommandOptions = {
     args: [...args, page.href],
+    env: processEnvironment(),
     stdin: "null",
     stdout: "null",
     stderr: "null",

@@ -7,7 +7,7 @@
 //
 // No child outlives a killed holdfast. On POSIX its watchdog sees to that, and on Windows Deno's job object.
 import { ifPossible, within } from "../best_effort.ts";
-import type { ChildEnvironment } from "../environment.ts";
+import { type ChildEnvironment, processEnvironment } from "../environment.ts";
 import { IS_WINDOWS } from "../os.ts";
 import { type CommandLine, windowsProgram } from "./command_line.ts";
 import { spawnWithOwnConsole } from "./own_console.ts";
@@ -92,7 +92,7 @@ export function startChild(options: ChildOptions): Child {
     windowsRawArguments: options.windowsRawArguments ?? false,
     cwd: options.cwd,
     clearEnv: options.env !== undefined && dropsVariables(options.env),
-    env: { ...options.env, ...watchdog?.marker },
+    env: { ...options.env ?? processEnvironment(), ...watchdog?.marker },
     stdin: interactive ? "inherit" : options.input ? "piped" : "null",
     stdout: "piped",
     stderr: interactive ? "inherit" : "piped",
