@@ -9,9 +9,9 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export type ChildEnvironment = Readonly<Record<string, string>>;
 
 /**
- * Variables that users set for their own programs, and that Deno would apply to holdfast: to load
- * other code, print passwords, send telemetry or write files. Deno reads these before holdfast starts, so a
- * launcher renames each to `HOLDFAST_NAME`. `bin/holdfast` repeats the list.
+ * Variables that users set for their own programs, and that Deno would apply to holdfast: to load other code,
+ * print passwords, send telemetry or write files. Deno reads these only while it starts, so a launcher renames each
+ * to `HOLDFAST_NAME` for that time. `bin/holdfast` repeats the list.
  */
 export const HIDDEN_BY_LAUNCHER: readonly string[] = [
   "NODE_OPTIONS",
@@ -24,15 +24,26 @@ export const HIDDEN_BY_LAUNCHER: readonly string[] = [
   "SSLKEYLOGFILE",
 ];
 
-/** The user's values of the variables that Deno must not see. */
-const hidden: Record<string, string> = {};
+/** More such variables, which are read later, and so stay out of this process's environment for good. */
+const WITHHELD_NAMES: readonly string[] = [
+  // Deno would move the first listener to this address, even the gateway's or that of a server without a token.
+  "DENO_SERVE_ADDRESS",
+  // These turn on the logs of libraries. Google's has access tokens in it.
+  "GOOGLE_SDK_NODE_LOGGING",
+  "AZURE_LOG_LEVEL",
+  "TYPESPEC_RUNTIME_LOG_LEVEL",
+  "DEBUG",
+];
+
+/** The user's values of `WITHHELD_NAMES`, for child processes. */
+const withheld: Record<string, string> = {};
 
 /**
  * The variables of this process, with `overrides` on top. On Windows names that differ only in case are one
  * variable, which any spelling reads. Each keeps its own spelling, since the case of `TF_VAR_name` counts.
  */
 export function processEnvironment(overrides: ChildEnvironment = {}): Record<string, string> {
-  const variables = { ...hidden, ...Deno.env.toObject(), ...overrides };
+  const variables = { ...withheld, ...Deno.env.toObject(), ...overrides };
   if (!IS_WINDOWS) return variables;
   const entries = [...Object.entries(variables), ...Object.entries(overrides)];
   const byUpperCase = new Map(entries.map((entry) => [entry[0].toUpperCase(), entry]));
@@ -41,23 +52,27 @@ export function processEnvironment(overrides: ChildEnvironment = {}): Record<str
   });
 }
 
-/** Moves the variable `setAs` out of Deno's sight, and keeps its value under `name`. */
-function hide(name: string, setAs: string): void {
-  const value = ifPossible(() => Deno.env.get(setAs));
-  if (value === undefined) return;
-  hidden[name] = value;
-  Deno.env.delete(setAs);
+/** Removes a variable from this process's environment, and returns its value. */
+function takeVariable(name: string): string | undefined {
+  const value = ifPossible(() => Deno.env.get(name));
+  if (value !== undefined) Deno.env.delete(name);
+  return value;
 }
 
 /**
- * Undoes what starting holdfast did to the user's environment, so that `processEnvironment` and child processes
- * have it as they would with Terraform. Deno itself no longer sees the variables that are meant for other programs.
+ * Undoes what starting holdfast did to the user's environment, so that child processes get it as they would from
+ * Terraform. It also withholds from Deno and from libraries the variables that are not meant for them.
  */
 export function restoreEnvironment(): void {
   const { env } = Deno;
-  for (const name of HIDDEN_BY_LAUNCHER) hide(name, `HOLDFAST_${name}`);
-  // Deno would move the first listener to this address, even the gateway's or that of a server without a token.
-  hide("DENO_SERVE_ADDRESS", "DENO_SERVE_ADDRESS");
+  for (const name of HIDDEN_BY_LAUNCHER) {
+    const value = takeVariable(`HOLDFAST_${name}`);
+    if (value !== undefined) env.set(name, value);
+  }
+  for (const name of WITHHELD_NAMES) {
+    const value = takeVariable(name);
+    if (value !== undefined) withheld[name] = value;
+  }
 
   // On a machine without Node.js, Deno puts a folder first on PATH in which `node` is a link to Deno.
   if (!env.has("DENO_NODE_SHIM_ACTIVE")) return;

@@ -3,12 +3,9 @@ import { windowsLauncher } from "../../scripts/release/windows_launcher.ts";
 import { commandLine, temporaryFolder } from "../support/mod.ts";
 
 const PROGRAM = `
-import { processEnvironment, restoreEnvironment } from "${new URL(
-  "../../src/platform/mod.ts",
-  import.meta.url,
-)}";
+import { restoreEnvironment } from "${new URL("../../src/platform/mod.ts", import.meta.url)}";
 restoreEnvironment();
-console.log(JSON.stringify([Deno.args, processEnvironment().NODE_OPTIONS ?? null, Deno.env.get("PATH")]));
+console.log(JSON.stringify([Deno.args, Deno.env.get("NODE_OPTIONS") ?? null, Deno.env.get("PATH")]));
 Deno.exit(2);`;
 
 Deno.test("the batch file passes on arguments, NODE_OPTIONS, PATH and the exit status", async () => {

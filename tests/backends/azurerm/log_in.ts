@@ -165,7 +165,8 @@ testWithTools(
     const env = { ...scene.env, IDENTITY_ENDPOINT: `${scene.url}/identity`, IDENTITY_HEADER: "proof" };
     const backend = { azurerm: { ...scene.settings, ...settings } };
     scene.folder.write({ "main.tf.json": JSON.stringify({ terraform: { backend } }) });
-    await holdfast.run(scene.folder, ["init"], { env });
+    const logs = { AZURE_LOG_LEVEL: "verbose", TYPESPEC_RUNTIME_LOG_LEVEL: "verbose", DEBUG: "*" };
+    assert.equal((await holdfast.run(scene.folder, ["init"], { env: { ...env, ...logs } })).stderr, "");
     assert.equal(scene.last("client_id=assigned").headers.get("x-identity-header"), "proof");
     assert.match(scene.last("").line, /^GET team\./);
     assert.equal(scene.bearerOf(""), tokenFor(STORAGE, "identity"));

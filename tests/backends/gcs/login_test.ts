@@ -144,6 +144,14 @@ for (const [name, way] of Object.entries(WAYS)) {
   });
 }
 
+testWithTools("gcs: the variables that turn on the library's log print no token", async () => {
+  await using google = await startFakeGoogle();
+  const env = { GOOGLE_CREDENTIALS: key("robot"), GOOGLE_SDK_NODE_LOGGING: "*", DEBUG: "*" };
+  assert.deepEqual(await callers(google, holdfast, { env }), [
+    "robot@example.test at storage.googleapis.com",
+  ]);
+});
+
 testWithTools("gcs: an external account presents its certificate, through the proxy", async () => {
   await using google = await startFakeGoogle();
   const { ca, client } = await makeCertificates("workload");
