@@ -169,10 +169,12 @@ export function leaseConformance(name: string, create: () => Promise<LeasedSubje
     await using old = await backend.open(openRequest());
     await old.startJournal(bytesOf("one\n"));
     cut();
-    const tries = await Promise.allSettled(
-      Array.from({ length: 5 }, () => subject.backend().open(openRequest())),
-    );
-    const winners = tries.filter((tried) => tried.status === "fulfilled");
+    const contend = async () =>
+      (await Promise.allSettled(Array.from({ length: 5 }, () => subject.backend().open(openRequest()))))
+        .filter((tried) => tried.status === "fulfilled");
+    let winners = await contend();
+    // A renewal that was on its way at the cut shows all five a live holder, and they rightly give up.
+    if (winners.length === 0) winners = await contend();
     {
       await using successor = winners[0]!.value;
       for (const { value } of winners.slice(1)) await value[Symbol.asyncDispose]();

@@ -9,6 +9,7 @@ import {
   SAFE_ENV,
   startProcess,
   temporaryFolder,
+  testOnLinux,
   testWithTools,
   waitFor,
 } from "../support/mod.ts";
@@ -245,6 +246,17 @@ testWithTools("a program that is no usable plugin is refused with what it printe
   }
   await assert.rejects(realFactory("time", { executable: folder.join("absent") }).start(), /holdfast init/);
   await waitFor(() => descendantsOf(Deno.pid).length === 0);
+});
+
+testOnLinux("a start that fails for want of descriptors says how to raise their limit", async () => {
+  await using folder = await temporaryFolder();
+  await using run = host(
+    folder,
+    `const factory = realFactory("time");
+    new Deno.Command("prlimit", { args: ["--nofile=4", "--pid", String(Deno.pid)] }).outputSync();
+    await factory.start().catch((thrown) => console.log(thrown.message));`,
+  );
+  assert.match((await run.finished).output, /too many open files.*ulimit -n/i);
 });
 
 testWithTools("a cached schema is used until the executable or the cache changes", async () => {
