@@ -68,24 +68,30 @@ testOnLinux("a name that is not UTF-8 is refused where it counts, and passed ove
   assert.match((await shell(folder, "hf plan", 1)).stderr, /The name of caf\ufffd\.tf is not UTF-8/);
 });
 
-testWithTools(
-  "NODE_TLS_REJECT_UNAUTHORIZED does not turn off the check of a certificate",
-  async () => {
-    const { ca, server: pair } = await makeCertificates("nobody");
-    let requests = 0;
-    await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...pair }, () => {
-      requests++;
-      return new Response("", { status: 403 });
-    });
-    await using folder = await temporaryFolder({ "ca.pem": ca });
-    const list = ["token", "list", `-server=https://localhost:${server.addr.port}`];
-    const env = { HOLDFAST_SERVER_TOKEN: "secret", NODE_TLS_REJECT_UNAUTHORIZED: "0" };
-    assert.match((await holdfast.run(folder, list, { env, code: 1 })).stderr, /certificate|issuer/i);
-    assert.equal(requests, 0);
-    await holdfast.run(folder, list, { env: { ...env, SSL_CERT_FILE: folder.join("ca.pem") }, code: 1 });
-    assert.equal(requests, 1);
-  },
-);
+testWithTools("NODE_TLS_REJECT_UNAUTHORIZED does not turn off the check of a certificate", async () => {
+  const { ca, server: pair } = await makeCertificates("nobody");
+  let requests = 0;
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...pair }, () => {
+    requests++;
+    return new Response("", { status: 403 });
+  });
+  await using folder = await temporaryFolder({ "ca.pem": ca });
+  const list = ["token", "list", `-server=https://localhost:${server.addr.port}`];
+  const env = { HOLDFAST_SERVER_TOKEN: "secret", NODE_TLS_REJECT_UNAUTHORIZED: "0" };
+  assert.match((await holdfast.run(folder, list, { env, code: 1 })).stderr, /certificate|issuer/i);
+  assert.equal(requests, 0);
+  await holdfast.run(folder, list, { env: { ...env, SSL_CERT_FILE: folder.join("ca.pem") }, code: 1 });
+  assert.equal(requests, 1);
+});
+
+Deno.test("DENO_SERVE_ADDRESS does not move the server from where it was told to listen", async () => {
+  await using folder = await temporaryFolder();
+  using taken = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  const env = { DENO_SERVE_ADDRESS: `tcp:127.0.0.1:${taken.addr.port}` };
+  await using running = holdfast.start(folder, ["serve", "-listen=127.0.0.1:0"], { env });
+  await running.waitForOutput(/Serving .*\n/);
+  assert.notEqual(/:(\d+)\n/.exec(running.output())![1], String(taken.addr.port));
+});
 
 testOnPosix(
   "a variable that is hidden from Deno reaches provisioners and other child processes",
