@@ -91,3 +91,19 @@ Deno.test("collection functions refuse what the peers refuse", () => {
     map("a", 1)
   `);
 });
+
+Deno.test("repeated searches of one long list give the answers of a first search", () => {
+  const repeated = (items, search, wanted) =>
+    `[for list in [concat(range(20), ${items})] : [for wanted in ${wanted} : ${search}]][0]`;
+  const found = (items, wanted) => `tolist(${repeated(items, "contains(list, wanted)", wanted)})`;
+  const positions = (items, wanted) => `tolist(${repeated(items, "try(index(list, wanted), -1)", wanted)})`;
+  const mixed = '["b", "a", "b", null, ["c"]]';
+  assertResults(`
+    ${found(mixed, '["z", "a", "c", "3", 3, null]')} => [false,true,false,false,true,true] : list(bool)
+    ${found(mixed, '["z", "a", sensitive("a"), U]')} => [false,true,S!true,?] : list(bool)
+    ${found('["a", sensitive("b")]', '["z", "a", "z"]')} => [S!false,S!true,S!false] : list(bool)
+    ${found('[U, "a"]', '["z", "a", "z"]')} => [?,true,?] : list(bool)
+    ${positions(mixed, '["b", "a", "b", "3", 3]')} => [20,21,20,-1,3] : list(number)
+    ${positions('["a", U, "b"]', '["a", "a", "b"]')} => [20,20,?] : list(number)
+  `);
+});

@@ -54,11 +54,43 @@ export const anytrue: ValueFunction = {
   call: ([list]) => anyOf(itemsOf(list)),
 };
 
+/** A list shorter than this is searched about as fast without a table. */
+const MIN_TABULATED_ITEMS = 16;
+/** A table costs more than one search, so a list gets it at its second. */
+const searchedLists = new WeakSet<readonly Value[]>();
+const positionTables = new WeakMap<readonly Value[], ReadonlyMap<string, number>>();
+
+function tabulate(items: readonly Value[]): ReadonlyMap<string, number> {
+  const positions = new Map<string, number>();
+  items.forEach((item, position) => {
+    if (item.kind === "string" && !positions.has(item.value)) positions.set(item.value, position);
+  });
+  return positions;
+}
+
+/**
+ * The first position of a string in a long, known list, or -1. A loop that searches one list for each of its
+ * elements would otherwise take quadratic time. Undefined if the caller has to compare the items itself.
+ */
+function tabulatedPosition(list: Value, wanted: Value): number | undefined {
+  const items = itemsOf(list);
+  if (wanted.kind !== "string" || items.length < MIN_TABULATED_ITEMS || !isWhollyKnown(list)) {
+    return undefined;
+  }
+  if (!searchedLists.has(items)) {
+    searchedLists.add(items);
+    return undefined;
+  }
+  return positionTables.getOrInsertComputed(items, tabulate).get(wanted.value) ?? -1;
+}
+
 export const contains: ValueFunction = {
   parameters: [{ name: "list", type: DYNAMIC }, { name: "value", type: DYNAMIC, allowNull: true }],
   returns: () => BOOL,
   call(args) {
     requireKind(args, 0, "list", "set", "tuple");
+    const position = tabulatedPosition(args[0]!, args[1]!);
+    if (position !== undefined) return boolValue(position >= 0);
     let undecided = false;
     for (const item of itemsOf(args[0])) {
       const verdict = equals(args[1]!, item);
@@ -74,6 +106,8 @@ export const index: ValueFunction = {
   returns: () => NUMBER,
   call(args) {
     requireKind(args, 0, "list", "tuple");
+    const position = tabulatedPosition(args[0]!, args[1]!) ?? -1;
+    if (position >= 0) return numberValue(numFromInt64(position));
     for (const [i, item] of itemsOf(args[0]).entries()) {
       const verdict = equals(item, args[1]!);
       if (verdict.kind !== "bool") return unknownNotNull(NUMBER);
