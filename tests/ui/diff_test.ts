@@ -167,6 +167,16 @@ Deno.test("nested blocks follow the attributes, and the cause of a replacement i
   ]);
 });
 
+Deno.test("an empty block takes two lines if it could hold other blocks, as in Terraform", () => {
+  const plain = { nesting: "list", block: schema([]) };
+  const block = schema([], { allow: { nesting: "list", block: schema([], { header: plain }) }, none: plain });
+  assert.deepEqual(diff(undefined, { allow: [{ header: [] }], none: [{}] }, { block }), [
+    "  + allow {",
+    "    }",
+    "  + none {}",
+  ]);
+});
+
 Deno.test("attributes with a nested schema leave out what is not set", () => {
   const block = schema({ spec: { nested: { nesting: "list", block: schema(["a", "b"]) } } });
   assert.deepEqual(diff(undefined, { spec: [{ a: 1, b: null }] }, { block }), [

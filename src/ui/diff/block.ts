@@ -17,14 +17,19 @@ const CONCEALED = [
   "# so its contents will not be displayed.",
 ];
 
+function isCollection(nested: NestedBlockSchema | undefined): boolean {
+  return nested !== undefined && nested.nesting !== "single" && nested.nesting !== "group";
+}
+
 function occurrences(
   name: string,
   pair: Pair<Shown>,
-  { nesting }: NestedBlockSchema,
+  nested: NestedBlockSchema,
   context: DiffContext,
 ): Occurrence[] {
   const header = labelOf(name);
-  if (nesting === "single" || nesting === "group") return [{ ...pair, header, context }];
+  if (!isCollection(nested)) return [{ ...pair, header, context }];
+  const { nesting } = nested;
   const forced = replacementNote(context, nesting === "set") !== "";
   // The marks of the whole collection hide each of its blocks, whichever side has them.
   const either = (pair.before?.marks ?? 0) | (pair.after?.marks ?? 0);
@@ -74,5 +79,10 @@ export function blockText(pair: Pair<Shown>, block: BlockSchema, context: DiffCo
     }
   }
   if (hidden > 0) rows.push("", ...hiddenRows(context, hidden, "block"));
-  return enclose(context, "{", replacementNote(context, false), rows, "}");
+  const note = replacementNote(context, false);
+  // Terraform spreads an empty block over two lines if it could hold a collection of blocks.
+  if (rows.length === 0 && keys.some((name) => isCollection(block.blocks.get(name)))) {
+    return `{${note}\n${row(context, "keep", "}")}`;
+  }
+  return enclose(context, "{", note, rows, "}");
 }
