@@ -194,7 +194,8 @@ testWithTools("a create whose answer was lost is named, looked up, and left to -
   assert.equal(byAddress["aws_vpc.net"].identifiers["tags.Name"], "one");
   assert.ok(Date.now() - Date.parse(byAddress["aws_vpc.net"].started_at) < 600_000);
 
-  const { stderr } = await scene.run([...APPLY, "-in-doubt=stop"], { code: 1 });
+  const { stdout, stderr } = await scene.run([...APPLY, "-in-doubt=stop"], { code: 1 });
+  assert.deepEqual(stdout.match(/^aws_iam_user\.ada: .*/gm), ["aws_iam_user.ada: Refreshing state..."]);
   assert.match(stderr, /to = aws_iam_user\.ada\s+id = "ada"/);
   assert.deepEqual(scene.changes(), []);
   const { output } = await scene.run([...APPLY, "-in-doubt=adopt"]);

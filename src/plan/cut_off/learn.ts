@@ -22,11 +22,14 @@ import {
   isRecorded,
   newDeposedKey,
   NO_METADATA,
+  type Progress,
   type ProviderNode,
   type RecordedCreate,
+  reported,
   type ResourceHandle,
   resourceNode,
   startWalk,
+  stepOf,
   storedHandle,
   storedProviderNode,
   type Walk,
@@ -168,6 +171,14 @@ async function learnOne(
   if (whole) report(store(whole, false));
 }
 
+/** Drops the progress and the warnings of the replays, reads and guesses by which a create is learnt. */
+function quietly(walk: Walk): Walk {
+  const onProgress = (progress: Progress): void => {
+    if (progress.kind === "retrying") walk.engine.onProgress(progress);
+  };
+  return { ...walk, engine: { ...walk.engine, onProgress } };
+}
+
 /** Whether a provider could tell something about this operation. */
 export function isLearnable({ action, provider, identifiers, request, log }: Operation): boolean {
   return action === "create" && provider !== undefined &&
@@ -226,11 +237,21 @@ export async function learnCreates(
     (walk.errors.size > 0 ? [] : creates).map(({ operation, node }) =>
       attempt(walk, async () => {
         const handle = await storedHandle(walk, operation, node, operation.provider!.key);
-        await withPermit(
-          walk,
-          () => learnOne(walk, handle, operation, options, (each) => learnt.set(operation.id, each)),
-          { step: { address: operation.address, provider: node.address, action: "refresh" } },
-        );
+        // A provider may wait a minute before it reads a new object, so all of this is shown as one step.
+        const learn = (): Promise<object> =>
+          reported(walk, stepOf(handle, "refresh"), async () => {
+            await learnOne(
+              quietly(walk),
+              handle,
+              operation,
+              options,
+              (each) => learnt.set(operation.id, each),
+            );
+            return {};
+          });
+        await withPermit(walk, learn, {
+          step: { address: operation.address, provider: node.address, action: "refresh" },
+        });
       })
     ),
   );

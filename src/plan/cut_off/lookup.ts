@@ -55,14 +55,13 @@ export async function lookUp(
   handle: ResourceHandle,
   identifiers: Identifiers,
 ): Promise<LookedUp | undefined> {
-  // Most tries are guesses, whose progress and errors would only mislead.
-  const quiet: Walk = { ...walk, engine: { ...walk.engine, onProgress(): void {} } };
   for (const key of keysToTry(handle, identifiers)) {
     if (walk.engine.abort.graceful.aborted) break;
     const by = "id" in key ? key : {
       identity: objectValue(Object.entries(key.identity).map(([name, text]) => [name, stringValue(text)])),
     };
-    const found = await importObject(quiet, { ...handle, inRetry: true }, { address: handle.address, by })
+    // Most tries are guesses, whose errors would only mislead.
+    const found = await importObject(walk, { ...handle, inRetry: true }, { address: handle.address, by })
       .catch(() => undefined);
     if (found && isMatch(found.object.value, identifiers, key)) return { key, object: found.object };
   }
