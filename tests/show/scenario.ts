@@ -89,6 +89,7 @@ output "secret" {
 }
 output "nothing" { value = null }
 output "typed_nothing" { value = tostring(null) }
+output "becomes_nothing" { value = var.size == 1 ? null : var.size }
 resource "terraform_data" "only_counts" { count = length(time_static.counted) }
 resource "time_static" "counted" { count = 1 }
 `;

@@ -101,12 +101,12 @@ function plannedResource(change: ResourceChange, schemas: Schemas): JsonObject {
   });
 }
 
-function plannedOutput({ before, after }: OutputChange): Json {
+function plannedOutput({ action, before, after }: OutputChange): Json {
   const sensitive = ((before.marks | after.marks) & SENSITIVE) !== 0;
   if (!isWhollyKnown(after)) return { sensitive };
   return {
     sensitive,
-    type: typeToJson(after.kind === "null" ? DYNAMIC : after.type),
+    type: typeToJson(after.kind === "null" && action === "no-op" ? DYNAMIC : after.type),
     value: valueToJson(after),
   };
 }
