@@ -1,15 +1,16 @@
 /** Hands each call and hint of one provider block to the service that merges the calls of its API and region. */
 import { Readable } from "node:stream";
+import { createSharedReads } from "../../coalesce/mod.ts";
 import { messageOf } from "../../diagnostics/mod.ts";
 import type { Attributes, ChangeHint, ObjectHint, Route } from "../../gateway/mod.ts";
 import { type Api, APIS } from "./apis.ts";
 import type { ProviderBlock } from "./provider_block.ts";
-import { type Call, isThrottled, parseCall, pathOf, queryOf } from "./call.ts";
+import { type Call, isThrottled, parseCall, pathOf, queryOf, type Signature } from "./call.ts";
 import { formatOrigin, type HttpResponse, withBody } from "./http.ts";
 import type { Pacer } from "./pacer.ts";
 import { groupByName } from "./route53/resource_types.ts";
 import type { Sender } from "./sender.ts";
-import type { PlainRequest, PlainResponse, Service } from "./service.ts";
+import { type PlainRequest, type PlainResponse, type Service, withoutDate } from "./service.ts";
 
 export interface RunStatus {
   /** Whether the run has changed anything yet. From then on, no cached answer is used. */
@@ -79,6 +80,10 @@ async function plainResponse(response: HttpResponse, encoding: BufferEncoding): 
   return { status: response.status, headers: plainHeaders(response), body: body.toString(encoding) };
 }
 
+function wireResponse({ status, headers, body }: PlainResponse, encoding: BufferEncoding): HttpResponse {
+  return withBody({ status, headers, body: Buffer.of() }, Buffer.from(body, encoding));
+}
+
 export function createBatcher(
   block: Pick<ProviderBlock, "region" | "identities" | "principal">,
   sender: Sender,
@@ -94,6 +99,26 @@ export function createBatcher(
   function disable(reason?: string): void {
     if (enabled && reason !== undefined) onDisabled(reason);
     enabled = false;
+  }
+
+  const identityReads = createSharedReads<PlainResponse>({
+    signal: graceful,
+    hasChanged: () => runStatus.changed,
+    sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
+    onShared: () => runStatus.savedCalls++,
+  });
+
+  /**
+   * Many modules read `aws_caller_identity`, once for each instance. The first call answers the others of its key
+   * and endpoint. It keeps the provider's signature, so holdfast needs no credentials for it.
+   */
+  async function sharedIdentity(call: Call, { accessKeyId, region }: Signature): Promise<HttpResponse> {
+    const key = `${accessKeyId} ${region} ${formatOrigin(call.origin)}${call.target}`;
+    const load = async (): Promise<PlainResponse> => {
+      const response = await plainResponse(await sender.pass(call), "utf8");
+      return response.status === 200 ? withoutDate(response) : response;
+    };
+    return wireResponse(await identityReads.read(key, load), "utf8");
   }
 
   async function sendUpstream(
@@ -150,6 +175,10 @@ export function createBatcher(
     disable,
     async answer(call: Call): Promise<HttpResponse | undefined> {
       const { signature } = call;
+      const asksIdentity = signature?.service === "sts" && call.action === "GetCallerIdentity";
+      if (enabled && asksIdentity && !runStatus.changed) {
+        return await sharedIdentity(call, signature);
+      }
       const api = APIS.find(({ name }) => name === signature?.service);
       const start = api ? pathOf(call).search(api.path) : -1;
       if (!enabled || !signature || !api || start < 0 || call.body instanceof Readable) return undefined;
@@ -168,8 +197,7 @@ export function createBatcher(
         body: call.body.toString(encodingOf(call)),
       };
       originals.set(request, call);
-      const { status, headers, body } = await regional.service.answer(request);
-      return withBody({ status, headers, body: Buffer.of() }, Buffer.from(body, encodingOf(call)));
+      return wireResponse(await regional.service.answer(request), encodingOf(call));
     },
     hints: {
       batchesReads: (type: string): boolean => enabled && APIS.some(({ types }) => types.reads.has(type)),

@@ -44,6 +44,7 @@ async function makeObjects(url: string, n: number) {
   return {
     ...{ VpcId, SubnetId, GroupId, RouteTableId, AllocationId, VolumeId, InstanceId },
     SecurityGroupRuleId: await make("AuthorizeSecurityGroupIngress", rule, "securityGroupRuleId"),
+    NetworkAclId: await make("CreateNetworkAcl", `VpcId=${VpcId}`, "networkAclId"),
     NetworkInterfaceId: await make("CreateNetworkInterface", `SubnetId=${SubnetId}`, "networkInterfaceId"),
     NatGatewayId: await make("CreateNatGateway", `SubnetId=${SubnetId}`, "natGatewayId"),
     InternetGatewayId: await make("CreateInternetGateway", "", "internetGatewayId"),

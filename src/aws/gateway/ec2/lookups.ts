@@ -101,7 +101,11 @@ export const LOOKUPS: readonly DescribeLookup[] = [
     filter: "group-id",
     itemPath: "securityGroupInfo/item",
     idPath: "groupId",
-    refreshes: { aws_security_group: ownId, aws_security_group_rule: attribute("security_group_id") },
+    refreshes: {
+      aws_security_group: ownId,
+      aws_default_security_group: ownId,
+      aws_security_group_rule: attribute("security_group_id"),
+    },
   },
   {
     action: "DescribeSecurityGroups",
@@ -132,7 +136,11 @@ export const LOOKUPS: readonly DescribeLookup[] = [
     filter: "route-table-id",
     itemPath: "routeTableSet/item",
     idPath: "routeTableId",
-    refreshes: { aws_route_table: ownId, aws_route: attribute("route_table_id") },
+    refreshes: {
+      aws_route_table: ownId,
+      aws_default_route_table: ownId,
+      aws_route: attribute("route_table_id"),
+    },
   },
   {
     action: "DescribeRouteTables",
@@ -148,6 +156,14 @@ export const LOOKUPS: readonly DescribeLookup[] = [
     itemPath: "routeTableSet/item",
     idPath: "vpcId",
     refreshes: { aws_vpc: ownId },
+  },
+  {
+    // By id, since moto lacks the filter.
+    action: "DescribeNetworkAcls",
+    parameter: "NetworkAclId",
+    itemPath: "networkAclSet/item",
+    idPath: "networkAclId",
+    refreshes: { aws_network_acl: ownId, aws_default_network_acl: ownId },
   },
   {
     action: "DescribeNetworkAcls",
