@@ -1,6 +1,5 @@
 /** Hands each call and hint of one provider block to the service that merges the calls of its API and region. */
 import { Readable } from "node:stream";
-import { createSharedReads } from "../../coalesce/mod.ts";
 import { messageOf } from "../../diagnostics/mod.ts";
 import type { Attributes, ChangeHint, ObjectHint, Route } from "../../gateway/mod.ts";
 import { type Api, APIS } from "./apis.ts";
@@ -10,7 +9,7 @@ import { formatOrigin, type HttpResponse, withBody } from "./http.ts";
 import type { Pacer } from "./pacer.ts";
 import { groupByName } from "./route53/resource_types.ts";
 import type { Sender } from "./sender.ts";
-import { type PlainRequest, type PlainResponse, type Service, withoutDate } from "./service.ts";
+import { type PlainRequest, type PlainResponse, type Service, sharedReads, withoutDate } from "./service.ts";
 
 export interface RunStatus {
   /** Whether the run has changed anything yet. From then on, no cached answer is used. */
@@ -101,12 +100,8 @@ export function createBatcher(
     enabled = false;
   }
 
-  const identityReads = createSharedReads<PlainResponse>({
-    signal: graceful,
-    hasChanged: () => runStatus.changed,
-    sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
-    onShared: () => runStatus.savedCalls++,
-  });
+  const countSaved = (calls: number): void => void (runStatus.savedCalls += calls);
+  const identityReads = sharedReads({ graceful, countSaved }, () => runStatus.changed);
 
   /**
    * Many modules read `aws_caller_identity`, once for each instance. The first call answers the others of its key
@@ -154,7 +149,7 @@ export function createBatcher(
         upstream: { send: (request) => sendUpstream(key, regional, request) },
         freshness: { hasChanged: () => runStatus.changed },
         graceful,
-        countSaved: (calls) => runStatus.savedCalls += calls,
+        countSaved,
       }),
     };
     services.set(key, regional);

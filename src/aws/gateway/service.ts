@@ -1,4 +1,5 @@
 /** The interface between the batcher and the code that merges the calls of one AWS service. */
+import { createSharedReads, type SharedReads } from "../../coalesce/mod.ts";
 import type { ChangeHint, ObjectHint } from "../../gateway/mod.ts";
 
 /** An HTTP request without its endpoint and signature. In CBOR, its body and the reply's have a character for each byte. */
@@ -77,6 +78,19 @@ export interface BatchedTypes {
   readonly reads: ReadonlySet<string>;
   /** Types whose changes may wait for each other in the gateway. Only these are hinted as changes. */
   readonly changes: ReadonlySet<string>;
+}
+
+/** Lets identical reads share a call. A successful answer also serves later ones, until `hasChanged`. */
+export function sharedReads(
+  context: Pick<ServiceContext, "graceful" | "countSaved">,
+  hasChanged: () => boolean,
+): SharedReads<PlainResponse> {
+  return createSharedReads<PlainResponse>({
+    signal: context.graceful,
+    hasChanged,
+    sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
+    onShared: () => context.countSaved(1),
+  });
 }
 
 /** For an answer that may come from a cache, since the SDK corrects its clock by this header. */

@@ -1,4 +1,3 @@
-import { createSharedReads } from "../../../coalesce/mod.ts";
 import type { ObjectHint } from "../../../gateway/mod.ts";
 import { describeBatch } from "../merging/batch.ts";
 import { createMerger } from "../merging/merger.ts";
@@ -7,6 +6,7 @@ import {
   type PlainResponse,
   type Service,
   type ServiceContext,
+  sharedReads,
   withoutDate,
 } from "../service.ts";
 import { batchRules } from "./batch_rules.ts";
@@ -24,12 +24,7 @@ export function createEc2Service(context: ServiceContext): Service {
       context,
     ),
   }));
-  const identical = createSharedReads<PlainResponse>({
-    signal: context.graceful,
-    hasChanged: () => freshness.hasChanged(),
-    sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
-    onShared: () => context.countSaved(1),
-  });
+  const identical = sharedReads(context, () => freshness.hasChanged());
 
   async function describe(request: PlainRequest, parameters: URLSearchParams): Promise<PlainResponse> {
     const send = (): Promise<PlainResponse> => upstream.send(request);

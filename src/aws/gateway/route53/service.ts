@@ -1,6 +1,11 @@
-import { createSharedReads, type SharedReads } from "../../../coalesce/mod.ts";
 import type { ChangeHint, ObjectHint } from "../../../gateway/mod.ts";
-import type { PlainRequest, PlainResponse, Service, ServiceContext } from "../service.ts";
+import {
+  type PlainRequest,
+  type PlainResponse,
+  type Service,
+  type ServiceContext,
+  sharedReads,
+} from "../service.ts";
 import { bareZoneId, normalName } from "./names.ts";
 import { RECORD_TYPE } from "./resource_types.ts";
 import { elementText } from "./xml.ts";
@@ -77,13 +82,4 @@ export function createRoute53Service(context: ServiceContext): Service {
       zoneOfChange.delete(key);
     },
   };
-}
-
-function sharedReads(context: ServiceContext, hasChanged: () => boolean): SharedReads<PlainResponse> {
-  return createSharedReads<PlainResponse>({
-    signal: context.graceful,
-    hasChanged,
-    sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
-    onShared: () => context.countSaved(1),
-  });
 }
