@@ -8,6 +8,7 @@ import {
   hasDynamic,
   impliedType,
   isMapping,
+  isSingle,
   listValue,
   mapValue,
   type Marks,
@@ -200,7 +201,7 @@ function checkCount(
     const detail = `Add "${type}" blocks: at least ${minItems} must be here, and there are ${blocks.length}.`;
     errors.push(error(`Insufficient ${type} blocks`, detail, parent));
   }
-  const most = nesting === "single" || nesting === "group" ? 1 : maxItems || Infinity;
+  const most = isSingle(nesting) ? 1 : maxItems || Infinity;
   const extra = blocks[most];
   if (extra) {
     const detail = `Remove "${type}" blocks: at most ${most} can be here, and there are ${blocks.length}.`;

@@ -77,6 +77,7 @@ export {
   blockOf,
   emptyObject,
   impliedType,
+  isSingle,
   nestedAttribute,
   optionalAttributes,
   schemaSensitivePaths,

@@ -20,7 +20,8 @@ export function impliedType(block: BlockSchema): Type {
   return type;
 }
 
-function isSingle(nesting: Nesting): nesting is "single" | "group" {
+/** Whether a nested block or attribute is one object, and not a collection of them. */
+export function isSingle(nesting: Nesting): nesting is "single" | "group" {
   return nesting === "single" || nesting === "group";
 }
 

@@ -16,7 +16,14 @@ import { collect } from "../../diagnostics/mod.ts";
 import { type Expression, type Traversal, traversalsOf, type TraversalStep } from "../../hcl/mod.ts";
 import { type BodyLayout, bodyLayoutOf, layoutTraversals, parseReference } from "../../lang/mod.ts";
 import type { Schemas } from "../../runtime/mod.ts";
-import { asSafeInteger, type BlockSchema, formatPath, type Path, stepKey } from "../../values/mod.ts";
+import {
+  asSafeInteger,
+  type BlockSchema,
+  formatPath,
+  isSingle,
+  type Path,
+  stepKey,
+} from "../../values/mod.ts";
 import type { Plan } from "../model.ts";
 
 export interface PlanInContext {
@@ -73,7 +80,7 @@ function traversalsAt(layout: BodyLayout, [step, ...rest]: Path): Traversal[] {
   const name = step && stepKey(step);
   const nesting = name === undefined ? undefined : layout.schema.blocks.get(name)?.nesting;
   if (nesting === undefined) return layoutTraversals(layout, name);
-  if (nesting === "single" || nesting === "group") {
+  if (isSingle(nesting)) {
     return (layout.blocks.get(name!) ?? []).flatMap(({ content }) => traversalsAt(content, rest));
   }
   // All the blocks of a type stand for the whole body around them, and one of them for nothing.

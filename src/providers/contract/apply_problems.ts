@@ -4,19 +4,12 @@ import {
   identical,
   isMapping,
   isSequence,
+  isSingle,
   type Type,
   type UnknownValue,
   type Value,
 } from "../../values/mod.ts";
-import {
-  extendPath,
-  isAbsentOrUnknown,
-  isSingle,
-  type Nested,
-  partOf,
-  partsOf,
-  problemAt,
-} from "./nesting.ts";
+import { extendPath, isAbsentOrUnknown, type Nested, partOf, partsOf, problemAt } from "./nesting.ts";
 
 /**
  * Lists the ways in which `actual`, the result of an apply or of a later plan, differs from the known parts of
@@ -44,7 +37,7 @@ function* mismatches(
     yield problemAt(path, `changed its type from ${planned.kind} to ${actual.kind}`);
   } else if (!isSequence(planned) && !isMapping(planned)) {
     if (!identical(planned, actual)) yield problemAt(path, "has another value than was planned");
-  } else if (nested && isSingle(nested)) {
+  } else if (nested && isSingle(nested.nesting)) {
     yield* objectMismatches(nested.block, planned, actual, path);
   } else {
     yield* elementMismatches(nested && { nesting: "single", block: nested.block }, planned, actual, path);
@@ -63,7 +56,9 @@ function* objectMismatches(
     const attribute = block.attributes.get(String(name));
     const nested = block.blocks.get(String(name));
     // Legacy providers switch between no blocks and null, and lose count of blocks that are not yet known.
-    if (nested && !isSingle(nested) && (isAbsentOrUnknown(before) || isAbsentOrUnknown(after))) continue;
+    if (nested && !isSingle(nested.nesting) && (isAbsentOrUnknown(before) || isAbsentOrUnknown(after))) {
+      continue;
+    }
     const here = extendPath(path, planned, name);
     const found = mismatches(nested ?? attribute?.nested, before, after, here);
     if (!attribute?.sensitive) yield* found;

@@ -3,11 +3,12 @@ import {
   type BlockSchema,
   emptyObject,
   identical,
+  isSingle,
   type Type,
   unknownValue,
   type Value,
 } from "../../values/mod.ts";
-import { isSingle, mapParts, partOf } from "./nesting.ts";
+import { mapParts, partOf } from "./nesting.ts";
 
 /**
  * Providers on the legacy SDK answer null for blocks that are absent, where a configuration gives an empty
@@ -19,7 +20,7 @@ export function normalizeLegacyObject(block: BlockSchema, value: Value): Value {
     const nested = block.blocks.get(String(name));
     if (!nested) return part;
     if (part.kind === "null") return nested.nesting === "single" ? part : partOf(emptyObject(block), name);
-    if (isSingle(nested)) return normalizeLegacyObject(nested.block, part);
+    if (isSingle(nested.nesting)) return normalizeLegacyObject(nested.block, part);
     return mapParts(part, (item) => normalizeLegacyObject(nested.block, item));
   });
 }
@@ -43,7 +44,7 @@ export function keepUnknownBlocks(block: BlockSchema, prior: Value, config: Valu
         return (nested ? blocksToo : isWrittenAsBlocks(part.type)) ? unknownValue(part.type) : part;
       }
       if (nested === undefined || nested.nesting === "set") return part;
-      if (isSingle(nested)) return reveal(nested.block, given, part, blocksToo);
+      if (isSingle(nested.nesting)) return reveal(nested.block, given, part, blocksToo);
       return mapParts(part, (item, key) => reveal(nested.block, partOf(given, key), item, blocksToo));
     });
   const result = reveal(block, config, planned, false);

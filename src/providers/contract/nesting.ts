@@ -38,10 +38,6 @@ export function partsOf(container: Value): [Key, Value][] {
   return isMapping(container) ? [...container.entries] : [];
 }
 
-export function isSingle({ nesting }: Nested): boolean {
-  return nesting === "single" || nesting === "group";
-}
-
 export function isAbsentOrUnknown(value: Value): boolean {
   return value.kind === "null" || value.kind === "unknown";
 }

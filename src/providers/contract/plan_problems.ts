@@ -3,13 +3,13 @@ import {
   type AttributeSchema,
   type BlockSchema,
   identical,
+  isSingle,
   isWhollyKnown,
   type Value,
 } from "../../values/mod.ts";
 import {
   extendPath,
   isAbsentOrUnknown,
-  isSingle,
   type Key,
   type Nested,
   partOf,
@@ -89,7 +89,7 @@ function attributeProblems(attribute: AttributeSchema, compared: ComparedValues)
 function nestedProblems(nested: Nested, compared: ComparedValues): string[] {
   const { config, planned } = compared;
   if (isAbsentOrUnknown(config) || isAbsentOrUnknown(planned)) return presenceProblems(compared);
-  if (isSingle(nested)) return objectProblems(nested.block, compared);
+  if (isSingle(nested.nesting)) return objectProblems(nested.block, compared);
   // The elements of a set cannot be told apart once the provider has filled them in.
   if (nested.nesting === "set") return [];
   const miscounted = countProblems(compared);

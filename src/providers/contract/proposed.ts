@@ -3,10 +3,11 @@ import {
   contentKey,
   identical,
   isSequence,
+  isSingle,
   unknownValue,
   type Value,
 } from "../../values/mod.ts";
-import { isAbsentOrUnknown, isSingle, mapParts, type Nested, partOf, partsOf } from "./nesting.ts";
+import { isAbsentOrUnknown, mapParts, type Nested, partOf, partsOf } from "./nesting.ts";
 
 /**
  * The proposed new state, from which a provider starts planning. It is the configuration, with the prior values
@@ -35,7 +36,7 @@ export function plannedDataObject(block: BlockSchema, config: Value): Value {
 }
 
 function proposedNested(nested: Nested, prior: Value, config: Value): Value {
-  if (isSingle(nested)) return proposedNew(nested.block, prior, config);
+  if (isSingle(nested.nesting)) return proposedNew(nested.block, prior, config);
   if (nested.nesting === "set" && isSequence(prior) && isSequence(config)) {
     const matches = matchSet(nested.block, prior.items, config.items);
     return mapParts(config, (item) => matches.get(item) ?? item);
@@ -45,7 +46,7 @@ function proposedNested(nested: Nested, prior: Value, config: Value): Value {
 
 /** Whether `value` holds something that only a configuration can have put there. */
 function wasConfigured(nested: Nested, value: Value): boolean {
-  const objects = isSingle(nested) ? [value] : partsOf(value).map(([, item]) => item);
+  const objects = isSingle(nested.nesting) ? [value] : partsOf(value).map(([, item]) => item);
   return objects.some((object) =>
     !isAbsentOrUnknown(object) && [...nested.block.attributes].some(([name, attribute]) => {
       const part = partOf(object, name);

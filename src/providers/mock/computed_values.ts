@@ -9,6 +9,7 @@ import {
   formatPath,
   isMapping,
   isSequence,
+  isSingle,
   nullValue,
   numberValue,
   objectValue,
@@ -18,7 +19,7 @@ import {
   unknownValue,
   type Value,
 } from "../../values/mod.ts";
-import { extendPath, isSingle, type Key, mapParts, type Nested } from "../contract/nesting.ts";
+import { extendPath, type Key, mapParts, type Nested } from "../contract/nesting.ts";
 
 /** Where the values of computed attributes come from. */
 export interface ValueSource {
@@ -75,7 +76,7 @@ function completed(type: Type, given: Value | undefined, path: string, seed: str
 }
 
 function fillNested(nested: Nested, value: Value, given: Value | undefined, path: string, fill: Fill): Value {
-  if (isSingle(nested)) return fill(nested.block, value, given, path);
+  if (isSingle(nested.nesting)) return fill(nested.block, value, given, path);
   // One object serves every element. The elements of a set share a path, since their order can change.
   return mapParts(value, (item, key) =>
     fill(

@@ -4,6 +4,7 @@ import {
   type AttributeSchema,
   type BlockSchema,
   impliedType,
+  isSingle,
   listType,
   mapType,
   type NestedBlockSchema,
@@ -171,7 +172,7 @@ function decodeAttribute(bytes: Uint8Array, protocol: Protocol): [string, Attrib
   const block: BlockSchema = { attributes, blocks: new Map() };
   const object = impliedType(block);
   const nesting = nestingOf(name, nested.nesting);
-  if (nesting === "single" || nesting === "group") {
+  if (isSingle(nesting)) {
     return [name, { ...flags, type: object, nested: { nesting: "single", block } }];
   }
   const collection = { list: listType, set: setType, map: mapType }[nesting];

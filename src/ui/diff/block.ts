@@ -1,4 +1,4 @@
-import type { BlockSchema, NestedBlockSchema } from "../../values/mod.ts";
+import { type BlockSchema, isSingle, type NestedBlockSchema } from "../../values/mod.ts";
 import { quotedValue } from "../../wording/mod.ts";
 import { alignByIndex, alignSets, type Pair } from "./align.ts";
 import { contentOf, editOf, entriesAt, isConcealed, itemsOf, keysOf } from "./edit.ts";
@@ -17,19 +17,14 @@ const CONCEALED = [
   "# so its contents will not be displayed.",
 ];
 
-function isCollection(nested: NestedBlockSchema | undefined): boolean {
-  return nested !== undefined && nested.nesting !== "single" && nested.nesting !== "group";
-}
-
 function occurrences(
   name: string,
   pair: Pair<Shown>,
-  nested: NestedBlockSchema,
+  { nesting }: NestedBlockSchema,
   context: DiffContext,
 ): Occurrence[] {
   const header = labelOf(name);
-  if (!isCollection(nested)) return [{ ...pair, header, context }];
-  const { nesting } = nested;
+  if (isSingle(nesting)) return [{ ...pair, header, context }];
   const forced = replacementNote(context, nesting === "set") !== "";
   // The marks of the whole collection hide each of its blocks, whichever side has them.
   const either = (pair.before?.marks ?? 0) | (pair.after?.marks ?? 0);
@@ -81,7 +76,7 @@ export function blockText(pair: Pair<Shown>, block: BlockSchema, context: DiffCo
   if (hidden > 0) rows.push("", ...hiddenRows(context, hidden, "block"));
   const note = replacementNote(context, false);
   // Terraform spreads an empty block over two lines if it could hold a collection of blocks.
-  if (rows.length === 0 && keys.some((name) => isCollection(block.blocks.get(name)))) {
+  if (rows.length === 0 && keys.some((name) => !isSingle(block.blocks.get(name)?.nesting ?? "single"))) {
     return `{${note}\n${row(context, "keep", "}")}`;
   }
   return enclose(context, "{", note, rows, "}");
