@@ -1,8 +1,4 @@
-/**
- * How long an answer is cached. A caller that polls for someone else's change sees it after this long at the
- * latest.
- */
-const MAX_AGE_MS = 60_000;
+const DEFAULT_MAX_AGE_MS = 60_000;
 const MAX_SIZE = 16 * 1024 * 1024;
 /**
  * The size that is added for each entry, on top of its key and value, so that the number of empty answers is
@@ -17,8 +13,11 @@ export interface AnswerCache<Value> {
   clear(): void;
 }
 
-/** A cache of recent answers, bounded in age and in total size. It evicts the oldest first, and needs no timer. */
-export function createAnswerCache<Value>(): AnswerCache<Value> {
+/**
+ * A cache of recent answers, bounded in age and in total size. It evicts the oldest first, and needs no timer. A
+ * caller that polls for someone else's change sees it after `maxAgeMs` at the latest.
+ */
+export function createAnswerCache<Value>(maxAgeMs: number = DEFAULT_MAX_AGE_MS): AnswerCache<Value> {
   const entries = new Map<string, { value: Value; size: number; expiresAtMs: number }>();
   let totalSize = 0;
 
@@ -37,7 +36,7 @@ export function createAnswerCache<Value>(): AnswerCache<Value> {
       const nowMs = performance.now();
       const size = ENTRY_SIZE + key.length + valueSize;
       if (size > MAX_SIZE) return;
-      entries.set(key, { value, size, expiresAtMs: nowMs + MAX_AGE_MS });
+      entries.set(key, { value, size, expiresAtMs: nowMs + maxAgeMs });
       totalSize += size;
       for (const [oldest, { expiresAtMs }] of entries) {
         if (totalSize <= MAX_SIZE && expiresAtMs > nowMs) break;

@@ -4,6 +4,8 @@ import { createWindow } from "./window.ts";
 export interface SharedReadsOptions<Answer> {
   /** Once this fires, reads no longer wait for others to join them. */
   readonly signal: AbortSignal;
+  /** How long an answer serves later reads. The default is a minute. */
+  readonly maxAgeMs?: number;
   /**
    * Whether the run has changed anything that it reads. Once true it stays true, and from then on a read is
    * answered only by a call that starts after the read arrived.
@@ -39,7 +41,7 @@ interface PendingRead<Answer> {
  * answer, and is never held back. After a change, only reads that arrive in the same time window share a call.
  */
 export function createSharedReads<Answer>(options: SharedReadsOptions<Answer>): SharedReads<Answer> {
-  const cache = createAnswerCache<Answer>();
+  const cache = createAnswerCache<Answer>(options.maxAgeMs);
   const running = new Map<string, Promise<Answer>>();
 
   const window = createWindow<PendingRead<Answer>>((waiters) => {

@@ -4,12 +4,12 @@ import { messageOf } from "../../diagnostics/mod.ts";
 import type { Attributes, ChangeHint, ObjectHint, Route } from "../../gateway/mod.ts";
 import { type Api, APIS } from "./apis.ts";
 import type { ProviderBlock } from "./provider_block.ts";
-import { type Call, isThrottled, parseCall, pathOf, queryOf, type Signature } from "./call.ts";
-import { formatOrigin, type HttpResponse, withBody } from "./http.ts";
+import { type Call, isThrottled, parseCall, pathOf, queryOf } from "./call.ts";
+import { formatOrigin, type HttpResponse, wholeBody, withBody } from "./http.ts";
 import type { Pacer } from "./pacer.ts";
 import { groupByName } from "./route53/resource_types.ts";
 import type { Sender } from "./sender.ts";
-import { type PlainRequest, type PlainResponse, type Service, sharedReads, withoutDate } from "./service.ts";
+import type { PlainRequest, PlainResponse, Service } from "./service.ts";
 
 export interface RunStatus {
   /** Whether the run has changed anything yet. From then on, no cached answer is used. */
@@ -73,9 +73,7 @@ function composedCall({ call, basePath }: Template, request: PlainRequest): Call
 }
 
 async function plainResponse(response: HttpResponse, encoding: BufferEncoding): Promise<PlainResponse> {
-  const body = response.body instanceof Readable
-    ? Buffer.concat(await response.body.toArray())
-    : response.body;
+  const body = await wholeBody(response);
   return { status: response.status, headers: plainHeaders(response), body: body.toString(encoding) };
 }
 
@@ -98,22 +96,6 @@ export function createBatcher(
   function disable(reason?: string): void {
     if (enabled && reason !== undefined) onDisabled(reason);
     enabled = false;
-  }
-
-  const countSaved = (calls: number): void => void (runStatus.savedCalls += calls);
-  const identityReads = sharedReads({ graceful, countSaved }, () => runStatus.changed);
-
-  /**
-   * Many modules read `aws_caller_identity`, once for each instance. The first call answers the others of its key
-   * and endpoint. It keeps the provider's signature, so holdfast needs no credentials for it.
-   */
-  async function sharedIdentity(call: Call, { accessKeyId, region }: Signature): Promise<HttpResponse> {
-    const key = `${accessKeyId} ${region} ${formatOrigin(call.origin)}${call.target}`;
-    const load = async (): Promise<PlainResponse> => {
-      const response = await plainResponse(await sender.pass(call), "utf8");
-      return response.status === 200 ? withoutDate(response) : response;
-    };
-    return wireResponse(await identityReads.read(key, load), "utf8");
   }
 
   async function sendUpstream(
@@ -149,7 +131,7 @@ export function createBatcher(
         upstream: { send: (request) => sendUpstream(key, regional, request) },
         freshness: { hasChanged: () => runStatus.changed },
         graceful,
-        countSaved,
+        countSaved: (calls) => void (runStatus.savedCalls += calls),
       }),
     };
     services.set(key, regional);
@@ -170,10 +152,6 @@ export function createBatcher(
     disable,
     async answer(call: Call): Promise<HttpResponse | undefined> {
       const { signature } = call;
-      const asksIdentity = signature?.service === "sts" && call.action === "GetCallerIdentity";
-      if (enabled && asksIdentity && !runStatus.changed) {
-        return await sharedIdentity(call, signature);
-      }
       const api = APIS.find(({ name }) => name === signature?.service);
       const start = api ? pathOf(call).search(api.path) : -1;
       if (!enabled || !signature || !api || start < 0 || call.body instanceof Readable) return undefined;

@@ -20,6 +20,9 @@ export interface Call extends HttpRequest {
   readonly isRead: boolean;
 }
 
+/** Answers a call. It throws when there is no whole answer. */
+export type SendCall = (call: Call) => Promise<HttpResponse>;
+
 const CREDENTIAL = /^AWS4-[\w-]+ Credential=([^,]+?)\/\d{8}\/(?:([\w-]+)\/)?([\w-]+)\/aws4_request,/;
 /** The verbs that AWS starts the names of reads with. Handing out credentials counts as one. */
 const READ_VERB =

@@ -75,6 +75,11 @@ export function readBody(stream: Readable, maxBytes: number): Promise<Body> {
   return promise;
 }
 
+/** Reads the rest of a body that streams. */
+export async function wholeBody({ body }: HttpResponse): Promise<Buffer> {
+  return body instanceof Readable ? Buffer.concat(await body.toArray()) : body;
+}
+
 /** The body as text, or nothing for one that streams. */
 export function bodyText({ body }: { readonly body: Body | string }): string {
   return body instanceof Readable ? "" : body.toString();

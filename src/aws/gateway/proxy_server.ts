@@ -67,6 +67,8 @@ async function relay(
     const response = await handler.answer({ ...request, abandoned: abandoned.signal });
     // An upload that was answered without being sent must still be read, or its sender would wait.
     if (body instanceof Readable) body.unpipe().resume();
+    // The provider sets its clock by an answer's date, so it must get that of AWS or none.
+    outgoing.sendDate = false;
     outgoing.writeHead(response.status, response.headers);
     if (response.body instanceof Readable) pipeline(response.body, outgoing, () => {});
     else outgoing.end(response.body);

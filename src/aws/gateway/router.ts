@@ -1,7 +1,7 @@
 /**
  * Puts the parts of the gateway together for each provider block. A call goes this way:
  *
- *     provider -> proxy_server -> recording -> batcher -> sender -> forwarder -> AWS
+ *     provider -> proxy_server -> recording -> identical_reads -> batcher -> sender -> forwarder -> AWS
  */
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -13,6 +13,7 @@ import { createBatcher, type RunStatus, type SharedContext } from "./batcher.ts"
 import { type ProviderBlock, readProviderBlock } from "./provider_block.ts";
 import { type Call, noAnswer, parseCall } from "./call.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
+import { shareIdenticalReads } from "./identical_reads.ts";
 import { createPacer } from "./pacer.ts";
 import { listen, type ProxyServer } from "./proxy_server.ts";
 import { createRecordings } from "./recording/recordings.ts";
@@ -84,7 +85,8 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
     // A change goes on when its provider stops listening, so that its answer can still be recorded.
     const forward = async (call: Call): Promise<HttpResponse> =>
       await batcher.answer(call) ?? await sender.pass(call, call.isRead ? call.abandoned : undefined);
-    const send = watch?.repeats(forward) ?? forward;
+    const sharing = options.batch ? shareIdenticalReads(forward, shared) : forward;
+    const send = watch?.repeats(sharing) ?? sharing;
     const recordings = createRecordings({ block, send, compose: sender.compose });
     const server = await (listening ??= listen());
     const url = server.add({
@@ -92,6 +94,7 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
       tunnel: (origin) => recordings.noteUntagged().then(() => block.forwarder.tunnel(origin)),
       answer(request: HttpRequest): Promise<HttpResponse> {
         const call = parseCall(request);
+        // A change that is only replayed from a log counts too, since the reads after it wait for its object.
         if (call.signature && !call.isRead) runStatus.changed = true;
         return recordings.answer(call).catch((thrown) => noAnswer(call, thrown));
       },

@@ -1,17 +1,15 @@
 /** Measures the time that calls lose to throttling, for `-timing`. Neither watcher changes what is sent, or when. */
 import type { ThrottledWait } from "../../gateway/mod.ts";
-import { type Call, isThrottled } from "./call.ts";
-import type { HttpResponse } from "./http.ts";
+import { isThrottled, type SendCall } from "./call.ts";
 import type { Pacer } from "./pacer.ts";
 
 type Report = (wait: ThrottledWait) => void;
-type Send = (call: Call) => Promise<HttpResponse>;
 
 export interface ThrottleWatch {
   /** Takes the place of the pacer that is watched. */
   readonly pacer: Pacer;
   /** Wraps the function that answers a provider's calls. */
-  repeats(send: Send): Send;
+  repeats(send: SendCall): SendCall;
 }
 
 /** The SDK gives all attempts of one call the same value of this header. */
@@ -39,7 +37,7 @@ function watchPacer(pacer: Pacer, report: Report): Pacer {
 }
 
 /** Reports how long the provider backs off before it repeats a call that was throttled. */
-function watchRepeats(send: Send, report: Report): Send {
+function watchRepeats(send: SendCall, report: Report): SendCall {
   const throttledAtMs = new Map<string, number>();
   return async (call) => {
     const { signature, action = "", headers: { [INVOCATION_ID]: id } } = call;

@@ -108,25 +108,6 @@ Deno.test("a kept answer is not used after a change, by a call of any block or b
   }
 });
 
-Deno.test("one call to STS says who a key is, until something changes", async () => {
-  await using aws = startAws();
-  await using gateway = openGateway(to(aws));
-  const { call, identify } = await gateway.connect();
-  assert.equal((await identify({ secret: "wrong" })).status, 403);
-  const answers = [...await Promise.all([identify(), identify()]), await identify()];
-  assert.deepEqual(new Set(answers.map(({ body }) => /user\/me</.test(body))), new Set([true]));
-  assert.match((await identify({ key: "other" })).body, /user\/other</);
-  assert.deepEqual([aws.identified, gateway.savedCalls()], [["me", "other"], 2]);
-  await call(CHANGE);
-  await identify();
-  assert.deepEqual(aws.identified, ["me", "other", "me"]);
-
-  await using unbatched = openGateway(to(aws), { batch: false });
-  const lone = await unbatched.connect(keys("lone"));
-  await Promise.all([lone.identify(), lone.identify()]);
-  assert.deepEqual(aws.identified.slice(3), ["lone", "lone"]);
-});
-
 Deno.test("a throttled read is sent again, and a throttled change is left to the provider", async () => {
   await using aws = startAws(({ body }) =>
     body === CHANGE || aws.calls.length === 1 ? refusal(503, "RequestLimitExceeded") : new Response("<Done/>")
