@@ -40,6 +40,11 @@ async function makeObjects(url: string, n: number) {
   const InstanceId = await make("RunInstances", launch, "instanceId");
   const rule =
     `GroupId=${GroupId}&IpPermissions.1.IpProtocol=-1&IpPermissions.1.IpRanges.1.CidrIp=10.0.0.0/8`;
+  const PeerVpcId = await make("CreateVpc", `CidrBlock=10.10${n}.0.0/16`, "vpcId");
+  const transit = `TransitGatewayId=${await make("CreateTransitGateway", "", "transitGatewayId")}`;
+  await fetch(`${url}/flow-logs`, { method: "PUT" }).then((response) => response.text());
+  const flowLog =
+    `ResourceType=VPC&ResourceId.1=${VpcId}&TrafficType=ALL&LogDestinationType=s3&LogDestination=arn:aws:s3:::flow-logs`;
   const association = `RouteTableId=${RouteTableId}&SubnetId=${SubnetId}`;
   return {
     ...{ VpcId, SubnetId, GroupId, RouteTableId, AllocationId, VolumeId, InstanceId },
@@ -48,6 +53,32 @@ async function makeObjects(url: string, n: number) {
     NetworkInterfaceId: await make("CreateNetworkInterface", `SubnetId=${SubnetId}`, "networkInterfaceId"),
     NatGatewayId: await make("CreateNatGateway", `SubnetId=${SubnetId}`, "natGatewayId"),
     InternetGatewayId: await make("CreateInternetGateway", "", "internetGatewayId"),
+    VpcEndpointId: await make(
+      "CreateVpcEndpoint",
+      `VpcId=${VpcId}&ServiceName=com.amazonaws.us-east-1.s3`,
+      "vpcEndpointId",
+    ),
+    VpcPeeringConnectionId: await make(
+      "CreateVpcPeeringConnection",
+      `VpcId=${VpcId}&PeerVpcId=${PeerVpcId}`,
+      "vpcPeeringConnectionId",
+    ),
+    FlowLogId: await make("CreateFlowLogs", flowLog, "item"),
+    TransitGatewayAttachmentIds: await make(
+      "CreateTransitGatewayVpcAttachment",
+      `${transit}&VpcId=${VpcId}&SubnetIds.1=${SubnetId}`,
+      "transitGatewayAttachmentId",
+    ),
+    TransitGatewayRouteTableIds: await make(
+      "CreateTransitGatewayRouteTable",
+      transit,
+      "transitGatewayRouteTableId",
+    ),
+    LaunchTemplateId: await make(
+      "CreateLaunchTemplate",
+      `LaunchTemplateName=template${n}&LaunchTemplateData.ImageId=ami-12c6146b`,
+      "launchTemplateId",
+    ),
     ImageId: await make("CreateImage", `InstanceId=${InstanceId}&Name=image${n}`, "imageId"),
     SnapshotId: await make("CreateSnapshot", `VolumeId=${VolumeId}`, "snapshotId"),
     "association.route-table-association-id": await make("AssociateRouteTable", association, "associationId"),

@@ -216,6 +216,57 @@ export const LOOKUPS: readonly DescribeLookup[] = [
     refreshes: { aws_internet_gateway: ownId },
   },
   {
+    // By id, since moto lacks the filter.
+    action: "DescribeVpcEndpoints",
+    parameter: "VpcEndpointId",
+    itemPath: "vpcEndpointSet/item",
+    idPath: "vpcEndpointId",
+    refreshes: {
+      aws_vpc_endpoint: ownId,
+      aws_vpc_endpoint_route_table_association: attribute("vpc_endpoint_id"),
+    },
+  },
+  {
+    action: "DescribeVpcPeeringConnections",
+    parameter: "VpcPeeringConnectionId",
+    filter: "vpc-peering-connection-id",
+    itemPath: "vpcPeeringConnectionSet/item",
+    idPath: "vpcPeeringConnectionId",
+    refreshes: { aws_vpc_peering_connection: ownId },
+  },
+  {
+    action: "DescribeFlowLogs",
+    parameter: "FlowLogId",
+    filter: "flow-log-id",
+    itemPath: "flowLogSet/item",
+    idPath: "flowLogId",
+    refreshes: { aws_flow_log: ownId },
+  },
+  {
+    action: "DescribeTransitGatewayVpcAttachments",
+    parameter: "TransitGatewayAttachmentIds",
+    filter: "transit-gateway-attachment-id",
+    itemPath: "transitGatewayVpcAttachments/item",
+    idPath: "transitGatewayAttachmentId",
+    refreshes: { aws_ec2_transit_gateway_vpc_attachment: ownId },
+  },
+  {
+    action: "DescribeTransitGatewayRouteTables",
+    parameter: "TransitGatewayRouteTableIds",
+    filter: "transit-gateway-route-table-id",
+    itemPath: "transitGatewayRouteTables/item",
+    idPath: "transitGatewayRouteTableId",
+    refreshes: { aws_ec2_transit_gateway_route_table: ownId },
+  },
+  {
+    // By id, since it has no filter for ids.
+    action: "DescribeLaunchTemplates",
+    parameter: "LaunchTemplateId",
+    itemPath: "launchTemplates/item",
+    idPath: "launchTemplateId",
+    refreshes: { aws_launch_template: ownId },
+  },
+  {
     action: "DescribeImages",
     parameter: "ImageId",
     filter: "image-id",

@@ -8,7 +8,7 @@ const MAX_FILTER_VALUES = 200;
 
 /** Only such ids join a batch. Any other might be a wildcard in a filter, or have the whole batch refused. */
 export function isWellFormedId(id: unknown): id is string {
-  return typeof id === "string" && /^[a-z]+-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id);
+  return typeof id === "string" && /^(tgw-)?[a-z]+-([0-9a-f]{8}|[0-9a-f]{17})$/.test(id);
 }
 
 /** The parameters of a Describe call in the form that the SDKs send. Undefined for any other request. */
