@@ -156,7 +156,7 @@ async function applyPlan(
   forecast.weigh(graph, (task) => walk.queueFor({ step: permitStep(task) }).pools);
   // The gateway is told now, and not only at the first change, because what the plan read may have gone stale
   // while it waited for approval.
-  engine.gateway?.willChange();
+  engine.gateway?.expectChange();
   if (progress) journal({ kind: "plan", progress, running: true });
   // A store that shows runs learns of one from its journal, which a destroy's provisioners would otherwise precede.
   if (reportProvisioners) journal({ kind: "changes", changes: [] });

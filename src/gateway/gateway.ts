@@ -50,8 +50,11 @@ export interface Gateway extends AsyncDisposable {
    * is safe only where the two objects cannot both exist, so that a create which succeeds proves the delete.
    */
   canSwap(type: string, before: Attributes, after: Attributes): boolean;
-  /** The run is about to change something, with whichever provider or provisioner. */
-  willChange(): void;
+  /**
+   * The run is about to change something, with whichever provider or provisioner, or it waits for someone else's
+   * change. From then on, no read gets the answer to an earlier one.
+   */
+  expectChange(): void;
   /** The providers' calls, less those that were sent. Repeats of a throttled read count on neither side. */
   savedCalls(): number;
 }

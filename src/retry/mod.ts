@@ -1,4 +1,10 @@
-export { type ErrorDialect, type Failure, mayHaveTakenEffect, THROTTLED } from "./classify.ts";
+export {
+  type ErrorDialect,
+  type Failure,
+  mayHaveTakenEffect,
+  THROTTLED,
+  transientReason,
+} from "./classify.ts";
 export { parseDurationMs } from "./duration.ts";
 export {
   MAX_RETRIES,

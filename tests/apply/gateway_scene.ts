@@ -122,7 +122,7 @@ function fakeGateway(log, routes) {
     environment: {},
     canSwap: isRecordSwap,
     route: (name) => (log.push(`route ${name}`), routes ? route : undefined),
-    willChange: () => log.push("willChange"),
+    expectChange: () => log.push("expectChange"),
   };
 }
 

@@ -57,7 +57,7 @@ Deno.test("a change is released after what it depends on, journaled, sent and en
   );
   assert.deepEqual(errors, ["Resource precondition failed"]);
   assert.deepEqual(log.slice(2), [
-    "willChange",
+    "expectChange",
     ...["released update a", "intent a", "update a", "ended update a"],
     ...["intent p", "create p"],
     ...["released create null", "released create p", "intent b", "create p", "ended create p"],

@@ -122,6 +122,7 @@ export async function startCloud() {
     env: { AWS_ENDPOINT_URL: url },
     providerBlock: moto.providerBlock.replaceAll(moto.url, url),
     intercept: ((_call, deliver) => deliver()) as Interceptor,
+    moto,
     creations,
     held,
     /** Resolves when every call that has arrived has been dealt with. */

@@ -12,7 +12,7 @@ import type { Sender } from "./sender.ts";
 import type { PlainRequest, PlainResponse, Service } from "./service.ts";
 
 export interface RunStatus {
-  /** Whether the run has changed anything yet. From then on, no cached answer is used. */
+  /** Whether the run has changed anything yet, or waits for a change. From then on, no cached answer is used. */
   changed: boolean;
   /** The calls of the providers, less those that were sent. */
   savedCalls: number;

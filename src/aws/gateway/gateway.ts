@@ -22,7 +22,7 @@ export function createGateway(options: GatewayOptions): Gateway {
     prepare: (): void => void loadRouter().then((each) => each.prepare()).catch(() => {}),
     route: async (name: string, config: Value): Promise<Route | undefined> =>
       await (await loadRouter()).route(name, config),
-    willChange(): void {
+    expectChange(): void {
       runStatus.changed = true;
     },
     savedCalls: (): number => runStatus.savedCalls,

@@ -1,7 +1,7 @@
 import { sleep } from "../../abort/mod.ts";
 import { diagnosticsOf, isError } from "../../diagnostics/mod.ts";
 import { type Provider, ProviderFailure, type Reply } from "../../providers/mod.ts";
-import { type Failure, nextRetry, type RetryAction } from "../../retry/mod.ts";
+import { type Failure, nextRetry, type RetryAction, transientReason } from "../../retry/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { ResourceHandle } from "./instance.ts";
 import { accept, blankedFailure } from "./replies.ts";
@@ -25,16 +25,16 @@ export function createRetrier(
   { address, deposed }: ResourceHandle,
   action: RetryAction,
 ): Retrier {
-  const { retry: policy, abort: { graceful }, onProgress } = walk.engine;
+  const { retry: policy, abort: { graceful }, onProgress, gateway } = walk.engine;
   let number = 0;
   return async (thrown) => {
-    const retry = nextRetry(policy, {
-      type: address.type,
-      action,
-      number: ++number,
-      failures: failuresOf(thrown),
-    });
+    const failures = failuresOf(thrown);
+    const retry = nextRetry(policy, { type: address.type, action, number: ++number, failures });
     if (retry === undefined || graceful.aborted) return false;
+    // A rule for an error such as "not found" waits for the cloud to give another answer.
+    if (failures.some((failure) => transientReason(failure, policy.dialect) === undefined)) {
+      gateway?.expectChange();
+    }
     const { reason, attempt, delayMs } = retry;
     walk.journal?.({ kind: "retry", address, deposed, action, reason, attempt, delayMs });
     onProgress({ kind: "retrying", step: { address, deposed, action }, ...retry });

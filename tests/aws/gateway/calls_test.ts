@@ -91,7 +91,7 @@ Deno.test("a kept answer is not used after a change, by a call of any block or b
   for (
     const change of [
       async (gateway) => (await gateway.connect()).call(CHANGE),
-      (gateway) => gateway.willChange(),
+      (gateway) => gateway.expectChange(),
     ]
   ) {
     await using gateway = openGateway(to(aws));
