@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { buildBundle, COMPILE_FLAGS, deno, DIST_DIR, runTask } from "./release/bundle.ts";
-import { TaskError } from "./subprocess.ts";
+import { buildBundle, COMPILE_FLAGS, DIST_DIR, runTask } from "./release/bundle.ts";
+import { deno, TaskError } from "./subprocess.ts";
 
 /** Deno's names, by the names that providers use. */
 const TARGETS: ReadonlyMap<string, string> = new Map([

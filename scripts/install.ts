@@ -18,9 +18,9 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, relative, resolve } from "node:path";
 import { messageOf } from "../src/diagnostics/mod.ts";
 import { IS_WINDOWS, LINK_NAMES } from "../src/platform/mod.ts";
-import { buildBundle, BUNDLE, deno, runTask, RUNTIME_FLAGS } from "./release/bundle.ts";
+import { buildBundle, BUNDLE, runTask, RUNTIME_FLAGS } from "./release/bundle.ts";
 import { windowsLauncher } from "./release/windows_launcher.ts";
-import { TaskError } from "./subprocess.ts";
+import { deno, TaskError } from "./subprocess.ts";
 import { PROJECT_DIR } from "./tools.ts";
 
 /** Where each shell looks, below PREFIX/share. */

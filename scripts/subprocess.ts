@@ -28,3 +28,9 @@ export async function outputOf(
   const lines = texts.filter(Boolean).flatMap((text) => text.trimEnd().split("\n").slice(-maxLines));
   throw new TaskError([`${step} failed:`, ...lines].join("\n"));
 }
+
+/** Runs Deno, by default in the checkout, and gives its standard output. */
+export function deno(args: readonly string[], cwd: string = PROJECT_DIR): Promise<string> {
+  const env = { NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" };
+  return outputOf(`deno ${args[0]}`, start([Deno.execPath(), ...args], { env, cwd }));
+}

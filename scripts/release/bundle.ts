@@ -1,8 +1,9 @@
 /** The whole program as plain JavaScript, and the licences of the packages in it. */
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { outputOf, start, TaskError } from "../subprocess.ts";
+import { deno, TaskError } from "../subprocess.ts";
 import { PROJECT_DIR } from "../tools.ts";
+import { ENTRY_PART, finishParts } from "./parts.ts";
 
 export const DIST_DIR: string = join(PROJECT_DIR, "dist");
 export const BUNDLE: string = "holdfast.js";
@@ -31,12 +32,6 @@ export const RUNTIME_FLAGS: readonly string[] = [
 
 /** `ssh2` tries to load these, and does without them. */
 const NATIVE_ADD_ONS: readonly string[] = ["cpu-features", "*.node"];
-
-/** Runs Deno in the checkout, and gives its standard output. */
-export function deno(args: readonly string[]): Promise<string> {
-  const env = { NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" };
-  return outputOf(`deno ${args[0]}`, start([Deno.execPath(), ...args], { env }));
-}
 
 /** Runs a task's steps. A `TaskError` ends it with its message alone. */
 export async function runTask(steps: () => Promise<void>): Promise<void> {
@@ -73,27 +68,6 @@ function licenceOf({ name, version, localPath }: Package): string {
   return [`${name} ${version} (${license ?? "see below"})`, ...texts.map(read)].join("\n\n");
 }
 
-/** How a part ends that holds a CommonJS package. */
-const COMMON_JS_END = /export default [\w$]+\(\);/;
-
-/**
- * The bundler gives a CommonJS package that is imported on demand only a default export. This gives each such
- * import the package's named exports too, as Deno does. The AWS and Google libraries make such imports themselves.
- */
-function restoreNamedExports(parts: string): void {
-  const texts = new Map(readdirSync(parts).map((name) => [name, readFileSync(join(parts, name), "utf8")]));
-  for (const [name, text] of texts) {
-    const mended = text.replace(
-      /import\("\.\/([^"]+)"\)/g,
-      (call, target) =>
-        COMMON_JS_END.test(texts.get(target) ?? "")
-          ? `${call}.then(m=>({...m.default,default:m.default}))`
-          : call,
-    );
-    if (mended !== text) writeFileSync(join(parts, name), mended);
-  }
-}
-
 /**
  * Writes the entry file into `dir`, and the rest into its folder `PARTS`. It is split where the source imports on
  * demand, since in one file every command would load all of Node's modules that any of them needs. It is minified,
@@ -113,8 +87,8 @@ export async function buildBundle(dir: string): Promise<string> {
     parts,
     "cli.ts",
   ]);
-  restoreNamedExports(parts);
-  writeFileSync(bundle, `import "./${PARTS}/cli.js";\n`);
+  await finishParts(parts);
+  writeFileSync(bundle, `import "./${PARTS}/${ENTRY_PART}";\n`);
   const own = `holdfast\n\n${readFileSync(join(PROJECT_DIR, "LICENSE"), "utf8").trim()}`;
   const sections = [own, ...(await bundledPackages()).map(licenceOf)];
   writeFileSync(join(dir, LICENCES), `${sections.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);

@@ -52,6 +52,19 @@ for (const way of ["task", "tarball", "git"]) {
   });
 }
 
+Deno.test("a short command loads one large part, and not the module system of Node.js", async () => {
+  const start = readFileSync(join(INSTALLS, "dist/parts/start.js"), "utf8");
+  assert.doesNotMatch(start, /(from|import)"\.\//);
+  await using folder = await temporaryFolder({ "main.tf": "" });
+  const installed = commandLine("task", [join(INSTALLS, "task", "bin", "holdfast")]);
+  const env = { DENO_DIR: folder.join("deno"), DENO_LOG_LAZY_LOAD: "1" };
+  // The first run fills Deno's cache and tidies it, which does need the module system.
+  await installed.run(folder, ["validate"], { env });
+  const { stderr } = await installed.run(folder, ["validate"], { env });
+  assert.match(stderr, /node:path/);
+  assert.doesNotMatch(stderr, /node:module/);
+});
+
 Deno.test("the launcher passes the user's environment on, and runs nothing that it names", async () => {
   await using folder = await temporaryFolder({
     "main.tf": `resource "terraform_data" "a" {
