@@ -133,3 +133,12 @@ Deno.test("the core knows no cloud", () => {
   }
   assert.deepEqual(awsNames("src/plan/a.ts", "// It draws the laws of a funcName."), []);
 });
+
+Deno.test("no two exported types have the same name", () => {
+  const declared = SOURCES.flatMap((path) =>
+    [...read(path).matchAll(/^export (?:interface|type|class) (\w+)/gm)].map(([, name]) => ({ name, path }))
+  );
+  assert.ok(declared.some(({ name }) => name === "Backend"));
+  const sameNames = Map.groupBy(declared, ({ name }) => name).values().filter((all) => all.length > 1);
+  assert.deepEqual([...sameNames], []);
+});

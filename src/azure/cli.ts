@@ -1,7 +1,7 @@
 /** Tokens from the Azure CLI. holdfast runs `az` itself, so that it gets the run's environment and a watchdog. */
 import { type ChildEnvironment, childOutput, IS_WINDOWS, shellCommand } from "../platform/mod.ts";
 import { AzureError } from "./errors.ts";
-import type { LoginSettings } from "./settings.ts";
+import type { AzureLoginSettings } from "./settings.ts";
 import type { AccessToken, TokenSource } from "./token_source.ts";
 
 const TIME_LIMIT_MS = 60_000;
@@ -13,7 +13,7 @@ interface CliToken {
   readonly expiresOn: string;
 }
 
-async function az<T>({ given }: LoginSettings, args: readonly string[]): Promise<Partial<T>> {
+async function az<T>({ given }: AzureLoginSettings, args: readonly string[]): Promise<Partial<T>> {
   const odd = args.find((arg) => !/^[\w.:/ -]+$/.test(arg));
   if (odd !== undefined) throw new AzureError(`${JSON.stringify(odd)} is not a name that az takes`);
   const all = [...args, "--output", "json"];
@@ -34,7 +34,7 @@ async function az<T>({ given }: LoginSettings, args: readonly string[]): Promise
   }
 }
 
-export function cliTokens(settings: LoginSettings): TokenSource {
+export function cliTokens(settings: AzureLoginSettings): TokenSource {
   const [subscription, tenant] = [settings.text("subscription_id"), settings.text("tenant_id")];
   // az takes only one of the two. A subscription selects the account too, but a guest may see none.
   const account = subscription ? ["--subscription", subscription] : tenant ? ["--tenant", tenant] : [];

@@ -1,7 +1,7 @@
 import type { HttpSender } from "../platform/network/http.ts";
 import { AzureError } from "./errors.ts";
 import { callJson } from "./json_call.ts";
-import type { LoginSettings } from "./settings.ts";
+import type { AzureLoginSettings } from "./settings.ts";
 
 /** The addresses of one Azure cloud. No URL ends with a slash. */
 export interface Cloud {
@@ -25,7 +25,7 @@ function cloudAt(login: string, resourceManager: string, storageSuffix: string):
   return { loginUrl, resourceManagerUrl, resourceManagerAudience: resourceManagerUrl, storageSuffix };
 }
 
-function namedCloud(settings: LoginSettings): Cloud {
+function namedCloud(settings: AzureLoginSettings): Cloud {
   const name = settings.text("environment") ?? "public";
   switch (name.toLowerCase()) {
     case "public":
@@ -48,7 +48,7 @@ function namedCloud(settings: LoginSettings): Cloud {
 }
 
 /** The cloud that `metadata_host` describes, or else the one that `environment` names. */
-export async function findCloud(settings: LoginSettings, send: HttpSender): Promise<Cloud> {
+export async function findCloud(settings: AzureLoginSettings, send: HttpSender): Promise<Cloud> {
   const host = settings.url("metadata_host");
   if (!host) return namedCloud(settings);
   const url = new URL("/metadata/endpoints?api-version=2022-09-01", host);

@@ -6,10 +6,10 @@ import type { Application } from "./entra.ts";
 import { AzureError } from "./errors.ts";
 import { callJson, METADATA_RETRIES } from "./json_call.ts";
 import { idTokenSource } from "./oidc.ts";
-import type { LoginSettings } from "./settings.ts";
+import type { AzureLoginSettings } from "./settings.ts";
 import type { AccessToken, TokenSource } from "./token_source.ts";
 
-function proofOf(settings: LoginSettings, send: HttpSender): Application["proof"] | undefined {
+function proofOf(settings: AzureLoginSettings, send: HttpSender): Application["proof"] | undefined {
   const encoded = settings.text("client_certificate");
   const pkcs12 = encoded ? Buffer.from(encoded, "base64") : settings.file("client_certificate_path");
   if (pkcs12) {
@@ -55,7 +55,7 @@ function endpointTokens(endpoint: string, clientId: string | undefined, send: Ht
   };
 }
 
-export function chooseTokenSource(settings: LoginSettings, cloud: Cloud, send: HttpSender): TokenSource {
+export function chooseTokenSource(settings: AzureLoginSettings, cloud: Cloud, send: HttpSender): TokenSource {
   const podEnv = settings.flag("use_aks_workload_identity") ? settings.given.env : {};
   const clientId = settings.textOrFile("client_id") ?? podEnv.AZURE_CLIENT_ID;
   const proof = proofOf(settings, send);

@@ -2,12 +2,12 @@
 import type { HttpSender } from "../platform/network/http.ts";
 import { AzureError } from "./errors.ts";
 import { callJson } from "./json_call.ts";
-import type { LoginSettings } from "./settings.ts";
+import type { AzureLoginSettings } from "./settings.ts";
 
 const AUDIENCE = "api://AzureADTokenExchange";
 
 /** Asks Azure DevOps if a service connection is set, and otherwise a service like that of GitHub Actions. */
-async function requestIdToken(settings: LoginSettings, send: HttpSender, url: URL): Promise<string> {
+async function requestIdToken(settings: AzureLoginSettings, send: HttpSender, url: URL): Promise<string> {
   const bearer = settings.text("oidc_request_token") ??
     settings.refuse(
       "oidc_request_token",
@@ -40,7 +40,7 @@ async function requestIdToken(settings: LoginSettings, send: HttpSender, url: UR
  * only minutes, so each call reads the file or asks the service again.
  */
 export function idTokenSource(
-  settings: LoginSettings,
+  settings: AzureLoginSettings,
   send: HttpSender,
 ): (() => Promise<string>) | undefined {
   const onAks = settings.flag("use_aks_workload_identity");

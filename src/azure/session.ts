@@ -5,7 +5,7 @@ import { type Cloud, findCloud } from "./cloud.ts";
 import { chooseTokenSource } from "./credentials.ts";
 import { AzureError } from "./errors.ts";
 import { callJson } from "./json_call.ts";
-import { LoginSettings } from "./settings.ts";
+import { AzureLoginSettings } from "./settings.ts";
 import type { AccessToken, TokenSource } from "./token_source.ts";
 
 /** Access to one Azure cloud. It logs in only when a token is first needed. Its methods throw `AzureError`. */
@@ -47,7 +47,7 @@ function renewing(source: TokenSource, audience: string): () => Promise<string> 
 
 /** A request fails once nothing has moved for `silenceMs`. */
 export async function openAzure(given: Arguments, silenceMs: number): Promise<AzureSession> {
-  const settings = new LoginSettings(given);
+  const settings = new AzureLoginSettings(given);
   const send = httpSender(given.env, silenceMs);
   const cloud = await findCloud(settings, send);
   let chosen: TokenSource | undefined;

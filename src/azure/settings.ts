@@ -57,7 +57,7 @@ export function flagOf(given: Arguments, name: string, variable: string, fallbac
 }
 
 /** Reads the log-in settings. A setting is read, and so can be refused, only if the chosen method needs it. */
-export class LoginSettings {
+export class AzureLoginSettings {
   readonly given: Arguments;
 
   constructor(given: Arguments) {

@@ -20,13 +20,13 @@ import { addressOf, type NamedBlock } from "./settings.ts";
 export interface LinkedBlock<T extends { readonly schema: BlockSchema }> extends NamedBlock {
   readonly implementation: T;
   /** The key providers that its arguments refer to. */
-  readonly providers: readonly ProviderBlock[];
+  readonly providers: readonly LinkedKeyProvider[];
   /** The functions that its arguments call. */
   readonly functions: readonly string[];
 }
 
-export type ProviderBlock = LinkedBlock<KeyProvider>;
-export type MethodBlock = LinkedBlock<Method>;
+export type LinkedKeyProvider = LinkedBlock<KeyProvider>;
+export type LinkedMethod = LinkedBlock<Method>;
 
 const METHODS: ReadonlyMap<string, Method> = new Map([["aes_gcm", aesGcm], ["external", external]]);
 const UNENCRYPTED = "unencrypted";
@@ -69,7 +69,7 @@ function refuseType({ type, range }: NamedBlock, kind: string, known: readonly s
 /** Links blocks as they are asked for, so that one which nothing uses is neither checked nor loaded. */
 export class Linker {
   readonly #blocks: ReadonlyMap<string, NamedBlock>;
-  readonly #providers: Map<string, ProviderBlock> = new Map();
+  readonly #providers: Map<string, LinkedKeyProvider> = new Map();
 
   constructor(blocks: ReadonlyMap<string, NamedBlock>) {
     this.#blocks = blocks;
@@ -94,7 +94,7 @@ export class Linker {
     const body = withBareReferences(block.body);
     throwIfErrors(bodyLayoutOf(body, implementation.schema).errors);
     const { traversals, calls } = bodyExpressions(body, implementation.schema);
-    const providers: ProviderBlock[] = [];
+    const providers: LinkedKeyProvider[] = [];
     for (const traversal of traversals.filter(({ root }) => root === "key_provider")) {
       const address = addressOf(traversal) ??
         fail("Invalid reference", "Refer to a key provider as key_provider.TYPE.NAME.", traversal.range);
@@ -103,7 +103,7 @@ export class Linker {
     return { ...block, body, implementation, providers, functions: calls.map(({ name }) => name) };
   }
 
-  async #provider(block: NamedBlock, users: readonly string[]): Promise<ProviderBlock> {
+  async #provider(block: NamedBlock, users: readonly string[]): Promise<LinkedKeyProvider> {
     const { address, type, range } = block;
     if (users.includes(address)) {
       fail("Cycle in key providers", `${address} needs its own key. Break the loop.`, range);
@@ -115,7 +115,7 @@ export class Linker {
   }
 
   /** Returns undefined for a method of the type `unencrypted`. */
-  async method(address: string, range: SourceRange): Promise<MethodBlock | undefined> {
+  async method(address: string, range: SourceRange): Promise<LinkedMethod | undefined> {
     const block = this.#find(address, range);
     if (block.type === UNENCRYPTED) return void block.body.content({});
     const method = METHODS.get(block.type) ??

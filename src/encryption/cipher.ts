@@ -9,7 +9,7 @@ import {
   type State,
   type UnsealRecord,
 } from "../state/mod.ts";
-import type { MethodBlock } from "./blocks.ts";
+import type { LinkedMethod } from "./blocks.ts";
 import { decodeDocument, encodeDocument, MAX_PLAIN_BYTES } from "./document.ts";
 import { reasonOf, withoutSnippets } from "./errors.ts";
 import { encryptedKeyIn, isKeyDocument, newKeyDocument, sealer, unsealer } from "./journal_records.ts";
@@ -21,12 +21,12 @@ function beginsAsJsonObject(plain: Uint8Array): boolean {
 
 export class TargetCipher implements Cipher {
   readonly #block: string;
-  readonly #methods: readonly (MethodBlock | undefined)[];
+  readonly #methods: readonly (LinkedMethod | undefined)[];
   readonly #keyring: Keyring;
   #sealer: Promise<() => SealRecord> | undefined;
 
   /** `block` names the target in messages. In `methods`, undefined stands for `unencrypted`. */
-  constructor(block: string, methods: readonly (MethodBlock | undefined)[], keyring: Keyring) {
+  constructor(block: string, methods: readonly (LinkedMethod | undefined)[], keyring: Keyring) {
     this.#block = block;
     this.#methods = methods;
     this.#keyring = keyring;

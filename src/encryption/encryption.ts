@@ -1,22 +1,26 @@
 /** Turns a folder's encryption configuration into a cipher for each kind of data. No key is fetched until one is used. */
 import { fail } from "../diagnostics/mod.ts";
 import type { Cipher, Encryption } from "../state/mod.ts";
-import { Linker, type MethodBlock } from "./blocks.ts";
+import { type LinkedMethod, Linker } from "./blocks.ts";
 import { TargetCipher } from "./cipher.ts";
 import { withoutSnippets } from "./errors.ts";
 import type { EncryptionFolder } from "./evaluation.ts";
 import { Keyring } from "./keyring.ts";
 import {
   type EncryptionSettings,
+  type EncryptionTarget,
   readEncryptionSettings,
   remoteTargetName,
-  type Target,
 } from "./settings.ts";
 
 /** The method of a target, and then those of its fallbacks. */
-async function methodsOf(name: string, target: Target, linker: Linker): Promise<(MethodBlock | undefined)[]> {
-  const methods: (MethodBlock | undefined)[] = [];
-  for (let each: Target | undefined = target; each; each = each.fallback) {
+async function methodsOf(
+  name: string,
+  target: EncryptionTarget,
+  linker: Linker,
+): Promise<(LinkedMethod | undefined)[]> {
+  const methods: (LinkedMethod | undefined)[] = [];
+  for (let each: EncryptionTarget | undefined = target; each; each = each.fallback) {
     const { address, range } = each.method ?? fail(
       "Missing encryption method",
       `The ${each === target ? name : "fallback"} block has no method. Set one there, or in TF_ENCRYPTION.`,

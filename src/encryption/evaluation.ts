@@ -4,7 +4,7 @@ import { fail } from "../diagnostics/mod.ts";
 import { bodyExpressions, decodeBody, type Scope } from "../lang/mod.ts";
 import type { Environment } from "../platform/mod.ts";
 import { Arguments, isWhollyKnown, unmarkDeep, type Value } from "../values/mod.ts";
-import type { MethodBlock, ProviderBlock } from "./blocks.ts";
+import type { LinkedKeyProvider, LinkedMethod } from "./blocks.ts";
 import { keyPairValue } from "./key_pair.ts";
 import type { KeyProviderBlock } from "./key_providers/key_provider.ts";
 import { addressOf } from "./settings.ts";
@@ -30,7 +30,7 @@ function withKeys(scope: Scope, keys: ReadonlyMap<string, Uint8Array>): Scope {
 }
 
 async function decode(
-  { body, implementation: { schema }, functions }: MethodBlock | ProviderBlock,
+  { body, implementation: { schema }, functions }: LinkedMethod | LinkedKeyProvider,
   keys: ReadonlyMap<string, Uint8Array>,
   folder: EncryptionFolder,
 ): Promise<Value> {
@@ -59,7 +59,7 @@ async function decode(
 
 /** `keys` has the key of each provider that the block refers to, by address. */
 export async function evaluateBlock(
-  block: MethodBlock | ProviderBlock,
+  block: LinkedMethod | LinkedKeyProvider,
   keys: ReadonlyMap<string, Uint8Array>,
   folder: EncryptionFolder,
 ): Promise<KeyProviderBlock> {

@@ -1,6 +1,6 @@
 /** Gets the keys that methods need, each once in a run, however often and for whatever it is used. */
 import { DiagnosticError, fail } from "../diagnostics/mod.ts";
-import type { MethodBlock, ProviderBlock } from "./blocks.ts";
+import type { LinkedKeyProvider, LinkedMethod } from "./blocks.ts";
 import { reasonOf } from "./errors.ts";
 import { type EncryptionFolder, evaluateBlock } from "./evaluation.ts";
 import { parseFields } from "./external_program.ts";
@@ -12,15 +12,15 @@ export type StoredMetadata = Readonly<Record<string, string>>;
 /** Long enough for a person to answer a prompt for a one-time code. */
 const KEY_TIMEOUT_MS = 120_000;
 
-function storedName({ alias, address }: ProviderBlock): string {
+function storedName({ alias, address }: LinkedKeyProvider): string {
   return alias ?? address;
 }
 
 /** The providers that a block needs, directly or through others. */
 function providersBelow(
-  { providers }: MethodBlock | ProviderBlock,
-  found: Set<ProviderBlock> = new Set(),
-): Set<ProviderBlock> {
+  { providers }: LinkedMethod | LinkedKeyProvider,
+  found: Set<LinkedKeyProvider> = new Set(),
+): Set<LinkedKeyProvider> {
   for (const provider of providers) if (!found.has(provider)) providersBelow(provider, found.add(provider));
   return found;
 }
@@ -33,10 +33,10 @@ function once<K, V>(cache: Map<K, Promise<V>>, key: K, make: () => Promise<V>): 
 
 export class Keyring {
   readonly #folder: EncryptionFolder;
-  readonly #sources: Map<ProviderBlock, Promise<KeySource>> = new Map();
-  readonly #encryptionKeys: Map<ProviderBlock, Promise<EncryptionKey>> = new Map();
+  readonly #sources: Map<LinkedKeyProvider, Promise<KeySource>> = new Map();
+  readonly #encryptionKeys: Map<LinkedKeyProvider, Promise<EncryptionKey>> = new Map();
   readonly #decryptionKeys: Map<string, Promise<Uint8Array>> = new Map();
-  readonly #encrypting: Map<MethodBlock, Promise<{ block: KeyProviderBlock; meta: StoredMetadata }>> =
+  readonly #encrypting: Map<LinkedMethod, Promise<{ block: KeyProviderBlock; meta: StoredMetadata }>> =
     new Map();
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -45,8 +45,8 @@ export class Keyring {
   }
 
   async #evaluate(
-    block: MethodBlock | ProviderBlock,
-    keyOf: (provider: ProviderBlock) => Promise<Uint8Array>,
+    block: LinkedMethod | LinkedKeyProvider,
+    keyOf: (provider: LinkedKeyProvider) => Promise<Uint8Array>,
   ): Promise<KeyProviderBlock> {
     const keys = new Map<string, Uint8Array>();
     for (const provider of block.providers) keys.set(provider.address, await keyOf(provider));
@@ -55,8 +55,8 @@ export class Keyring {
 
   /** Calls come one at a time, since a provider may prompt the user. */
   async #call<T>(
-    provider: ProviderBlock,
-    keyOf: (provider: ProviderBlock) => Promise<Uint8Array>,
+    provider: LinkedKeyProvider,
+    keyOf: (provider: LinkedKeyProvider) => Promise<Uint8Array>,
     call: (source: KeySource, signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
     const open = async (): Promise<KeySource> =>
@@ -73,8 +73,9 @@ export class Keyring {
     }
   }
 
-  #encryptionKey(provider: ProviderBlock): Promise<EncryptionKey> {
-    const keyOf = async (other: ProviderBlock): Promise<Uint8Array> => (await this.#encryptionKey(other)).key;
+  #encryptionKey(provider: LinkedKeyProvider): Promise<EncryptionKey> {
+    const keyOf = async (other: LinkedKeyProvider): Promise<Uint8Array> =>
+      (await this.#encryptionKey(other)).key;
     return once(
       this.#encryptionKeys,
       provider,
@@ -82,7 +83,7 @@ export class Keyring {
     );
   }
 
-  #decryptionKey(provider: ProviderBlock, meta: StoredMetadata): Promise<Uint8Array> {
+  #decryptionKey(provider: LinkedKeyProvider, meta: StoredMetadata): Promise<Uint8Array> {
     const stored = [provider, ...providersBelow(provider)].map((each) => meta[storedName(each)]);
     const metadata = parseFields(Buffer.from(String(stored[0] ?? ""), "base64").toString()) ?? {};
     return once(this.#decryptionKeys, JSON.stringify([provider.address, stored]), () =>
@@ -104,7 +105,7 @@ export class Keyring {
   }
 
   /** A method's block with this run's keys, and the metadata to store with what it encrypts. */
-  forEncryption(method: MethodBlock): Promise<{ block: KeyProviderBlock; meta: StoredMetadata }> {
+  forEncryption(method: LinkedMethod): Promise<{ block: KeyProviderBlock; meta: StoredMetadata }> {
     return once(this.#encrypting, method, async () => {
       const meta = new Map<string, string>();
       for (const provider of providersBelow(method)) {
@@ -129,7 +130,7 @@ export class Keyring {
   }
 
   /** A method's block with the keys of what was stored with `meta`. */
-  forDecryption(method: MethodBlock, meta: StoredMetadata): Promise<KeyProviderBlock> {
+  forDecryption(method: LinkedMethod, meta: StoredMetadata): Promise<KeyProviderBlock> {
     return this.#evaluate(method, (provider) => this.#decryptionKey(provider, meta));
   }
 }

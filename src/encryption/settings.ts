@@ -27,9 +27,9 @@ export interface NamedBlock {
 }
 
 /** A block that says how one kind of data is encrypted, such as `state`, or the `fallback` in one. */
-export interface Target {
+export interface EncryptionTarget {
   readonly method?: { readonly address: string; readonly range: SourceRange };
-  readonly fallback?: Target;
+  readonly fallback?: EncryptionTarget;
   readonly enforced: boolean;
   readonly range: SourceRange;
 }
@@ -38,7 +38,7 @@ export interface EncryptionSettings {
   /** Key providers and methods, by address. */
   readonly blocks: ReadonlyMap<string, NamedBlock>;
   /** By the names `state`, `plan`, `default`, and `remote_state_data_source "NAME"`. */
-  readonly targets: ReadonlyMap<string, Target>;
+  readonly targets: ReadonlyMap<string, EncryptionTarget>;
 }
 
 const ALIAS = "encrypted_metadata_alias";
@@ -87,7 +87,10 @@ function readNamed({ type: kind, labels, body, range }: Block, into: Diagnostic[
   return { ...named, body: rest, alias: alias?.kind === "string" && alias.value || undefined };
 }
 
-function readMethodReference({ expression, range }: Attribute, into: Diagnostic[]): Target["method"] {
+function readMethodReference(
+  { expression, range }: Attribute,
+  into: Diagnostic[],
+): EncryptionTarget["method"] {
   // JSON may have the reference by itself, or in an interpolation.
   const written = expression.kind === "jsonString" && expression.text.startsWith("${")
     ? asTemplate(expression)
@@ -98,7 +101,7 @@ function readMethodReference({ expression, range }: Attribute, into: Diagnostic[
   into.push(error("Invalid encryption method", "Refer to a method block, as method.TYPE.NAME.", range));
 }
 
-function readTarget({ type, body, range }: Block, into: Diagnostic[]): Target {
+function readTarget({ type, body, range }: Block, into: Diagnostic[]): EncryptionTarget {
   const attributes = type === "state" || type === "plan" ? ["method", "enforced"] : ["method"];
   const content = body.content({ attributes, blocks: { fallback: [] } });
   const [method, fallback] = [content.attributes.get("method"), onlyBlock(content, "fallback", into)];
@@ -122,7 +125,7 @@ function targetBlocks(content: BodyContent, into: Diagnostic[]): Block[] {
 
 function readLayer(body: Body, into: Diagnostic[]): EncryptionSettings {
   const content = body.content(TOP_LEVEL);
-  const [blocks, targets] = [new Map<string, NamedBlock>(), new Map<string, Target>()];
+  const [blocks, targets] = [new Map<string, NamedBlock>(), new Map<string, EncryptionTarget>()];
   const add = <T extends { readonly range: SourceRange }>(
     map: Map<string, T>,
     name: string,

@@ -13,7 +13,7 @@ import {
 import type { TlsSettings } from "../platform/network/connection_pool.ts";
 import { type HttpSender, httpSender } from "../platform/network/http.ts";
 import { bodyOf, jsonOf, jsonRequest } from "./json_api.ts";
-import type { CredentialsFile, CredentialSource, LoginSettings } from "./login_settings.ts";
+import type { CredentialsFile, GoogleCredentialSource, GoogleLoginSettings } from "./login_settings.ts";
 
 export type SenderFactory = (tls?: TlsSettings) => HttpSender;
 
@@ -131,8 +131,8 @@ function clientOfFile(file: CredentialsFile, universeDomain: string, senderWith:
 }
 
 export function createAuthClient(
-  source: CredentialSource,
-  login: LoginSettings,
+  source: GoogleCredentialSource,
+  login: GoogleLoginSettings,
   senderWith: SenderFactory,
 ): AuthClient {
   const { impersonate, delegates, universeDomain, env } = login;

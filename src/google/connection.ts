@@ -3,7 +3,7 @@ import { coreLog, fail, messageOf } from "../diagnostics/mod.ts";
 import { type HttpReply, type HttpRequest, httpSender } from "../platform/network/http.ts";
 import type { SenderFactory } from "./auth_client.ts";
 import { bodyOf, errorOfNetwork, GoogleError, isTransientStatus } from "./json_api.ts";
-import { LOGIN_ADVICE, type LoginSettings } from "./login_settings.ts";
+import { type GoogleLoginSettings, LOGIN_ADVICE } from "./login_settings.ts";
 
 /** Sends a request once, with credentials. Returns the body of a success, or throws a `GoogleError`. */
 export type GoogleConnection = (request: HttpRequest) => Promise<Uint8Array>;
@@ -18,7 +18,7 @@ type Authorize = (anew?: boolean) => Promise<Record<string, string>>;
 
 const LOGIN_RETRIES = 2;
 
-async function authorizer(login: LoginSettings, senderWith: SenderFactory): Promise<Authorize> {
+async function authorizer(login: GoogleLoginSettings, senderWith: SenderFactory): Promise<Authorize> {
   const { source, impersonate } = login;
   if (!source) return () => Promise.resolve({});
   if (source.kind === "token" && !impersonate) {
@@ -34,7 +34,7 @@ async function authorizer(login: LoginSettings, senderWith: SenderFactory): Prom
   };
 }
 
-function refuseLogin({ source, impersonate }: LoginSettings, thrown: unknown): never {
+function refuseLogin({ source, impersonate }: GoogleLoginSettings, thrown: unknown): never {
   const problem = messageOf(thrown).replace(/\.$/, "");
   return fail(
     `Cannot log in to Google Cloud${impersonate ? ` as ${impersonate}` : ""}`,
@@ -46,7 +46,7 @@ function refuseLogin({ source, impersonate }: LoginSettings, thrown: unknown): n
 
 /** Logs in at once, so that wrong or missing credentials show before anything else is tried. */
 export async function connectToGoogle(
-  login: LoginSettings,
+  login: GoogleLoginSettings,
   timing: ConnectionTiming,
 ): Promise<GoogleConnection> {
   const senderWith: SenderFactory = (tls) => httpSender(login.env, timing.requestTimeoutMs, tls);

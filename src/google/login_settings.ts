@@ -17,16 +17,16 @@ export interface CredentialsFile {
   readonly delegates?: readonly string[] | null;
 }
 
-export type CredentialSource =
+export type GoogleCredentialSource =
   | { readonly kind: "token"; readonly token: string }
   /** `origin` names the argument, variable or path for messages. */
   | { readonly kind: "file"; readonly file: CredentialsFile; readonly origin: string }
   /** The service account of the machine or pod. */
   | { readonly kind: "metadata"; readonly host: string };
 
-export interface LoginSettings {
+export interface GoogleLoginSettings {
   /** Undefined if requests carry no credentials. */
-  readonly source: CredentialSource | undefined;
+  readonly source: GoogleCredentialSource | undefined;
   /** A service account to impersonate, through each of `delegates` in turn. */
   readonly impersonate: string | undefined;
   readonly delegates: readonly string[];
@@ -54,7 +54,7 @@ export async function readPathOrContent(given: Arguments, name: string, text: st
 }
 
 /** No message quotes `text`, which may hold a key. */
-function fileSource(given: Arguments, origin: string, text: string, notJson: string): CredentialSource {
+function fileSource(given: Arguments, origin: string, text: string, notJson: string): GoogleCredentialSource {
   try {
     return { kind: "file", file: { ...JSON.parse(text) }, origin };
   } catch {
@@ -62,7 +62,7 @@ function fileSource(given: Arguments, origin: string, text: string, notJson: str
   }
 }
 
-function metadataSource(given: Arguments): CredentialSource {
+function metadataSource(given: Arguments): GoogleCredentialSource {
   const { GCE_METADATA_HOST, METADATA_SERVER_DETECTION } = given.env;
   if (METADATA_SERVER_DETECTION !== "none") {
     return { kind: "metadata", host: GCE_METADATA_HOST || METADATA_HOST };
@@ -77,7 +77,10 @@ function gcloudFile(given: Arguments): string {
 }
 
 /** The first of: a token, `credentials`, and the three places of Application Default Credentials. */
-async function credentialSource(given: Arguments, variables: readonly string[]): Promise<CredentialSource> {
+async function credentialSource(
+  given: Arguments,
+  variables: readonly string[],
+): Promise<GoogleCredentialSource> {
   const token = given.text("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN")?.trim();
   if (token !== undefined) {
     if (/^[!-~]+$/.test(token)) return { kind: "token", token };
@@ -100,12 +103,15 @@ async function credentialSource(given: Arguments, variables: readonly string[]):
 }
 
 /** For an emulator. */
-export function withoutLogin(env: Environment): LoginSettings {
+export function withoutLogin(env: Environment): GoogleLoginSettings {
   return { source: undefined, impersonate: undefined, delegates: [], universeDomain: DEFAULT_UNIVERSE, env };
 }
 
 /** `variables` stand in for the argument `credentials`. */
-export async function loginSettings(given: Arguments, variables: readonly string[]): Promise<LoginSettings> {
+export async function loginSettings(
+  given: Arguments,
+  variables: readonly string[],
+): Promise<GoogleLoginSettings> {
   const source = await credentialSource(given, variables);
   const universeDomain =
     given.text("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN", "GOOGLE_CLOUD_UNIVERSE_DOMAIN") ??

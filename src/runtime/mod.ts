@@ -1,8 +1,8 @@
 /** What validating, planning and applying share: the graph of blocks, its walk, scopes and the providers. */
 export {
   completedObject,
+  type CreateRemains,
   inspectCreate,
-  type Inspection,
   isRecorded,
   type RecordedCreate,
   recorderOf,

@@ -34,13 +34,13 @@ export interface ObjectStore extends AsyncDisposable {
    * then writes, so another client's write can get in between. Undefined until a write has shown it: see
    * `PutOptions.mayProbe`. A store without this method enforces both conditions.
    */
-  enforces?(condition: Condition): boolean | undefined;
+  enforces?(condition: WriteCondition): boolean | undefined;
   /** Rejects if the service ignores conditions. `key` must hold `bytes`, and still does afterwards. */
   checkConditions?(key: string, bytes: Uint8Array): Promise<void>;
 }
 
 /** The two conditions of a write: that the key is free, or that the object still has a tag. */
-export type Condition = "create" | "replace";
+export type WriteCondition = "create" | "replace";
 
 export interface FetchedObject {
   readonly bytes: Uint8Array;
@@ -88,11 +88,11 @@ export function locationOf(store: ObjectStore, key: string): string {
   return `${store.location}/${key}`;
 }
 
-export function conditionOf(over: string | null): Condition {
+export function conditionOf(over: string | null): WriteCondition {
   return over === null ? "create" : "replace";
 }
 
 /** See `ObjectStore.enforces`. */
-export function enforces(store: ObjectStore, condition: Condition): boolean | undefined {
+export function enforces(store: ObjectStore, condition: WriteCondition): boolean | undefined {
   return store.enforces ? store.enforces(condition) : true;
 }

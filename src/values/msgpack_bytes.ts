@@ -123,7 +123,7 @@ export class MsgpackWriter {
   }
 }
 
-export type TokenKind =
+export type MsgpackKind =
   | "nil"
   | "bool"
   | "integer"
@@ -134,7 +134,7 @@ export type TokenKind =
   | "extension"
   | "reserved";
 
-function kindOfTag(tag: number): TokenKind {
+function kindOfTag(tag: number): MsgpackKind {
   if (tag < 0x80 || tag >= 0xe0) return "integer";
   if (tag < 0xc0) return tag < 0x90 ? "map" : tag < 0xa0 ? "array" : "text";
   if (tag < 0xc4) return tag === 0xc0 ? "nil" : tag === 0xc1 ? "reserved" : "bool";
@@ -162,12 +162,12 @@ export class MsgpackReader {
     }
   }
 
-  peek(): TokenKind {
+  peek(): MsgpackKind {
     this.#require(1);
     return kindOfTag(this.#bytes[this.#position]!);
   }
 
-  #tag(kind: TokenKind): number {
+  #tag(kind: MsgpackKind): number {
     const found = this.peek();
     if (found !== kind) {
       throw new ConversionError(`MessagePack ${kind} is required, but the data has ${found}`);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import FakeTimers from "@sinonjs/fake-timers";
 import { chooseTokenSource } from "../../src/azure/credentials.ts";
 import { callJson } from "../../src/azure/json_call.ts";
-import { LoginSettings } from "../../src/azure/settings.ts";
+import { AzureLoginSettings } from "../../src/azure/settings.ts";
 import { Arguments, impliedValue } from "../../src/values/mod.ts";
 
 const LOCAL_URL = "http://127.0.0.1/";
@@ -11,7 +11,7 @@ const callService = (send) => callJson(send, "asking", { method: "GET", url: new
 
 function askForIdentity(send) {
   const given = new Arguments(impliedValue({ use_msi: true, msi_endpoint: LOCAL_URL }), ".", {}, assert.fail);
-  return chooseTokenSource(new LoginSettings(given), {}, send).token("audience");
+  return chooseTokenSource(new AzureLoginSettings(given), {}, send).token("audience");
 }
 
 /** The second of each request to a service that always gives this answer. */

@@ -3,15 +3,15 @@ import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
 import type { Attributes, ChangeHint, ObjectHint, Route } from "../../gateway/mod.ts";
 import { type Api, APIS } from "./apis.ts";
-import type { ProviderBlock } from "./provider_block.ts";
+import type { AwsProviderBlock } from "./provider_block.ts";
 import { type Call, isThrottled, parseCall, pathOf, queryOf } from "./call.ts";
-import { formatOrigin, type HttpResponse, wholeBody, withBody } from "./http.ts";
+import { formatOrigin, type ProxiedResponse, wholeBody, withBody } from "./http.ts";
 import type { Pacer } from "./pacer.ts";
 import { groupByName } from "./route53/resource_types.ts";
 import type { Sender } from "./sender.ts";
 import type { PlainRequest, PlainResponse, Service } from "./service.ts";
 
-export interface RunStatus {
+export interface GatewayStatus {
   /** Whether the run has changed anything yet, or waits for a change. From then on, no cached answer is used. */
   changed: boolean;
   /** The calls of the providers, less those that were sent. */
@@ -20,14 +20,14 @@ export interface RunStatus {
 
 /** What all blocks of a run share. */
 export interface SharedContext {
-  readonly runStatus: RunStatus;
+  readonly gatewayStatus: GatewayStatus;
   readonly pacer: Pacer;
   readonly graceful: AbortSignal;
 }
 
 export interface Batcher {
   /** Undefined for a call that the batcher does not handle. The caller then sends it. */
-  answer(call: Call): Promise<HttpResponse | undefined>;
+  answer(call: Call): Promise<ProxiedResponse | undefined>;
   /** Ends the merging for good, with a warning that gives `reason`. */
   disable(reason?: string): void;
   readonly hints: Omit<Route, "environment" | "configure" | "recorder">;
@@ -51,7 +51,7 @@ const READ_ATTEMPTS = 8;
 /** The headers that belong to one request on the wire, and that a merged call therefore cannot borrow. */
 const NOT_PLAIN = /^(host|content-length|authorization|x-amz-(date|security-token|content-sha256))$/;
 
-function plainHeaders({ headers }: Call | HttpResponse): Record<string, string> {
+function plainHeaders({ headers }: Call | ProxiedResponse): Record<string, string> {
   const kept = Object.entries(headers).filter(([name]) => !NOT_PLAIN.test(name));
   return Object.fromEntries(kept.map(([name, value]) => [name, `${value}`]));
 }
@@ -72,19 +72,19 @@ function composedCall({ call, basePath }: Template, request: PlainRequest): Call
   return parseCall({ ...call, method: request.method, target, headers, body });
 }
 
-async function plainResponse(response: HttpResponse, encoding: BufferEncoding): Promise<PlainResponse> {
+async function plainResponse(response: ProxiedResponse, encoding: BufferEncoding): Promise<PlainResponse> {
   const body = await wholeBody(response);
   return { status: response.status, headers: plainHeaders(response), body: body.toString(encoding) };
 }
 
-function wireResponse({ status, headers, body }: PlainResponse, encoding: BufferEncoding): HttpResponse {
+function wireResponse({ status, headers, body }: PlainResponse, encoding: BufferEncoding): ProxiedResponse {
   return withBody({ status, headers, body: Buffer.of() }, Buffer.from(body, encoding));
 }
 
 export function createBatcher(
-  block: Pick<ProviderBlock, "region" | "identities" | "principal">,
+  block: Pick<AwsProviderBlock, "region" | "identities" | "principal">,
   sender: Sender,
-  { runStatus, pacer, graceful }: SharedContext,
+  { gatewayStatus, pacer, graceful }: SharedContext,
   onDisabled: (reason: string) => void,
 ): Batcher {
   const services = new Map<string, RegionalService>();
@@ -108,7 +108,7 @@ export function createBatcher(
     const { accessKeyId } = call.signature!;
     // Route 53's calls have no action, so they share one limit, as they do in AWS.
     const rateKey = `${block.identities.accountOf(accessKeyId) ?? accessKeyId} ${key} ${call.action ?? ""}`;
-    const send = (): Promise<HttpResponse> => {
+    const send = (): Promise<ProxiedResponse> => {
       if (original === undefined) return sender.compose(call);
       // The provider has stopped listening, so AWS would make the change and the state would not have it.
       if (!call.isRead && call.abandoned.aborted) {
@@ -129,9 +129,9 @@ export function createBatcher(
     const regional: RegionalService = services.get(key) ?? {
       service: api.create({
         upstream: { send: (request) => sendUpstream(key, regional, request) },
-        freshness: { hasChanged: () => runStatus.changed },
+        freshness: { hasChanged: () => gatewayStatus.changed },
         graceful,
-        countSaved: (calls) => void (runStatus.savedCalls += calls),
+        countSaved: (calls) => void (gatewayStatus.savedCalls += calls),
       }),
     };
     services.set(key, regional);
@@ -150,7 +150,7 @@ export function createBatcher(
 
   return {
     disable,
-    async answer(call: Call): Promise<HttpResponse | undefined> {
+    async answer(call: Call): Promise<ProxiedResponse | undefined> {
       const { signature } = call;
       const api = APIS.find(({ name }) => name === signature?.service);
       const start = api ? pathOf(call).search(api.path) : -1;

@@ -1,7 +1,7 @@
 /** What the gateway can tell of any AWS API call from its request and its answer, without a model of the service. */
 import { messageOf } from "../../diagnostics/mod.ts";
 import { isTlsRefusal } from "../../platform/network/faults.ts";
-import { bodyText, type HttpRequest, type HttpResponse, withBody } from "./http.ts";
+import { bodyText, type ProxiedRequest, type ProxiedResponse, withBody } from "./http.ts";
 import type { PlainResponse } from "./service.ts";
 
 /** What a request's signature says of its sender and its scope. */
@@ -12,7 +12,7 @@ export interface Signature {
   readonly service: string;
 }
 
-export interface Call extends HttpRequest {
+export interface Call extends ProxiedRequest {
   /** Absent for the few calls that need no credentials. */
   readonly signature?: Signature;
   /** Such as `RunInstances`. Absent for a REST API, where the method and the path say what a call does. */
@@ -21,7 +21,7 @@ export interface Call extends HttpRequest {
 }
 
 /** Answers a call. It throws when there is no whole answer. */
-export type SendCall = (call: Call) => Promise<HttpResponse>;
+export type SendCall = (call: Call) => Promise<ProxiedResponse>;
 
 const CREDENTIAL = /^AWS4-[\w-]+ Credential=([^,]+?)\/\d{8}\/(?:([\w-]+)\/)?([\w-]+)\/aws4_request,/;
 /** The verbs that AWS starts the names of reads with. Handing out credentials counts as one. */
@@ -33,20 +33,20 @@ const REST_XML = /^(s3.*|route53|cloudfront)$/;
 /** How often the provider tries a call whose connection is refused. After a status of 500 or more it tries 25 times. */
 const REFUSED_ATTEMPTS = 9;
 
-export function pathOf({ target }: HttpRequest): string {
+export function pathOf({ target }: ProxiedRequest): string {
   return target.split("?", 1)[0]!;
 }
 
-export function queryOf(request: HttpRequest): string {
+export function queryOf(request: ProxiedRequest): string {
   return request.target.slice(pathOf(request).length + 1);
 }
 
 /** Whether the call uses the Query protocol of EC2, IAM and other old services. */
-export function isForm({ headers }: HttpRequest): boolean {
+export function isForm({ headers }: ProxiedRequest): boolean {
   return headers["content-type"]?.startsWith("application/x-www-form-urlencoded") ?? false;
 }
 
-function actionOf(request: HttpRequest, service: string | undefined): string | undefined {
+function actionOf(request: ProxiedRequest, service: string | undefined): string | undefined {
   // An object's content type and content are the user's own.
   if (service?.startsWith("s3")) return undefined;
   if (isForm(request)) return /(?:^|&)Action=(\w+)/.exec(bodyText(request))?.[1];
@@ -54,7 +54,7 @@ function actionOf(request: HttpRequest, service: string | undefined): string | u
   return request.headers["x-amz-target"]?.toString().split(".").at(-1);
 }
 
-function isRestRead(request: HttpRequest, service: string | undefined): boolean {
+function isRestRead(request: ProxiedRequest, service: string | undefined): boolean {
   if (request.method === "GET" || request.method === "HEAD") return true;
   if (request.method !== "POST") return false;
   // Some services name the action as the whole path. Route 53's ListTagsForResources is a POST too.
@@ -63,7 +63,7 @@ function isRestRead(request: HttpRequest, service: string | undefined): boolean 
     READ_VERB.test(/^(?:\/v\d+)?\/([\w-]+)$/.exec(pathOf(request))?.[1] ?? "");
 }
 
-export function parseCall(request: HttpRequest): Call {
+export function parseCall(request: ProxiedRequest): Call {
   const [, accessKeyId, region = "", service] = CREDENTIAL.exec(request.headers.authorization ?? "") ?? [];
   const action = actionOf(request, service);
   return {
@@ -75,19 +75,19 @@ export function parseCall(request: HttpRequest): Call {
 }
 
 /** AWS's own name for an error, wherever the service's protocol puts it. */
-export function errorCodeOf(response: HttpResponse | PlainResponse): string | undefined {
+export function errorCodeOf(response: ProxiedResponse | PlainResponse): string | undefined {
   if (response.status < 400) return undefined;
   const header = response.headers["x-amzn-query-error"] ?? response.headers["x-amzn-errortype"];
   const inBody = /<Code>([^<]*)<\/Code>|"(?:__type|code)"\s*:\s*"([^"]*)"/i.exec(bodyText(response));
   return (header?.toString() ?? inBody?.[1] ?? inBody?.[2])?.split(/[:;]/)[0]?.split("#").at(-1);
 }
 
-export function isThrottled(response: HttpResponse | PlainResponse): boolean {
+export function isThrottled(response: ProxiedResponse | PlainResponse): boolean {
   return response.status === 429 || THROTTLED.test(errorCodeOf(response) ?? "");
 }
 
 /** An error of the gateway's own, in the form of the call's protocol, so that the provider shows it. */
-export function ownError(call: Call, status: number, message: string): HttpResponse {
+export function ownError(call: Call, status: number, message: string): ProxiedResponse {
   const code = "HoldfastGateway";
   const service = call.signature?.service ?? "";
   if (!isForm(call) && !REST_XML.test(service)) {
@@ -117,7 +117,7 @@ export function wasNeverSent(thrown: unknown): boolean {
  * The answer to give the provider when AWS gave none. If the gateway just closed the connection, the provider would
  * blame its proxy and hide the cause. The status makes it retry exactly when it would have retried the fault itself.
  */
-export function noAnswer(call: Call, thrown: unknown): HttpResponse {
+export function noAnswer(call: Call, thrown: unknown): ProxiedResponse {
   const fault = messageOf(thrown);
   const attempt = Number(/attempt=(\d+)/.exec(call.headers["amz-sdk-request"]?.toString() ?? "")?.[1] ?? 1);
   // The provider gives up at once on a name that does not resolve or a certificate that it cannot trust.

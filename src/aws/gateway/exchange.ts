@@ -4,7 +4,7 @@ import type { ClientRequest, IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
-import type { HttpRequest } from "./http.ts";
+import type { ProxiedRequest } from "./http.ts";
 
 export interface ExchangeLimits {
   /** For connecting, with the proxy's tunnel and the TLS handshake. A firewall may drop any of them in silence. */
@@ -30,7 +30,7 @@ function limitSilence(outgoing: ClientRequest, silenceMs: number): void {
 /** Sends the request only once it is connected, so that any earlier fault proves that AWS never saw it. */
 export async function exchange(
   outgoing: ClientRequest,
-  body: HttpRequest["body"],
+  body: ProxiedRequest["body"],
   { connectMs, silenceMs }: ExchangeLimits,
 ): Promise<IncomingMessage> {
   const answered = once(outgoing.on("error", () => {}), "response") as Promise<[IncomingMessage]>;

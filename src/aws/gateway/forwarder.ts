@@ -10,9 +10,9 @@ import type { TransportSettings } from "../transport.ts";
 import { exchange, type ExchangeLimits } from "./exchange.ts";
 import {
   endToEndHeaders,
-  type HttpRequest,
-  type HttpResponse,
   type Origin,
+  type ProxiedRequest,
+  type ProxiedResponse,
   readBody,
   withBody,
 } from "./http.ts";
@@ -20,9 +20,9 @@ import {
 export interface Forwarder extends Disposable {
   /** Throws when there is no whole answer. The outcome is then unknown, unless `wasNeverSent` says otherwise. */
   send(
-    request: Omit<HttpRequest, "abandoned"> & { readonly isRead?: boolean },
+    request: Omit<ProxiedRequest, "abandoned"> & { readonly isRead?: boolean },
     signal: AbortSignal,
-  ): Promise<HttpResponse>;
+  ): Promise<ProxiedResponse>;
   tunnel(origin: Origin): Promise<Duplex>;
 }
 
@@ -34,7 +34,7 @@ const MAX_HELD_BYTES = 4 << 20;
  */
 const READ_LIMITS: ExchangeLimits = { connectMs: 30_000, silenceMs: 120_000 };
 
-async function readResponse(incoming: IncomingMessage, mayUnpack: boolean): Promise<HttpResponse> {
+async function readResponse(incoming: IncomingMessage, mayUnpack: boolean): Promise<ProxiedResponse> {
   const [status, headers] = [incoming.statusCode!, endToEndHeaders(incoming)];
   if (!mayUnpack || headers["content-encoding"] !== "gzip") {
     return { status, headers, body: await readBody(incoming, MAX_HELD_BYTES) };
@@ -55,7 +55,7 @@ export function createForwarder(
   const disposed = new AbortController();
 
   return {
-    async send({ origin, method, target, headers, body, isRead }, signal): Promise<HttpResponse> {
+    async send({ origin, method, target, headers, body, isRead }, signal): Promise<ProxiedResponse> {
       const prepared = await pool.prepare(origin, target, headers);
       // The provider's own probes only reach holdfast, so it would wait forever on a dropped connection.
       const outgoing = request({ ...prepared, method, signal }).once("socket", keepAlive);

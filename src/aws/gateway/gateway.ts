@@ -9,10 +9,10 @@ export const GATEWAY_PROVIDER = { namespace: "hashicorp", type: "aws" } as const
 
 /** Loads nothing until the provider starts, and listens nowhere until one of its configurations is routed. */
 export function createGateway(options: GatewayOptions): Gateway {
-  const runStatus = { changed: false, savedCalls: 0 };
+  const gatewayStatus = { changed: false, savedCalls: 0 };
   let router: Promise<Router> | undefined;
   const loadRouter = (): Promise<Router> =>
-    router ??= import("./router.ts").then(({ createRouter }) => createRouter(options, runStatus));
+    router ??= import("./router.ts").then(({ createRouter }) => createRouter(options, gatewayStatus));
   return {
     serves: ({ namespace, type }): boolean =>
       namespace === GATEWAY_PROVIDER.namespace && type === GATEWAY_PROVIDER.type,
@@ -23,9 +23,9 @@ export function createGateway(options: GatewayOptions): Gateway {
     route: async (name: string, config: Value): Promise<Route | undefined> =>
       await (await loadRouter()).route(name, config),
     expectChange(): void {
-      runStatus.changed = true;
+      gatewayStatus.changed = true;
     },
-    savedCalls: (): number => runStatus.savedCalls,
+    savedCalls: (): number => gatewayStatus.savedCalls,
     async [Symbol.asyncDispose](): Promise<void> {
       await (await router)?.[Symbol.asyncDispose]();
     },

@@ -13,23 +13,23 @@ export interface Origin {
 }
 
 /** A small body is held whole. A large one streams, so that its size costs no memory. */
-export type Body = Buffer | Readable;
+export type HttpBody = Buffer | Readable;
 
-export interface HttpRequest {
+export interface ProxiedRequest {
   readonly origin: Origin;
   readonly method: string;
   /** The path and the query, exactly as on the wire. */
   readonly target: string;
   readonly headers: IncomingHttpHeaders;
-  readonly body: Body;
+  readonly body: HttpBody;
   /** Fires when the sender has stopped listening. */
   readonly abandoned: AbortSignal;
 }
 
-export interface HttpResponse {
+export interface ProxiedResponse {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
-  readonly body: Body;
+  readonly body: HttpBody;
 }
 
 /** These concern one connection, so a proxy does not pass them on. No signature covers them. */
@@ -60,8 +60,8 @@ export function formatOrigin(origin: Origin): string {
 }
 
 /** Reads a body whole, unless it turns out to be longer than `maxBytes`. */
-export function readBody(stream: Readable, maxBytes: number): Promise<Body> {
-  const { promise, resolve, reject } = Promise.withResolvers<Body>();
+export function readBody(stream: Readable, maxBytes: number): Promise<HttpBody> {
+  const { promise, resolve, reject } = Promise.withResolvers<HttpBody>();
   const chunks: Buffer[] = [];
   let size = 0;
   const onEnd = (): void => resolve(Buffer.concat(chunks.splice(0)));
@@ -76,17 +76,17 @@ export function readBody(stream: Readable, maxBytes: number): Promise<Body> {
 }
 
 /** Reads the rest of a body that streams. */
-export async function wholeBody({ body }: HttpResponse): Promise<Buffer> {
+export async function wholeBody({ body }: ProxiedResponse): Promise<Buffer> {
   return body instanceof Readable ? Buffer.concat(await body.toArray()) : body;
 }
 
 /** The body as text, or nothing for one that streams. */
-export function bodyText({ body }: { readonly body: Body | string }): string {
+export function bodyText({ body }: { readonly body: HttpBody | string }): string {
   return body instanceof Readable ? "" : body.toString();
 }
 
 /** `message` with another body, and without the headers that described the old one. */
-export function withBody<T extends HttpRequest | HttpResponse>(message: T, body: Body): T {
+export function withBody<T extends ProxiedRequest | ProxiedResponse>(message: T, body: HttpBody): T {
   const kept = Object.entries(message.headers).filter(([name]) => !DESCRIBES_BODY.test(name));
   const length = body instanceof Readable ? {} : { "content-length": `${body.length}` };
   return { ...message, headers: { ...Object.fromEntries(kept), ...length }, body };

@@ -6,7 +6,7 @@
 import { createSharedReads, type SharedReadsOptions } from "../../coalesce/mod.ts";
 import type { SharedContext } from "./batcher.ts";
 import { type Call, pathOf, type SendCall } from "./call.ts";
-import { bodyText, formatOrigin, type HttpResponse, wholeBody } from "./http.ts";
+import { bodyText, formatOrigin, type ProxiedResponse, wholeBody } from "./http.ts";
 import { withoutDate } from "./service.ts";
 
 /**
@@ -49,7 +49,7 @@ export const SHARED_READS: ReadonlyMap<string, readonly (string | RegExp)[]> = n
 const POLLED: readonly (string | undefined)[] = ["GetRole", "ListPolicies"];
 const POLLED_MAX_AGE_MS = 10_000;
 
-type WholeResponse = HttpResponse & { readonly body: Buffer };
+type WholeResponse = ProxiedResponse & { readonly body: Buffer };
 
 /** Equal for two calls that ask the same of the same endpoint, as the same caller. Undefined if `call` is not shared. */
 function keyOf(call: Call): string | undefined {
@@ -63,18 +63,18 @@ function keyOf(call: Call): string | undefined {
 }
 
 /** Wraps `send`, which answers the calls of one provider block. Nothing is shared once the run has changed something. */
-export function shareIdenticalReads(send: SendCall, { runStatus, graceful }: SharedContext): SendCall {
+export function shareIdenticalReads(send: SendCall, { gatewayStatus, graceful }: SharedContext): SendCall {
   const options: SharedReadsOptions<WholeResponse> = {
     signal: graceful,
-    hasChanged: () => runStatus.changed,
+    hasChanged: () => gatewayStatus.changed,
     sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
-    onShared: () => runStatus.savedCalls++,
+    onShared: () => gatewayStatus.savedCalls++,
   };
   const steady = createSharedReads(options);
   const polled = createSharedReads({ ...options, maxAgeMs: POLLED_MAX_AGE_MS });
   return (call) => {
     // After a change, a read would have to wait for others to share with, and that would slow every create.
-    const key = runStatus.changed ? undefined : keyOf(call);
+    const key = gatewayStatus.changed ? undefined : keyOf(call);
     if (key === undefined) return send(call);
     return (POLLED.includes(call.action) ? polled : steady).read(key, async () => {
       // Others may wait for this answer, so the call goes on if its own sender stops listening.

@@ -1,5 +1,5 @@
 import { type Call, isForm } from "./call.ts";
-import { bodyText, type HttpResponse } from "./http.ts";
+import { bodyText, type ProxiedResponse } from "./http.ts";
 import { elementText } from "./route53/xml.ts";
 
 /** Whose each of a provider's access keys is, as AWS itself has told the provider while it set itself up. */
@@ -7,7 +7,7 @@ export class Identities {
   readonly #arns: Map<string, string> = new Map();
 
   /** Takes note of an answer that says who a key belongs to. */
-  observe(call: Call, response: HttpResponse): void {
+  observe(call: Call, response: ProxiedResponse): void {
     const { action = "", signature } = call;
     const isIssued = action.startsWith("AssumeRole");
     const isOwn = action === "GetCallerIdentity" ||

@@ -18,7 +18,7 @@ import { Identities } from "./identities.ts";
 import { type Principal, principalOf } from "./principal.ts";
 
 /** One `provider "aws"` block as the gateway needs it: its endpoints, its way to AWS, and its credentials. */
-export interface ProviderBlock {
+export interface AwsProviderBlock {
   /** The region of the objects that name none. */
   readonly region: string;
   readonly endpoints: Endpoints;
@@ -100,7 +100,7 @@ async function credentialServicesOf(
 export async function readProviderBlock(
   config: Value,
   { dir, env }: Pick<GatewayOptions, "dir" | "env">,
-): Promise<ProviderBlock> {
+): Promise<AwsProviderBlock> {
   requireReadable(config);
   const given = new Arguments(config, dir, env, refuse);
   const profile = await readProfile(profileSettings(given, env.AWS_CONFIG_FILE));

@@ -14,10 +14,10 @@ import { hostOf } from "../../platform/network/address.ts";
 import { applyBackpressure } from "../../platform/network/backpressure.ts";
 import {
   endToEndHeaders,
-  type HttpRequest,
-  type HttpResponse,
   type Origin,
   parseOrigin,
+  type ProxiedRequest,
+  type ProxiedResponse,
   readBody,
 } from "./http.ts";
 
@@ -25,7 +25,7 @@ import {
 export interface ProxyHandler {
   /** Whether to end TLS for this host, and so to see its requests. */
   intercepts(hostname: string): boolean;
-  answer(request: HttpRequest): Promise<HttpResponse>;
+  answer(request: ProxiedRequest): Promise<ProxiedResponse>;
   /** Connects to a host that is not intercepted. */
   tunnel(origin: Origin): Promise<Duplex>;
 }

@@ -9,10 +9,10 @@ import { join } from "node:path";
 import { messageOf, warning } from "../../diagnostics/mod.ts";
 import type { Gateway, GatewayOptions, Route } from "../../gateway/mod.ts";
 import type { Value } from "../../values/mod.ts";
-import { createBatcher, type RunStatus, type SharedContext } from "./batcher.ts";
-import { type ProviderBlock, readProviderBlock } from "./provider_block.ts";
+import { createBatcher, type GatewayStatus, type SharedContext } from "./batcher.ts";
+import { type AwsProviderBlock, readProviderBlock } from "./provider_block.ts";
 import { type Call, noAnswer, parseCall } from "./call.ts";
-import type { HttpRequest, HttpResponse } from "./http.ts";
+import type { ProxiedRequest, ProxiedResponse } from "./http.ts";
 import { shareIdenticalReads } from "./identical_reads.ts";
 import { createPacer } from "./pacer.ts";
 import { listen, type ProxyServer } from "./proxy_server.ts";
@@ -45,7 +45,7 @@ async function withBundle<T>(certificates: string, use: (path: string) => Promis
 }
 
 /** Decides for each provider block whether it goes through the gateway, and owns what the blocks share. */
-export function createRouter(options: GatewayOptions, runStatus: RunStatus): Router {
+export function createRouter(options: GatewayOptions, gatewayStatus: GatewayStatus): Router {
   const disposed = new AbortController();
   const ended = AbortSignal.any([options.urgent, disposed.signal]);
   const graceful = AbortSignal.any([options.graceful, ended]);
@@ -53,7 +53,7 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
   const { onThrottled } = options;
   const watching = onThrottled &&
     import("./throttle_watch.ts").then(({ watchThrottling }) => watchThrottling(pacer, onThrottled));
-  const blocks: ProviderBlock[] = [];
+  const blocks: AwsProviderBlock[] = [];
   const warned = new Set<string>();
   let listening: Promise<ProxyServer> | undefined;
 
@@ -69,7 +69,7 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
     blocks.push(block);
     const sender = createSender(block, ended);
     const watch = await watching;
-    const shared: SharedContext = { runStatus, graceful, pacer: watch?.pacer ?? pacer };
+    const shared: SharedContext = { gatewayStatus, graceful, pacer: watch?.pacer ?? pacer };
     const batcher = createBatcher(
       block,
       sender,
@@ -83,7 +83,7 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
     if (graceful.aborted) return undefined;
 
     // A change goes on when its provider stops listening, so that its answer can still be recorded.
-    const forward = async (call: Call): Promise<HttpResponse> =>
+    const forward = async (call: Call): Promise<ProxiedResponse> =>
       await batcher.answer(call) ?? await sender.pass(call, call.isRead ? call.abandoned : undefined);
     const sharing = options.batch ? shareIdenticalReads(forward, shared) : forward;
     const send = watch?.repeats(sharing) ?? sharing;
@@ -92,10 +92,10 @@ export function createRouter(options: GatewayOptions, runStatus: RunStatus): Rou
     const url = server.add({
       intercepts: block.endpoints.isApiHost,
       tunnel: (origin) => recordings.noteUntagged().then(() => block.forwarder.tunnel(origin)),
-      answer(request: HttpRequest): Promise<HttpResponse> {
+      answer(request: ProxiedRequest): Promise<ProxiedResponse> {
         const call = parseCall(request);
         // A change that is only replayed from a log counts too, since the reads after it wait for its object.
-        if (call.signature && !call.isRead) runStatus.changed = true;
+        if (call.signature && !call.isRead) gatewayStatus.changed = true;
         return recordings.answer(call).catch((thrown) => noAnswer(call, thrown));
       },
     });

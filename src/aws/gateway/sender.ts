@@ -5,15 +5,15 @@ import { SignatureV4 } from "@smithy/signature-v4";
 import { Readable } from "node:stream";
 import { messageOf } from "../../diagnostics/mod.ts";
 import { hostOf } from "../../platform/network/address.ts";
-import type { ProviderBlock } from "./provider_block.ts";
+import type { AwsProviderBlock } from "./provider_block.ts";
 import { type Call, errorCodeOf, pathOf, queryOf } from "./call.ts";
-import { formatOrigin, type HttpResponse, withBody } from "./http.ts";
+import { formatOrigin, type ProxiedResponse, withBody } from "./http.ts";
 
 export interface Sender {
   /** Sends the call with the provider's signature. Like `compose`, it throws without a whole answer. `stop` aborts it. */
-  pass(call: Call, stop?: AbortSignal): Promise<HttpResponse>;
+  pass(call: Call, stop?: AbortSignal): Promise<ProxiedResponse>;
   /** Signs for the scope of `call.signature`, with credentials that are proved to be those of its signer. */
-  compose(call: Call): Promise<HttpResponse>;
+  compose(call: Call): Promise<ProxiedResponse>;
 }
 
 const EXPIRED = /^(ExpiredToken(Exception)?|RequestExpired)$/;
@@ -22,7 +22,7 @@ const OF_SIGNATURE = /^(authorization|host|content-length|x-amz-(date|security-t
 const CLOCK_TOLERANCE_MS = 60_000;
 
 /** An emulator builds URLs, such as a queue's, from the Host header. The state must not get the alias. */
-function withoutAlias(call: Call, real: string, response: HttpResponse): HttpResponse {
+function withoutAlias(call: Call, real: string, response: ProxiedResponse): ProxiedResponse {
   const [alias, { body }] = [formatOrigin(call.origin), response];
   const isObject = call.signature?.service === "s3" && call.method === "GET";
   if (alias === real || isObject || body instanceof Readable || !body.includes(alias)) return response;
@@ -33,12 +33,12 @@ function withoutAlias(call: Call, real: string, response: HttpResponse): HttpRes
 
 /** `ended` ends every request that is on its way. */
 export function createSender(
-  block: Pick<ProviderBlock, "endpoints" | "forwarder" | "identities" | "principal">,
+  block: Pick<AwsProviderBlock, "endpoints" | "forwarder" | "identities" | "principal">,
   ended: AbortSignal,
 ): Sender {
   let clockOffsetMs = 0;
 
-  async function send(request: Call, stop: AbortSignal = ended): Promise<HttpResponse> {
+  async function send(request: Call, stop: AbortSignal = ended): Promise<ProxiedResponse> {
     try {
       // Each request gets its own signal, since the runtime warns of a signal with many listeners.
       const response = await block.forwarder.send(request, AbortSignal.any([ended, stop]));
@@ -53,14 +53,14 @@ export function createSender(
   }
 
   return {
-    async pass(call: Call, stop?: AbortSignal): Promise<HttpResponse> {
+    async pass(call: Call, stop?: AbortSignal): Promise<ProxiedResponse> {
       const origin = block.endpoints.realOrigin(call.origin);
       const response = await send({ ...call, origin }, stop);
       block.identities.observe(call, response);
       return withoutAlias(call, formatOrigin(origin), response);
     },
 
-    async compose(call: Call): Promise<HttpResponse> {
+    async compose(call: Call): Promise<ProxiedResponse> {
       const { signature, method, body } = call;
       if (signature === undefined || body instanceof Readable) {
         throw new Error("holdfast cannot sign this call");

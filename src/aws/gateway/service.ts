@@ -1,7 +1,7 @@
 /** The interface between the batcher and the code that merges the calls of one AWS service. */
 import { createSharedReads, type SharedReads } from "../../coalesce/mod.ts";
 import type { ChangeHint, ObjectHint } from "../../gateway/mod.ts";
-import type { HttpResponse } from "./http.ts";
+import type { ProxiedResponse } from "./http.ts";
 
 /** An HTTP request without its endpoint and signature. In CBOR, its body and the reply's have a character for each byte. */
 export interface PlainRequest {
@@ -95,7 +95,7 @@ export function sharedReads(
 }
 
 /** For an answer that may come from a cache, since the SDK corrects its clock by this header. */
-export function withoutDate<T extends PlainResponse | HttpResponse>(response: T): T {
+export function withoutDate<T extends PlainResponse | ProxiedResponse>(response: T): T {
   const { date: _, ...headers } = response.headers;
   return { ...response, headers };
 }

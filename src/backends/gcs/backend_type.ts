@@ -22,7 +22,7 @@ import {
 import { deleteState, objectBackend, type StateClients, type StateLocation } from "../engine/mod.ts";
 import { schemaOf } from "../remote/arguments.ts";
 import { REMOTE_TIMING, type Timing } from "../remote/timing.ts";
-import { LockFile } from "./lock_file.ts";
+import { GcsLock } from "./lock_file.ts";
 
 const STATE_SUFFIX = ".tfstate";
 /** An object's name has at most 1024 bytes, and those of the journal are longer than the state's. */
@@ -84,7 +84,7 @@ async function gcsWorkspaces(
       timing,
       clients: (retry: Retry): StateClients => ({
         store: new GcsStore(bucket, retry),
-        locks: [new LockFile(lockBucket, lockName, reportUnreachable(retry), timing)],
+        locks: [new GcsLock(lockBucket, lockName, reportUnreachable(retry), timing)],
       }),
     };
   };

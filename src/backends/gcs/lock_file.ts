@@ -14,7 +14,7 @@ function contentOf({ generation, metageneration }: GcsObject, text: string): Loc
  * The `.tflock` object of Terraform and OpenTofu, who show its generation as the lock's id and unlock by it.
  * A renewal therefore changes only the metadata. That keeps the id, and adds no version to the bucket.
  */
-export class LockFile implements LockRecord {
+export class GcsLock implements LockRecord {
   readonly #bucket: GcsBucket;
   readonly #name: string;
   readonly #retry: Retry;

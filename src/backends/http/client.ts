@@ -1,11 +1,11 @@
 import { sleep } from "../../abort/mod.ts";
 import { coreLog, DiagnosticError, error, messageOf } from "../../diagnostics/mod.ts";
-import type { HttpSender } from "../../platform/network/http.ts";
+import type { HttpReply, HttpSender } from "../../platform/network/http.ts";
 import { md5, sha256 } from "../../platform/mod.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { Timing } from "../remote/timing.ts";
 import { basicAuthorization, type Endpoint, type HttpSettings } from "./settings.ts";
-import { createTransport, type Reply } from "./transport.ts";
+import { createTransport } from "./transport.ts";
 
 export const PROTOCOL_HEADER = "holdfast-protocol";
 const MAX_REDIRECTS = 5;
@@ -32,7 +32,7 @@ export async function httpStep<T>(doing: string, action: () => Promise<T>): Prom
   }
 }
 
-export function succeeded({ status }: Reply): boolean {
+export function succeeded({ status }: HttpReply): boolean {
   return status === 200 || status === 201 || status === 204;
 }
 
@@ -89,7 +89,7 @@ export class HttpClient {
   }
 
   /** For a message: the status, the server's own words, and what to check. */
-  describe({ status, body, headers }: Reply): string {
+  describe({ status, body, headers }: HttpReply): string {
     const text = /html/.test(headers["content-type"] ?? "")
       ? ""
       : new TextDecoder().decode(body.subarray(0, 8192));
@@ -101,7 +101,7 @@ export class HttpClient {
   }
 
   /** A write is never turned into a GET, which would look like success. Credentials stay with their server. */
-  async #follow({ method, url: first }: Endpoint, body: Uint8Array | undefined): Promise<Reply> {
+  async #follow({ method, url: first }: Endpoint, body: Uint8Array | undefined): Promise<HttpReply> {
     const content = body &&
       { "content-type": "application/json", "content-length": String(body.length), "content-md5": md5(body) };
     for (let url = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
@@ -126,7 +126,7 @@ export class HttpClient {
    * Sends once. An overloaded or broken server is a `TransientError`, and any other answer is returned as it
    * is.
    */
-  async send(endpoint: Endpoint, body?: Uint8Array): Promise<Reply> {
+  async send(endpoint: Endpoint, body?: Uint8Array): Promise<HttpReply> {
     try {
       const reply = await this.#follow(endpoint, body);
       const { status, headers } = reply;

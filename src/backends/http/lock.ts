@@ -1,4 +1,5 @@
 import { diagnosticsOf, fail, warning } from "../../diagnostics/mod.ts";
+import type { HttpReply } from "../../platform/network/http.ts";
 import type { OpenRequest } from "../backend.ts";
 import type { LockInfo } from "../lock_info.ts";
 import { Lease, type Timestamp } from "../remote/lease.ts";
@@ -6,10 +7,9 @@ import { decodeLock, type LeaseAttempt, type SeenLock, waitForLease } from "../r
 import { type HttpClient, httpStep, succeeded } from "./client.ts";
 import { createHolderFile, holderHasExited, removeHolderFile } from "./holder_file.ts";
 import type { Endpoint } from "./settings.ts";
-import type { Reply } from "./transport.ts";
 
 /** Reads the reply to a LOCK or UNLOCK. Returns undefined for a success, and the other holder for a conflict. */
-export function conflictIn(client: HttpClient, reply: Reply): SeenLock | undefined {
+export function conflictIn(client: HttpClient, reply: HttpReply): SeenLock | undefined {
   if (reply.status === 409 || reply.status === 423) return decodeLock(new TextDecoder().decode(reply.body));
   if (!succeeded(reply)) throw new Error(client.describe(reply));
 }

@@ -1,10 +1,10 @@
 /** Requests to the routes that `holdfast serve` has beside Terraform's. docs/server.md describes them. */
+import type { HttpReply } from "../../platform/network/http.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { Stored } from "../backend.ts";
 import { displayUrl, type HttpClient, PROTOCOL_HEADER } from "./client.ts";
 import type { Endpoint } from "./settings.ts";
 import { checkDigest } from "./state.ts";
-import type { Reply } from "./transport.ts";
 
 export const NO_JOURNAL = "none";
 export const CONDITION_FAILED = 409;
@@ -41,7 +41,7 @@ export async function call(
   client: HttpClient,
   { method, route, query = {}, body }: RouteRequest,
   refusals: readonly number[] = [],
-): Promise<Reply> {
+): Promise<HttpReply> {
   const url = routeUrl(client, route);
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) url.search += `${url.search && "&"}${name}=${encodeURIComponent(value)}`;
@@ -56,13 +56,13 @@ export async function call(
   return reply;
 }
 
-function textIn({ headers }: Reply, name: string, form: RegExp): string {
+function textIn({ headers }: HttpReply, name: string, form: RegExp): string {
   const text = headers[name.toLowerCase()];
   if (typeof text === "string" && form.test(text)) return text;
   throw new Error(`its answer has no valid ${name} header`);
 }
 
-export function versionIn(reply: Reply): number {
+export function versionIn(reply: HttpReply): number {
   return Number(textIn(reply, "Holdfast-Version", /^\d+$/));
 }
 

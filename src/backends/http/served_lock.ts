@@ -1,10 +1,10 @@
 import { fail } from "../../diagnostics/mod.ts";
+import type { HttpReply } from "../../platform/network/http.ts";
 import { type Lease, now, type Timestamp } from "../remote/lease.ts";
 import { decodeLock, encodeLeasedLock, type LeaseAttempt } from "../remote/lease_wait.ts";
 import { displayUrl, type HttpClient } from "./client.ts";
 import { HttpLock, sendUnlock } from "./lock.ts";
 import { call, LOCK_GONE, LOCKED, unlockRoute } from "./routes.ts";
-import type { Reply } from "./transport.ts";
 
 /** With another `lock_address`, Terraform and OpenTofu would take a lock that does not exclude holdfast. */
 function refuseOtherLock({ settings: { address, lock }, location }: HttpClient): void {
@@ -23,7 +23,7 @@ export class ServedLock extends HttpLock {
     "The next run takes it over when its lease has ended. To spare it the wait";
   #renewal: number = 0;
 
-  #send(route: "lock" | "renew", refusal: number, over?: string): Promise<Reply> {
+  #send(route: "lock" | "renew", refusal: number, over?: string): Promise<HttpReply> {
     const body = Buffer.from(encodeLeasedLock(this.info, this.client.timing.leaseMs, this.#renewal++));
     return call(this.client, { method: "POST", route, query: { over }, body }, [refusal]);
   }

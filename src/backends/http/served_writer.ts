@@ -1,5 +1,6 @@
 import { fail } from "../../diagnostics/mod.ts";
 import { sha256 } from "../../platform/mod.ts";
+import type { HttpReply } from "../../platform/network/http.ts";
 import type { Retry } from "../../storage/mod.ts";
 import type { OpenRequest, RunReport, StateWriter, Stored } from "../backend.ts";
 import { describeLock, parseLockInfo, whoRuns } from "../lock_info.ts";
@@ -21,7 +22,6 @@ import {
 import { RunReporter } from "./run_reporter.ts";
 import { ServedLock } from "./served_lock.ts";
 import { refuseChangedState } from "./state.ts";
-import type { Reply } from "./transport.ts";
 
 /**
  * One run's lock, journal and snapshots on `holdfast serve`. Each request carries all its conditions and is
@@ -81,7 +81,7 @@ export class ServedWriter implements StateWriter {
   }
 
   /** Undefined if the write's condition failed. */
-  async #write(write: RouteRequest): Promise<Reply | undefined> {
+  async #write(write: RouteRequest): Promise<HttpReply | undefined> {
     const query = { ...write.query, ID: this.#lock?.info.ID, who: this.#lock ? undefined : whoRuns() };
     const reply = await call(this.#client, { ...write, query }, [CONDITION_FAILED, LOCK_GONE, LOCKED]);
     if (reply.status === CONDITION_FAILED) return undefined;
@@ -110,14 +110,14 @@ export class ServedWriter implements StateWriter {
   }
 
   async writeState(bytes: Uint8Array): Promise<void> {
-    const put = (version: number | undefined): Promise<Reply | undefined> =>
+    const put = (version: number | undefined): Promise<HttpReply | undefined> =>
       this.#write({
         method: "PUT",
         route: "state",
         query: { version, journal: this.#ownJournalId },
         body: bytes,
       });
-    const putOverOwn = async (): Promise<Reply | undefined> => {
+    const putOverOwn = async (): Promise<HttpReply | undefined> => {
       const { stored: { state }, version } = await getStored(this.#client);
       const own = state &&
         this.#unconfirmedStates.some((unconfirmed) => Buffer.compare(unconfirmed, state) === 0);

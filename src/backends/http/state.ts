@@ -1,10 +1,10 @@
 import { fail } from "../../diagnostics/mod.ts";
 import { md5 } from "../../platform/mod.ts";
+import type { HttpReply } from "../../platform/network/http.ts";
 import { TransientError } from "../../storage/mod.ts";
 import { type HttpClient, succeeded } from "./client.ts";
-import type { Reply } from "./transport.ts";
 
-export function checkDigest({ body, headers }: Reply): void {
+export function checkDigest({ body, headers }: HttpReply): void {
   const promised = String(headers["content-md5"]);
   if (/^[\w+/]{22}==$/.test(promised) && promised !== md5(body)) {
     throw new TransientError(

@@ -1,12 +1,10 @@
 import { messageOf } from "../../diagnostics/mod.ts";
 import { BRIEF_IDLE_MS, connectionPool } from "../../platform/network/connection_pool.ts";
 import { isPermanentFault } from "../../platform/network/faults.ts";
-import { type HttpReply, type HttpSender, sendRequest } from "../../platform/network/http.ts";
+import { type HttpSender, sendRequest } from "../../platform/network/http.ts";
 import { proxiesOf } from "../../platform/network/proxies.ts";
 import { TransientError } from "../../storage/mod.ts";
 import type { HttpSettings } from "./settings.ts";
-
-export type Reply = HttpReply;
 
 /**
  * Sends requests over connections that stay open, since a new one costs each journal write two more round trips.

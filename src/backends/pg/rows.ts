@@ -11,7 +11,7 @@ export interface RowVersions {
 }
 
 /** One write to a journal. */
-export interface JournalPart {
+export interface JournalRow {
   readonly journal: string;
   readonly part: number;
   readonly bytes: Uint8Array;
@@ -36,7 +36,7 @@ function inSession({ pid }: PgConnection): string {
   return `pg_backend_pid() = ${pid}`;
 }
 
-export function journalVersion({ journal, part }: Omit<JournalPart, "bytes">): string {
+export function journalVersion({ journal, part }: Omit<JournalRow, "bytes">): string {
   return `${journal} ${part}`;
 }
 
@@ -141,7 +141,7 @@ export async function writeState(
 export async function replaceJournal(
   connection: PgConnection,
   target: PgLocation,
-  next: JournalPart | undefined,
+  next: JournalRow | undefined,
   expected: readonly string[],
 ): Promise<boolean> {
   const [check] = await connection.query<{ passed: boolean }>(
@@ -163,7 +163,7 @@ export async function replaceJournal(
 export async function appendJournal(
   connection: PgConnection,
   target: PgLocation,
-  next: JournalPart,
+  next: JournalRow,
 ): Promise<boolean> {
   const [check] = await connection.query<{ passed: boolean }>(
     `WITH guard AS (

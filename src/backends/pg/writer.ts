@@ -19,7 +19,7 @@ class PgWriter implements StateWriter {
   readonly #session: LockedSession;
   /** The versions that the rows may have. A write that got no answer may or may not have happened. */
   #expected: Record<keyof rows.RowVersions, string[]> | undefined;
-  #last: Omit<rows.JournalPart, "bytes"> | undefined;
+  #last: Omit<rows.JournalRow, "bytes"> | undefined;
   #access: JournalAccess = "missing";
 
   constructor(target: PgLocation, request: OpenRequest) {
@@ -94,7 +94,7 @@ class PgWriter implements StateWriter {
     );
   }
 
-  async #replaceJournal(next: rows.JournalPart | undefined): Promise<void> {
+  async #replaceJournal(next: rows.JournalRow | undefined): Promise<void> {
     await this.#write(
       "journal",
       next ? rows.journalVersion(next) : "",

@@ -1,7 +1,7 @@
 import * as plan from "../run/plan.ts";
 import type { Command } from "./command.ts";
 
-export interface CatalogueEntry {
+export interface CommandEntry {
   readonly summary: string;
   load(): Promise<{ readonly command: Command }>;
 }
@@ -10,7 +10,7 @@ export interface CatalogueEntry {
  * Every command by its name, in the order of the help text. A subcommand's name has two words. A command is
  * imported when it runs, so that a run does not load the code of the others.
  */
-export const COMMANDS: ReadonlyMap<string, CatalogueEntry> = new Map([
+export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map([
   ["init", { summary: "Prepare a folder for the other commands", load: () => import("../setup/init.ts") }],
   ["validate", {
     summary: "Check that the configuration is valid",

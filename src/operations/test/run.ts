@@ -16,11 +16,11 @@ import { type MockOptions, RunMocks } from "./run_mocks.ts";
 import { openRunEngine, quietOptions, type RunSetup, type TestContext } from "./run_setup.ts";
 import type { TestState } from "./test_state.ts";
 
-export interface RunOutcome extends Pick<RunResult, "status" | "diagnostics" | "shown"> {
+export interface TestRunOutcome extends Pick<RunResult, "status" | "diagnostics" | "shown"> {
   readonly outputs?: ReadonlyMap<string, Value>;
 }
 
-interface Attempt extends RunOutcome {
+interface Attempt extends TestRunOutcome {
   /** Nothing was changed, and the result could be another if mocked values were known in the plan. */
   readonly isUndecided?: boolean;
 }
@@ -46,7 +46,7 @@ function hidesRealObject(mocks: RunMocks, state: State): boolean {
   );
 }
 
-function statusOf(diagnostics: readonly Diagnostic[], isApplied: boolean): RunOutcome["status"] {
+function statusOf(diagnostics: readonly Diagnostic[], isApplied: boolean): TestRunOutcome["status"] {
   const errors = diagnostics.filter(isError);
   const isWrongResult = ({ summary }: Diagnostic): boolean =>
     summary === ASSERTION_FAILED || (isApplied && summary === MISSING_FAILURE);
@@ -88,7 +88,7 @@ async function attemptRun(
   found.unshift(...warnings.splice(0));
   const planWalk = mocks.walk!;
   const isApplied = session !== undefined && plan !== undefined;
-  const ended = (diagnostics: Diagnostic[], rest?: Partial<RunOutcome>): Attempt => ({
+  const ended = (diagnostics: Diagnostic[], rest?: Partial<TestRunOutcome>): Attempt => ({
     ...rest,
     status: statusOf(diagnostics, isApplied),
     diagnostics,
@@ -144,14 +144,14 @@ export async function executeRun(
   context: TestContext,
   setUp: () => RunSetup,
   target: TestState,
-): Promise<RunOutcome> {
+): Promise<TestRunOutcome> {
   const warnings: Diagnostic[] = [];
   const outcome = await Promise.try(() => {
     const setup = setUp();
     if (setup.run.command === "plan") return decideRun(context, setup, target);
     const options = quietOptions(context, context.abort, warnings);
     return target.withSession(options, (session) => decideRun(context, setup, target, session));
-  }).catch((thrown): RunOutcome => ({ status: "error", diagnostics: diagnosticsOf(thrown) }));
+  }).catch((thrown): TestRunOutcome => ({ status: "error", diagnostics: diagnosticsOf(thrown) }));
   const all = [...warnings, ...outcome.diagnostics];
   const diagnostics = all.filter(({ summary }) => !SUPERSEDED.includes(summary));
   if (all.some(({ summary }) => summary === "Interrupted")) {

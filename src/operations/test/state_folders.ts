@@ -14,7 +14,7 @@ const ENTRY = /^([0-9a-f]{16})(?:\.lock)?$/;
 const MAX_ATTEMPTS = 20;
 
 /** A folder that this process owns. Disposing of it gives it up, and leaves it for a later `test`. */
-export interface StateFolder extends Disposable {
+export interface TestFolder extends Disposable {
   readonly id: string;
   readonly path: string;
   remove(): Promise<void>;
@@ -25,7 +25,7 @@ function removeIfEmpty(root: string): Promise<void> {
 }
 
 /** Returns undefined if another process owns the folder, or has just removed its lock file. */
-async function claim(root: string, id: string): Promise<StateFolder | undefined> {
+async function claim(root: string, id: string): Promise<TestFolder | undefined> {
   const [path, lockPath] = [join(root, id), join(root, `${id}.lock`)];
   using stack = new DisposableStack();
   let lock: OpenFile;
@@ -53,11 +53,11 @@ async function claim(root: string, id: string): Promise<StateFolder | undefined>
 }
 
 /** Another `test` can take a new lock file for an abandoned one, or remove the empty parent, so this tries again. */
-export async function createStateFolder(dir: string): Promise<StateFolder> {
+export async function createStateFolder(dir: string): Promise<TestFolder> {
   const root = join(dir, TEST_STATES);
   let reason = "other processes keep taking it";
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    let folder: StateFolder | undefined;
+    let folder: TestFolder | undefined;
     try {
       await makeFolders(systemFiles, root);
       folder = await claim(root, crypto.getRandomValues(new Uint8Array(8)).toHex());
@@ -86,7 +86,7 @@ export async function listStateFolders(dir: string): Promise<Map<string, string>
 }
 
 /** Takes over the folders whose owners have ended. */
-export async function claimAbandoned(dir: string): Promise<StateFolder[]> {
+export async function claimAbandoned(dir: string): Promise<TestFolder[]> {
   const ids = [...(await listStateFolders(dir)).keys()];
   if (ids.length === 0 && pathKind(join(dir, TEST_STATES)) === "folder") {
     await removeIfEmpty(join(dir, TEST_STATES));

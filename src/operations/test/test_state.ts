@@ -8,7 +8,7 @@ import { withEncryption } from "../backend/backend.ts";
 import { stateProviders, type WorkingFolder } from "../folder/folder.ts";
 import { type LockOptions, withSession } from "../session.ts";
 import type { RunSetup } from "./run_setup.ts";
-import { createStateFolder, type StateFolder } from "./state_folders.ts";
+import { createStateFolder, type TestFolder } from "./state_folders.ts";
 import { type TeardownOrder, writeTeardown } from "./teardown_file.ts";
 
 let lastAppliedMs = 0;
@@ -20,15 +20,15 @@ export class TestState {
   /** The run whose configuration destroys the state's objects. */
   setup: RunSetup | undefined;
   order: TeardownOrder = { appliedMs: 0, uses: [] };
-  #stored: StateFolder | undefined;
+  #stored: TestFolder | undefined;
   readonly #folder: WorkingFolder;
 
-  constructor(folder: WorkingFolder, stored?: StateFolder) {
+  constructor(folder: WorkingFolder, stored?: TestFolder) {
     this.#folder = folder;
     this.#stored = stored;
   }
 
-  get stored(): StateFolder | undefined {
+  get stored(): TestFolder | undefined {
     return this.#stored;
   }
 

@@ -29,7 +29,7 @@ export interface PhaseSpan extends Span {
   readonly criticalPath: readonly StepSpan[];
 }
 
-export interface Recording {
+export interface RecordedTimes {
   readonly endMs: number;
   readonly phases: readonly PhaseSpan[];
   readonly throttled: readonly ThrottledWait[];
@@ -98,7 +98,7 @@ function closePhase(open: OpenPhase, nowMs: number): PhaseSpan {
 }
 
 /** `recording` may be called while steps still run, as after an urgent abort. */
-export function createRecorder(): { readonly timeline: Timeline; recording(): Recording } {
+export function createRecorder(): { readonly timeline: Timeline; recording(): RecordedTimes } {
   const phases: OpenPhase[] = [];
   const throttled: ThrottledWait[] = [];
   /** The steps of the current phase, by `formatObject`. */
@@ -158,7 +158,7 @@ export function createRecorder(): { readonly timeline: Timeline; recording(): Re
 
   return {
     timeline,
-    recording(): Recording {
+    recording(): RecordedTimes {
       const endMs = performance.now();
       return { endMs, phases: phases.map((phase) => closePhase(phase, endMs)), throttled };
     },

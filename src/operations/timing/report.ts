@@ -1,5 +1,5 @@
 import type { TimedStep } from "../../runtime/mod.ts";
-import type { Recording, Span, StepSpan } from "./recorder.ts";
+import type { RecordedTimes, Span, StepSpan } from "./recorder.ts";
 
 export interface StepTiming {
   readonly step: TimedStep;
@@ -56,7 +56,7 @@ function timingOf(span: StepSpan): StepTiming {
   return { step, waitedMs: startMs - queuedMs, ranMs: lengthMs(span), outcome };
 }
 
-export function timingReport({ endMs, phases, throttled }: Recording): TimingReport {
+export function timingReport({ endMs, phases, throttled }: RecordedTimes): TimingReport {
   const steps = phases.flatMap((phase) => phase.steps);
   const backoffs = steps.flatMap((step) => step.backoffs);
   const phaseMs = (name: string): number =>

@@ -1,7 +1,7 @@
 /** Writes a recording in Chrome's trace event format, which Perfetto opens. */
 import { formatObject } from "../../addresses/mod.ts";
 import { Heap } from "../../graph/mod.ts";
-import type { Recording, Span, StepSpan } from "./recorder.ts";
+import type { RecordedTimes, Span, StepSpan } from "./recorder.ts";
 import { slotWaits } from "./report.ts";
 
 type TraceEvent = Readonly<Record<string, unknown>>;
@@ -75,7 +75,7 @@ function* waitingCounter(steps: readonly StepSpan[]): Iterable<TraceEvent> {
   }
 }
 
-function* traceEvents({ endMs, phases, throttled }: Recording): Iterable<TraceEvent> {
+function* traceEvents({ endMs, phases, throttled }: RecordedTimes): Iterable<TraceEvent> {
   for (const [pid, name] of [[RUN, "Run"], [STEPS, "Steps"], [THROTTLING, "Throttled calls"]]) {
     yield { ph: "M", name: "process_name", pid, args: { name } };
   }
@@ -96,7 +96,7 @@ function* traceEvents({ endMs, phases, throttled }: Recording): Iterable<TraceEv
   yield* inRows(THROTTLING, "Call", throttled, (track, wait) => [slice(track, "wait", wait.call, wait)]);
 }
 
-export function encodeTrace(recording: Recording): string {
+export function encodeTrace(recording: RecordedTimes): string {
   const events = Array.from(traceEvents(recording), (event) => JSON.stringify(event)).join(",\n");
   return `{"traceEvents":[\n${events}\n],"otherData":{"holdfast_trace_version":${FORMAT_VERSION}}}\n`;
 }

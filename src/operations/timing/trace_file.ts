@@ -9,7 +9,7 @@ import {
   writeSpecialFile,
 } from "../../platform/mod.ts";
 import { reasonToKeep } from "../folder/overwrite_guard.ts";
-import type { Recording } from "./recorder.ts";
+import type { RecordedTimes } from "./recorder.ts";
 import { encodeTrace } from "./trace.ts";
 
 /** Returns the path to write a trace to, with links followed. It refuses what a mistyped flag must not overwrite. */
@@ -28,7 +28,7 @@ export async function checkTracePath(dir: string, name: string): Promise<string>
 }
 
 /** Checks the path once more, since the run may have put its state or its plan there. */
-export async function writeTrace(dir: string, name: string, recording: Recording): Promise<void> {
+export async function writeTrace(dir: string, name: string, recording: RecordedTimes): Promise<void> {
   const path = await checkTracePath(dir, name);
   const bytes = new TextEncoder().encode(encodeTrace(recording));
   await (isSpecialFile(path) ? writeSpecialFile(path, bytes) : writeAtomically(systemFiles, path, bytes))

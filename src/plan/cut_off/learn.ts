@@ -13,12 +13,12 @@ import type { RemoteObject } from "../../providers/mod.ts";
 import {
   attempt,
   completedObject,
+  type CreateRemains,
   encodeObject,
   endWalk,
   type Engine,
   identifiersOf,
   inspectCreate,
-  type Inspection,
   isRecorded,
   newDeposedKey,
   NO_METADATA,
@@ -121,7 +121,7 @@ async function learnByName(
   handle: ResourceHandle,
   operation: Operation,
   { state, adopt }: LearnOptions,
-  { reason, planned }: Partial<Extract<Inspection, { kind: "unknown" }>>,
+  { reason, planned }: Partial<Extract<CreateRemains, { kind: "unknown" }>>,
 ): Promise<CreateStatus> {
   const { identifiers = {}, request } = operation;
   const generated = Object.entries(planned && identifiersOf(handle, planned) || {}).filter(([name]) =>

@@ -7,11 +7,11 @@ import type { Value } from "../../values/mod.ts";
 import type { ProvisionerContext } from "../provisioner.ts";
 import { splitPath, withSlashes } from "./remote_path.ts";
 import { runRemoteTask } from "./remote_task.ts";
-import { type Entry, upload, uploadBytes } from "./scp.ts";
-import type { Session } from "./session.ts";
+import { type ScpEntry, upload, uploadBytes } from "./scp.ts";
+import type { SshSession } from "./session.ts";
 
 /** Follows symbolic links. `above` has the real paths of the folders that led here. */
-async function readEntry(path: string, above: readonly string[] = []): Promise<Entry> {
+async function readEntry(path: string, above: readonly string[] = []): Promise<ScpEntry> {
   if (hasUndecodableName(path)) throw new Error(`the name of ${path} is not UTF-8`);
   const { isFile, isDirectory, size } = await Deno.stat(path);
   const name = basename(path);
@@ -19,7 +19,7 @@ async function readEntry(path: string, above: readonly string[] = []): Promise<E
   if (!isDirectory) throw new Error(`${path} is neither a file nor a folder`);
   const real = await Deno.realPath(path);
   if (above.includes(real)) throw new Error(`${path} is a link to a folder that contains it`);
-  const entries: Entry[] = [];
+  const entries: ScpEntry[] = [];
   for await (const inner of Deno.readDir(path)) {
     entries.push(await readEntry(join(path, inner.name), [...above, real]));
   }
@@ -27,8 +27,8 @@ async function readEntry(path: string, above: readonly string[] = []): Promise<E
 }
 
 function uploadEntry(
-  session: Session,
-  entry: Entry,
+  session: SshSession,
+  entry: ScpEntry,
   contentsOnly: boolean,
   destination: string,
 ): Promise<void> {

@@ -3,7 +3,7 @@ import { messageOf } from "../../diagnostics/mod.ts";
 import { processEnvironment } from "../../platform/mod.ts";
 import { Arguments, deepMarks, isMapping, isWhollyKnown, numToJs, type Value } from "../../values/mod.ts";
 import { type ProvisionerContext, suppressionNotice } from "../provisioner.ts";
-import { connect, type Session } from "./session.ts";
+import { connect, type SshSession } from "./session.ts";
 import { type ConnectionSettings, connectionSettings } from "./settings.ts";
 
 export interface RemoteTask {
@@ -12,7 +12,7 @@ export interface RemoteTask {
   readonly settings: ConnectionSettings;
   /** Shows a line that the target has printed. */
   readonly onOutput: (line: string) => void;
-  connect(): Promise<Session>;
+  connect(): Promise<SshSession>;
 }
 
 /** A failure whose message holds none of the provisioner's paths, and so can be shown even if they are secret. */
@@ -66,7 +66,7 @@ export async function runRemoteTask(
   if (verbose && notice !== undefined) onLine(notice);
   try {
     const settings = await Promise.try(() => connectionSettings(argumentsOf(connection), say)).catch(asPlain);
-    const open = (): Promise<Session> => connect(settings, abort.graceful, say).catch(asPlain);
+    const open = (): Promise<SshSession> => connect(settings, abort.graceful, say).catch(asPlain);
     await work({ given: argumentsOf(config), settings, onOutput, connect: open });
     return undefined;
   } catch (thrown) {

@@ -7,7 +7,7 @@ import type { ProvisionerContext } from "../provisioner.ts";
 import { asArgument, withSlashes } from "./remote_path.ts";
 import { PlainFailure, type RemoteTask, runRemoteTask } from "./remote_task.ts";
 import { uploadBytes } from "./scp.ts";
-import type { RemoteProcess, Session } from "./session.ts";
+import type { RemoteProcess, SshSession } from "./session.ts";
 
 const BYTE_ORDER_MARK = Buffer.from("\uFEFF");
 
@@ -63,7 +63,7 @@ function showOutput(
   return Promise.all(drained).then(() => ended);
 }
 
-async function install(session: Session, path: string, script: Buffer): Promise<void> {
+async function install(session: SshSession, path: string, script: Buffer): Promise<void> {
   if (session.platform === "windows") return await uploadBytes(session, path, script);
   await uploadBytes(session, path, asUnixProgram(script));
   const output: string[] = [];
@@ -73,7 +73,7 @@ async function install(session: Session, path: string, script: Buffer): Promise<
 }
 
 async function runScript(
-  session: Session,
+  session: SshSession,
   script: Buffer,
   { settings, onOutput }: RemoteTask,
 ): Promise<void> {

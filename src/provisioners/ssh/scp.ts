@@ -3,16 +3,16 @@
  * line, and the receiver answers it with a zero byte, or with another byte and a line that says what went wrong.
  */
 import { asArgument, splitPath } from "./remote_path.ts";
-import type { RemoteProcess, Session } from "./session.ts";
+import type { RemoteProcess, SshSession } from "./session.ts";
 
-export type Entry =
+export type ScpEntry =
   | {
     readonly kind: "file";
     readonly name: string;
     readonly sizeBytes: number;
     open(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
   }
-  | { readonly kind: "folder"; readonly name: string; readonly entries: readonly Entry[] };
+  | { readonly kind: "folder"; readonly name: string; readonly entries: readonly ScpEntry[] };
 
 type Chunks = AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
 
@@ -69,7 +69,7 @@ function senderTo({ channel, ended }: RemoteProcess): Sender {
 }
 
 /** The content and the zero byte that ends it. Any other length would put the receiver out of step. */
-async function* contentOf(file: Entry & { kind: "file" }): AsyncIterable<Uint8Array | string> {
+async function* contentOf(file: ScpEntry & { kind: "file" }): AsyncIterable<Uint8Array | string> {
   let sizeBytes = 0;
   for await (const chunk of file.open()) {
     if ((sizeBytes += chunk.length) > file.sizeBytes) break;
@@ -83,7 +83,7 @@ async function* contentOf(file: Entry & { kind: "file" }): AsyncIterable<Uint8Ar
  * As in Terraform and OpenTofu, the local modes are not kept. An entry costs one round trip: its first record must be
  * accepted, or the receiver would misread what follows, and the answer to its end comes with the next one's.
  */
-async function sendEntry(entry: Entry, sender: Sender): Promise<void> {
+async function sendEntry(entry: ScpEntry, sender: Sender): Promise<void> {
   if (/[\n\0]/.test(entry.name)) throw new Error(`scp cannot send the name ${JSON.stringify(entry.name)}`);
   await sender.send([`${entry.kind === "file" ? `C0644 ${entry.sizeBytes}` : "D0755 0"} ${entry.name}\n`]);
   await sender.accepted();
@@ -93,7 +93,11 @@ async function sendEntry(entry: Entry, sender: Sender): Promise<void> {
 }
 
 /** Puts `entries` into the remote `folder`. If that is missing, scp gives its name to the entry instead. */
-export async function upload(session: Session, folder: string, entries: readonly Entry[]): Promise<void> {
+export async function upload(
+  session: SshSession,
+  folder: string,
+  entries: readonly ScpEntry[],
+): Promise<void> {
   const flags = entries.some(({ kind }) => kind === "folder") ? "-rt" : "-t";
   const process = await session.start(`scp ${flags} ${asArgument(folder, session.platform)}`);
   const sender = senderTo(process);
@@ -108,7 +112,7 @@ export async function upload(session: Session, folder: string, entries: readonly
   if (problem !== undefined) throw new Error(problem);
 }
 
-export function uploadBytes(session: Session, path: string, bytes: Uint8Array): Promise<void> {
+export function uploadBytes(session: SshSession, path: string, bytes: Uint8Array): Promise<void> {
   const { folder, name } = splitPath(path);
   return upload(session, folder, [{ kind: "file", name, sizeBytes: bytes.length, open: () => [bytes] }]);
 }

@@ -13,7 +13,7 @@ export interface RemoteProcess {
   readonly ended: Promise<string | undefined>;
 }
 
-export interface Session extends Disposable {
+export interface SshSession extends Disposable {
   readonly platform: TargetPlatform;
   isOpen(): boolean;
   /** A user's script gets the agent, and on Unix a terminal, as in Terraform and OpenTofu. */
@@ -56,7 +56,7 @@ function exec(client: Client, command: string, options: Record<string, unknown>)
   );
 }
 
-function sessionOn(hops: readonly Client[], settings: ConnectionSettings, close: () => void): Session {
+function sessionOn(hops: readonly Client[], settings: ConnectionSettings, close: () => void): SshSession {
   const client = hops.at(-1)!;
   let isOpen = true;
   for (const hop of hops) {
@@ -90,7 +90,7 @@ async function connectOnce(
   settings: ConnectionSettings,
   limitMs: number,
   stop: AbortSignal,
-): Promise<Session> {
+): Promise<SshSession> {
   const closing = new AbortController();
   const close = (): void => closing.abort();
   const { signal } = closing;
@@ -121,7 +121,7 @@ export async function connect(
   settings: ConnectionSettings,
   stop: AbortSignal,
   say: (line: string) => void,
-): Promise<Session> {
+): Promise<SshSession> {
   const deadlineMs = performance.now() + settings.timeoutMs;
   const leftMs = (): number => deadlineMs - performance.now();
   let failure: unknown;

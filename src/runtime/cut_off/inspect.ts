@@ -19,7 +19,7 @@ import { decodeRequest, providerVersionOf } from "./request.ts";
 /** A create whose calls a gateway recorded. */
 export type RecordedCreate = Operation & { readonly request: CreateRequest };
 
-export type Inspection =
+export type CreateRemains =
   /** Nothing was made, or it has been removed since. */
   | { readonly kind: "absent" }
   /** The create can go on without making a second object. `object` is the one that it made, where that is known. */
@@ -94,7 +94,7 @@ function observe(walk: Walk, handle: ResourceHandle, operation: RecordedCreate):
   });
 }
 
-function gone({ renamed, planned }: Replay): Inspection {
+function gone({ renamed, planned }: Replay): CreateRemains {
   if (!renamed) return { kind: "absent" };
   return {
     kind: "unknown",
@@ -112,7 +112,7 @@ async function confirm(
   handle: ResourceHandle,
   { request }: RecordedCreate,
   replay: Replay,
-): Promise<Inspection> {
+): Promise<CreateRemains> {
   const settledMs = performance.now() + replay.unsettledMs;
   while (true) {
     const isSettled = performance.now() >= settledMs;
@@ -134,7 +134,7 @@ export async function inspectCreate(
   walk: Walk,
   handle: ResourceHandle,
   operation: RecordedCreate,
-): Promise<Inspection> {
+): Promise<CreateRemains> {
   if (!operation.log?.length) return { kind: "absent" };
   const [then, now] = [operation.request.providerVersion, providerVersionOf(walk, handle)];
   if (then !== now || operation.request.config.schemaVersion !== handle.schema.version) {

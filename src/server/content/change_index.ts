@@ -1,7 +1,7 @@
 /** Which versions of a state changed each of its objects and outputs. It holds names, and no values. */
 import { changedAttributes, sameItem, type StateItems } from "./items.ts";
 
-export type Change =
+export type ItemChange =
   | { readonly kind: "added" | "removed" }
   | { readonly kind: "changed"; readonly attributes: readonly string[] };
 
@@ -15,14 +15,14 @@ export interface StoredChanges {
   readonly blob?: string;
   /** The versions that could not be read. */
   readonly unreadable: readonly number[];
-  readonly changes: readonly Change[];
+  readonly changes: readonly ItemChange[];
   /** An item that is there but has no change on record has no spans. */
   readonly items: readonly (readonly [name: string, spans: readonly Span[]])[];
 }
 
 export interface NumberedChange {
   readonly number: number;
-  readonly change: Change;
+  readonly change: ItemChange;
 }
 
 /** The changes of one item from version `oldest` on, newest first. Undefined if the index does not know it. */
@@ -36,7 +36,7 @@ export function changesIn(index: StoredChanges, name: string, oldest: number): N
 }
 
 /** Undefined if the item is the same in both. */
-export function changeOf(name: string, before: StateItems, after: StateItems): Change | undefined {
+export function changeOf(name: string, before: StateItems, after: StateItems): ItemChange | undefined {
   const [old, next] = [before.get(name), after.get(name)];
   if (!old || !next) return old === next ? undefined : { kind: old ? "removed" : "added" };
   return sameItem(old, next) ? undefined : { kind: "changed", attributes: changedAttributes(old, next) };
@@ -60,7 +60,7 @@ export class ChangeIndexBuilder {
     }
   }
 
-  #positionOf(change: Change): number {
+  #positionOf(change: ItemChange): number {
     const json = JSON.stringify(change);
     if (!this.#changes.has(json)) this.#changes.set(json, this.#changes.size);
     return this.#changes.get(json)!;
@@ -81,7 +81,7 @@ export class ChangeIndexBuilder {
   }
 
   stored(through: number, blob: string | undefined): StoredChanges {
-    const changes = [...this.#changes.keys()].map((json): Change => JSON.parse(json));
+    const changes = [...this.#changes.keys()].map((json): ItemChange => JSON.parse(json));
     return { through, blob, unreadable: this.#unreadable, changes, items: [...this.#items] };
   }
 }

@@ -1,7 +1,7 @@
 /** The history of one resource or output. */
 import { html } from "hono/html";
 import { counted } from "../../wording/mod.ts";
-import { type Change, changeOf, type NumberedChange } from "../content/change_index.ts";
+import { changeOf, type ItemChange, type NumberedChange } from "../content/change_index.ts";
 import { type Inspector, inspector, type StateItems } from "../content/items.ts";
 import type { ItemHistory, RunSummary, StateDetail, StateVersion } from "../overview.ts";
 import { authorLine, originLine, runLink } from "./activity.ts";
@@ -30,7 +30,7 @@ const MAX_ALL_VALUES_BYTES = 20_000_000;
 interface HistoryEntry {
   /** What `values` is in the query while this entry's values are shown. */
   readonly key: string;
-  readonly change: Change;
+  readonly change: ItemChange;
   readonly place: Content;
   readonly atMs?: number;
   readonly by: Content;

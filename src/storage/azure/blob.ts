@@ -13,17 +13,17 @@ export interface BlobProperties {
   readonly leased: boolean;
 }
 
-export interface Condition {
+export interface BlobCondition {
   /** The ETag that the blob must have, or null if it must not exist. */
   readonly etag?: string | null;
   /** The lease that the blob must have. Without one, a write requires that it has none. */
   readonly leaseId?: string;
 }
 
-/** The codes that say that a blob is missing, or not as a `Condition` asks. A bare 404 may be a proxy's. */
+/** The codes that say that a blob is missing, or not as a `BlobCondition` asks. A bare 404 may be a proxy's. */
 const UNMET = /^(BlobNotFound|BlobAlreadyExists|ConditionNotMet|Lease\w+)$/;
 
-function conditionsOf({ etag, leaseId }: Condition): BlobRequestConditions {
+function conditionsOf({ etag, leaseId }: BlobCondition): BlobRequestConditions {
   return { leaseId, ifMatch: etag ?? undefined, ifNoneMatch: etag === null ? "*" : undefined };
 }
 
@@ -62,7 +62,9 @@ export class AzureBlob {
     });
   }
 
-  #options(condition: Condition = {}): BlobContainer["encryption"] & { conditions: BlobRequestConditions } {
+  #options(
+    condition: BlobCondition = {},
+  ): BlobContainer["encryption"] & { conditions: BlobRequestConditions } {
     return { ...this.#container.encryption, conditions: conditionsOf(condition) };
   }
 
@@ -85,7 +87,7 @@ export class AzureBlob {
   /** Replaces the content and the metadata in one step, and returns the new ETag. */
   async upload(
     bytes: Uint8Array,
-    condition: Condition,
+    condition: BlobCondition,
     metadata?: Metadata,
     blobContentType?: string,
   ): Promise<string | undefined> {
@@ -94,19 +96,19 @@ export class AzureBlob {
   }
 
   /** Replaces all metadata, and returns the new ETag. */
-  async setMetadata(metadata: Metadata, condition: Condition): Promise<string | undefined> {
+  async setMetadata(metadata: Metadata, condition: BlobCondition): Promise<string | undefined> {
     return (await this.#send("writing", () => this.#client.setMetadata(metadata, this.#options(condition))))
       ?.etag;
   }
 
-  async snapshot(condition: Condition): Promise<boolean> {
+  async snapshot(condition: BlobCondition): Promise<boolean> {
     return !!await this.#send(
       "making a snapshot of",
       () => this.#client.createSnapshot(this.#options(condition)),
     );
   }
 
-  async remove(condition: Condition): Promise<boolean> {
+  async remove(condition: BlobCondition): Promise<boolean> {
     return !!await this.#send("removing", () => this.#client.delete({ conditions: conditionsOf(condition) }));
   }
 

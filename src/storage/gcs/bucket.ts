@@ -33,15 +33,18 @@ export interface GcsObject {
 }
 
 /** The generation "0" stands for an object that does not exist. */
-export type Condition = { readonly ifGenerationMatch?: string; readonly ifMetagenerationMatch?: string };
+export type GenerationCondition = {
+  readonly ifGenerationMatch?: string;
+  readonly ifMetagenerationMatch?: string;
+};
 type Query = Readonly<Record<string, string | undefined>>;
 
-export interface Page {
+export interface ObjectPage {
   readonly items?: readonly GcsObject[];
   readonly nextPageToken?: string;
 }
 
-function holds(condition: Condition, found: GcsObject | undefined): boolean {
+function holds(condition: GenerationCondition, found: GcsObject | undefined): boolean {
   const { generation = "0", metageneration } = { ...found };
   const { ifGenerationMatch = generation, ifMetagenerationMatch = metageneration } = condition;
   return ifGenerationMatch === generation && ifMetagenerationMatch === metageneration;
@@ -161,7 +164,7 @@ export class GcsBucket {
   upload(
     name: string,
     bytes: Uint8Array,
-    condition: Condition,
+    condition: GenerationCondition,
     { contentType = "application/octet-stream", metadata }: PutOptions,
   ): Promise<GcsObject | undefined> {
     const { customerKey, kmsKey } = this.#settings;
@@ -190,12 +193,16 @@ export class GcsBucket {
   }
 
   /** Changes the metadata, and keeps the generation. Undefined if the condition fails. */
-  patch(name: string, metadata: GcsObject["metadata"], condition: Condition): Promise<GcsObject | undefined> {
+  patch(
+    name: string,
+    metadata: GcsObject["metadata"],
+    condition: GenerationCondition,
+  ): Promise<GcsObject | undefined> {
     return this.#write(name, jsonRequest("PATCH", this.#url(name, condition), { metadata }));
   }
 
   /** It does not wait for its turn, which would make every plan hold its lock for a second. A 429 is retried. */
-  async remove(name: string, condition: Condition): Promise<void> {
+  async remove(name: string, condition: GenerationCondition): Promise<void> {
     const request = { method: "DELETE", url: this.#url(name, condition) };
     await this.#send(
       "removing",
@@ -207,8 +214,8 @@ export class GcsBucket {
   }
 
   /** With a `delimiter`, it leaves out the names that have one after the prefix. */
-  async page(query: { prefix: string; delimiter?: string; pageToken?: string }): Promise<Page> {
+  async page(query: { prefix: string; delimiter?: string; pageToken?: string }): Promise<ObjectPage> {
     const url = this.#url(undefined, { ...query, fields: "items(name,size,updated),nextPageToken" });
-    return (await this.#send("listing", query.prefix, { method: "GET", url }, jsonOf<Page>))!;
+    return (await this.#send("listing", query.prefix, { method: "GET", url }, jsonOf<ObjectPage>))!;
   }
 }

@@ -1,9 +1,14 @@
-import { type LoginSettings, loginSettings, readPathOrContent, withoutLogin } from "../../google/mod.ts";
+import {
+  type GoogleLoginSettings,
+  loginSettings,
+  readPathOrContent,
+  withoutLogin,
+} from "../../google/mod.ts";
 import type { Arguments } from "../../values/mod.ts";
 
 /** Which bucket, how to reach it, and how its objects are encrypted. */
 export interface GcsSettings {
-  readonly login: LoginSettings;
+  readonly login: GoogleLoginSettings;
   readonly bucket: string;
   /** The paths of the JSON API are relative to this. */
   readonly endpoint: string;

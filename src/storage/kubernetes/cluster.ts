@@ -9,7 +9,7 @@ import { parseProxy, proxiesOf } from "../../platform/network/proxies.ts";
 import type { Refuse } from "../../values/mod.ts";
 import { TransientError } from "../errors.ts";
 import type { RequestTiming } from "../retry.ts";
-import { type Credentials, refuseLogIn } from "./credentials.ts";
+import { type ClusterCredentials, refuseLogIn } from "./credentials.ts";
 import { type ExecPlugin, runExecPlugin } from "./exec_plugin.ts";
 import type { AuthProvider } from "./kubeconfig.ts";
 import { oidcLogIn } from "./oidc.ts";
@@ -81,9 +81,9 @@ function requireUsable(settings: ClusterSettings, refuse: Refuse): void {
   }
 }
 
-type LogIn = () => Promise<Credentials>;
+type LogIn = () => Promise<ClusterCredentials>;
 
-async function readTokenFile(path: string): Promise<Credentials> {
+async function readTokenFile(path: string): Promise<ClusterCredentials> {
   const token = await Deno.readTextFile(path).catch((thrown) => refuseLogIn(`${messageOf(thrown)}.`));
   return { token, expiresMs: Date.now() + TOKEN_FILE_MS };
 }

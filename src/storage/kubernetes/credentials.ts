@@ -1,7 +1,7 @@
 import { fail } from "../../diagnostics/mod.ts";
 
 /** What one log-in to a cluster gives. */
-export interface Credentials {
+export interface ClusterCredentials {
   readonly token?: string;
   readonly cert?: string;
   readonly key?: string;

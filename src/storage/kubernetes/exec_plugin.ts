@@ -1,7 +1,7 @@
 /** Gets credentials from a program, by the `ExecCredential` protocol of `client.authentication.k8s.io`. */
 import { messageOf } from "../../diagnostics/mod.ts";
 import { type Child, type ChildEnvironment, type Environment, startChild } from "../../platform/mod.ts";
-import { type Credentials, refuseLogIn } from "./credentials.ts";
+import { type ClusterCredentials, refuseLogIn } from "./credentials.ts";
 
 export interface ExecPlugin {
   readonly apiVersion: string;
@@ -39,7 +39,11 @@ function parseOutput(output: string): ExecCredential {
 }
 
 /** The plugin's standard error is shown as it comes, since it may ask the user to open a log-in page. */
-export async function runExecPlugin(plugin: ExecPlugin, dir: string, env: Environment): Promise<Credentials> {
+export async function runExecPlugin(
+  plugin: ExecPlugin,
+  dir: string,
+  env: Environment,
+): Promise<ClusterCredentials> {
   const { apiVersion, command, args, interactiveMode, installHint, cluster } = plugin;
   const refuse = (problem: string): never => refuseLogIn(`The exec plugin "${command}" ${problem}`);
   if (!API_VERSIONS.includes(apiVersion)) {

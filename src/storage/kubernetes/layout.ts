@@ -172,7 +172,7 @@ export function noteOn({ metadata: { name, annotations } }: KubeObject): WriteNo
 }
 
 /** The first Secret of an object, whose replacement decides a write. */
-export interface Head {
+export interface HeadSecret {
   readonly secret: Secret;
   readonly chunk: Uint8Array;
   /** Undefined if Terraform or OpenTofu wrote the data. */
@@ -184,7 +184,7 @@ export interface Head {
   readonly tag: string | null;
 }
 
-export function headOf(secret: Secret): Head {
+export function headOf(secret: Secret): HeadSecret {
   const chunk = dataOf(secret);
   const digest = sha256(chunk);
   const found = noteOn(secret);

@@ -4,7 +4,7 @@ import { decodeText, messageOf } from "../../diagnostics/mod.ts";
 import { type HttpRequest, type HttpSender, httpSender } from "../../platform/network/http.ts";
 import { ifPossible } from "../../platform/mod.ts";
 import type { ClusterContext } from "./cluster.ts";
-import { type Credentials, refuseLogIn } from "./credentials.ts";
+import { type ClusterCredentials, refuseLogIn } from "./credentials.ts";
 import type { AuthProvider } from "./kubeconfig.ts";
 import { lockKubeconfig, type ProviderConfig } from "./token_cache.ts";
 
@@ -81,7 +81,10 @@ async function refresh(config: ProviderConfig, { dir, env, timing }: ClusterCont
 }
 
 /** Returns a function that gives the ID token. Each later call means that the last one expired or was refused. */
-export function oidcLogIn(provider: AuthProvider, context: ClusterContext): () => Promise<Credentials> {
+export function oidcLogIn(
+  provider: AuthProvider,
+  context: ClusterContext,
+): () => Promise<ClusterCredentials> {
   let spent: string | undefined;
   /** The newest tokens, while the kubeconfig cannot take them. */
   let unsaved: ProviderConfig = {};

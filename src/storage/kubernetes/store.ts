@@ -9,8 +9,8 @@ import { type KubeObject, type Namespace, Resources } from "./api.ts";
 import { Chunks } from "./chunks.ts";
 import {
   CHUNK_BYTES,
-  type Head,
   headOf,
+  type HeadSecret,
   noteOn,
   ownLabels,
   ownSelector,
@@ -34,7 +34,7 @@ const PERMISSIONS = "get, list, create, update and delete on every Secret of the
 export const JOURNAL_NEEDS: string = `${PERMISSIONS}, and no quota of fewer than ${LEAST_QUOTA} Secrets`;
 
 /** Whether more chunks may follow. */
-function isFull(head: Head | undefined): boolean {
+function isFull(head: HeadSecret | undefined): boolean {
   return head !== undefined && head.chunk.length >= CHUNK_BYTES;
 }
 
@@ -68,7 +68,7 @@ export class SecretStore implements ObjectStore {
     this.#chunks = new Chunks(this.#secrets, state);
   }
 
-  async #head(key: string): Promise<Head | undefined> {
+  async #head(key: string): Promise<HeadSecret | undefined> {
     const secret = await this.#secrets.get(secretName(key));
     if (secret && key === this.#state.name) requireOwnState(secret, this.#state);
     return secret && headOf(secret);
@@ -140,7 +140,7 @@ export class SecretStore implements ObjectStore {
   async #commit(
     note: WriteNote,
     chunk: Uint8Array,
-    found: Head | undefined,
+    found: HeadSecret | undefined,
     onRetry?: () => void,
   ): Promise<boolean> {
     const labels = note.key === this.#state.name ? this.#state.labels : ownLabels(this.#state, "object");

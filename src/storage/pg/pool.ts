@@ -3,7 +3,7 @@ import { PgConnection } from "./connection.ts";
 import type { PgServer } from "./server.ts";
 
 /** Up to `size` sessions, opened when needed. One that has dropped is replaced. First come, first served. */
-export class ConnectionPool implements AsyncDisposable {
+export class SessionPool implements AsyncDisposable {
   readonly #server: PgServer;
   readonly #timing: RequestTiming;
   readonly #idle: PgConnection[] = [];

@@ -3,7 +3,7 @@ import type { FetchedObject, ListedObject, ObjectStore, StoreOptions } from "../
 import { REQUEST_TIMING, type Retry, retryBriefly } from "../retry.ts";
 import { codeOf, type PgConnection, pgStep, type SqlParameter } from "./connection.ts";
 import { createInDatabase } from "./create.ts";
-import { ConnectionPool } from "./pool.ts";
+import { SessionPool } from "./pool.ts";
 import { describeServer } from "./server.ts";
 
 /** Unqualified, so that `search_path` chooses the schema. */
@@ -28,10 +28,10 @@ async function prepareTable(connection: PgConnection): Promise<void> {
  */
 class PgStore implements ObjectStore {
   readonly location: string;
-  readonly #pool: ConnectionPool;
+  readonly #pool: SessionPool;
   readonly #retry: Retry;
 
-  constructor(location: string, pool: ConnectionPool, retry: Retry) {
+  constructor(location: string, pool: SessionPool, retry: Retry) {
     this.location = location;
     this.#pool = pool;
     this.#retry = retry;
@@ -106,7 +106,7 @@ export async function openPgStore(url: string, options: StoreOptions): Promise<O
   const server = await describeServer(url, options.env, options.dir);
   const retry = retryBriefly(RETRIES, timing);
   await using stack = new AsyncDisposableStack();
-  const pool = stack.use(new ConnectionPool(server, timing, POOL_SIZE));
+  const pool = stack.use(new SessionPool(server, timing, POOL_SIZE));
   await pgStep(`opening the table ${TABLE} in ${server.location}`, () => retry(() => pool.use(prepareTable)));
   stack.move();
   return new PgStore(server.location, pool, retry);

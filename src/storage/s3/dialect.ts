@@ -11,7 +11,7 @@
  * A store that ignores a condition gives no such sign. `S3Store` finds that out by a probe.
  */
 import { coreLog } from "../../diagnostics/mod.ts";
-import { type Condition, conditionOf } from "../object_store.ts";
+import { conditionOf, type WriteCondition } from "../object_store.ts";
 import { AwsRefusal, failsCondition, isUnsupported } from "./errors.ts";
 
 export interface ConditionHeaders {
@@ -34,7 +34,7 @@ type Form = "standard" | "unquoted" | "omitted";
  * The forms in the order in which they are tried. A 412 for a key that then is missing may only mean that a lock
  * was released in between, so it has to happen three times before it counts as the store's fault.
  */
-const FORMS: Readonly<Record<Condition, readonly Form[]>> = {
+const FORMS: Readonly<Record<WriteCondition, readonly Form[]>> = {
   create: ["standard", "standard", "standard", "omitted"],
   replace: ["standard", "unquoted", "omitted"],
 };
@@ -80,8 +80,8 @@ export class Dialect {
   readonly trustsIfMatch: boolean;
   #checksums: boolean;
   /** The form of each condition that the store has accepted on a PUT. */
-  readonly #accepted: Partial<Record<Condition, Form>> = {};
-  readonly #enforced: Partial<Record<Condition, boolean>> = {};
+  readonly #accepted: Partial<Record<WriteCondition, Form>> = {};
+  readonly #enforced: Partial<Record<WriteCondition, boolean>> = {};
 
   /** What AWS itself does is documented, so there is nothing to find out about its conditions. */
   constructor({ checksums, isAws }: { readonly checksums: boolean; readonly isAws: boolean }) {
@@ -97,7 +97,7 @@ export class Dialect {
   }
 
   /** See `ObjectStore.enforces`. */
-  enforces(condition: Condition): boolean | undefined {
+  enforces(condition: WriteCondition): boolean | undefined {
     return this.#enforced[condition];
   }
 

@@ -2,12 +2,12 @@ import { fail } from "../../diagnostics/mod.ts";
 import { RefusedRequest, TransientError, unlessDenied } from "../errors.ts";
 import { writeExactly } from "../exact_write.ts";
 import {
-  type Condition,
   type FetchedObject,
   type ListedObject,
   locationOf,
   type ObjectStore,
   type PutOptions,
+  type WriteCondition,
 } from "../object_store.ts";
 import { mapConcurrently } from "../parallel.ts";
 import { reportUnreachable, type Retry } from "../retry.ts";
@@ -30,7 +30,7 @@ const MAX_KEYS_PER_DELETE = 1000;
 /** The metadata by which a write recognises its own object, since another client may have sent equal bytes. */
 const WRITE_ID = "holdfast-write";
 const UNMATCHED_ETAG = `"${"0".repeat(32)}"`;
-const HEADERS: Readonly<Record<Condition, string>> = { create: "If-None-Match", replace: "If-Match" };
+const HEADERS: Readonly<Record<WriteCondition, string>> = { create: "If-None-Match", replace: "If-Match" };
 
 /** A bucket, or a prefix in one, as an `ObjectStore`. An object's tag is its ETag. */
 export class S3Store implements ObjectStore {
@@ -56,7 +56,7 @@ export class S3Store implements ObjectStore {
     return new S3Store({ ...this.#options, objectTags }, this.#requests);
   }
 
-  enforces(condition: Condition): boolean | undefined {
+  enforces(condition: WriteCondition): boolean | undefined {
     return this.#requests.dialect.enforces(condition);
   }
 

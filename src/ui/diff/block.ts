@@ -3,11 +3,11 @@ import { quotedValue } from "../../wording/mod.ts";
 import { alignByIndex, alignSets, type Pair } from "./align.ts";
 import { contentOf, editOf, entriesAt, isConcealed, itemsOf, keysOf } from "./edit.ts";
 import { below, type DiffContext, enclose, hiddenRows, replacementNote, row } from "./layout.ts";
-import type { Shown } from "./shown.ts";
+import type { ShownValue } from "./shown.ts";
 import { labelOf, memberRows, sensitivityRows } from "./value.ts";
 
 /** One nested block, before and after. */
-interface Occurrence extends Pair<Shown> {
+interface Occurrence extends Pair<ShownValue> {
   readonly header: string;
   readonly context: DiffContext;
 }
@@ -19,7 +19,7 @@ const CONCEALED = [
 
 function occurrences(
   name: string,
-  pair: Pair<Shown>,
+  pair: Pair<ShownValue>,
   { nesting }: NestedBlockSchema,
   context: DiffContext,
 ): Occurrence[] {
@@ -28,8 +28,8 @@ function occurrences(
   const forced = replacementNote(context, nesting === "set") !== "";
   // The marks of the whole collection hide each of its blocks, whichever side has them.
   const either = (pair.before?.marks ?? 0) | (pair.after?.marks ?? 0);
-  const element = ({ before, after }: Pair<Shown>, key?: string): Occurrence => {
-    const marked = (block: Shown | undefined, all: Shown | undefined): Shown | undefined =>
+  const element = ({ before, after }: Pair<ShownValue>, key?: string): Occurrence => {
+    const marked = (block: ShownValue | undefined, all: ShownValue | undefined): ShownValue | undefined =>
       block && either ? { ...block, marks: block.marks | (before && after ? all!.marks : either) } : block;
     const inner = below(context, key);
     return {
@@ -49,7 +49,7 @@ function occurrences(
 }
 
 /** The braces of a resource or nested block and all between them: attributes first, then blocks. */
-export function blockText(pair: Pair<Shown>, block: BlockSchema, context: DiffContext): string {
+export function blockText(pair: Pair<ShownValue>, block: BlockSchema, context: DiffContext): string {
   if (isConcealed(pair)) {
     const notice = CONCEALED.map((line) => `${" ".repeat(4 * context.depth + 6)}${line}`);
     return enclose(context, "{", replacementNote(context, true), notice, "}");

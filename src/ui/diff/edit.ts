@@ -1,6 +1,6 @@
 import { compareUtf8 } from "../../values/mod.ts";
 import type { Pair } from "./align.ts";
-import type { Shown } from "./shown.ts";
+import type { ShownValue } from "./shown.ts";
 
 export type EditKind = "create" | "delete" | "update" | "keep";
 
@@ -9,11 +9,11 @@ export type EditKind = "create" | "delete" | "update" | "keep";
  * that `counts`. The texts contain secrets, so they are never shown.
  */
 function fingerprinter(
-  head: (value: Shown) => string,
-  counts: (member: Shown) => boolean,
-): (value: Shown) => string {
-  const known = new WeakMap<Shown, string>();
-  return function of(value: Shown): string {
+  head: (value: ShownValue) => string,
+  counts: (member: ShownValue) => boolean,
+): (value: ShownValue) => string {
+  const known = new WeakMap<ShownValue, string>();
+  return function of(value: ShownValue): string {
     if ("text" in value) return head(value) + JSON.stringify(value.text);
     let text = known.get(value);
     if (text !== undefined) return text;
@@ -28,42 +28,42 @@ function fingerprinter(
 }
 
 /** Equal for values with the same content, whatever their marks. */
-export const contentOf: (value: Shown) => string = fingerprinter(({ kind }) => kind, () => true);
+export const contentOf: (value: ShownValue) => string = fingerprinter(({ kind }) => kind, () => true);
 
 /** Equal for values between which a diff shows no change. A blank attribute counts only inside a set. */
-const fingerprint: (value: Shown) => string = fingerprinter(
+const fingerprint: (value: ShownValue) => string = fingerprinter(
   (value) => value.marks + (value.kind === "set" ? contentOf(value) : value.kind),
   ({ kind }) => kind !== "blank" && kind !== "write-only",
 );
 
-export function editOf({ before, after }: Pair<Shown>): EditKind {
+export function editOf({ before, after }: Pair<ShownValue>): EditKind {
   if (before === undefined) return after === undefined ? "keep" : "create";
   if (after === undefined) return "delete";
   return before === after || fingerprint(before) === fingerprint(after) ? "keep" : "update";
 }
 
-export function itemsOf(value: Shown | undefined): readonly Shown[] {
+export function itemsOf(value: ShownValue | undefined): readonly ShownValue[] {
   return value && "items" in value ? value.items : [];
 }
 
-export function entryOf(value: Shown | undefined, key: string): Shown | undefined {
+export function entryOf(value: ShownValue | undefined, key: string): ShownValue | undefined {
   return value && "entries" in value ? value.entries.get(key) : undefined;
 }
 
-export function entriesAt({ before, after }: Pair<Shown>, key: string): Pair<Shown> {
+export function entriesAt({ before, after }: Pair<ShownValue>, key: string): Pair<ShownValue> {
   return { before: entryOf(before, key), after: entryOf(after, key) };
 }
 
 /** The keys of either side, sorted. */
-export function keysOf({ before, after }: Pair<Shown>): string[] {
-  const keys = (value: Shown | undefined): string[] =>
+export function keysOf({ before, after }: Pair<ShownValue>): string[] {
+  const keys = (value: ShownValue | undefined): string[] =>
     value && "entries" in value ? [...value.entries.keys()] : [];
   if (!before || !after) return keys(before ?? after);
   return [...new Set([...keys(before), ...keys(after)])].sort(compareUtf8);
 }
 
 /** Whether anything inside a value is marked. */
-export function holdsMarks(value: Shown): boolean {
+export function holdsMarks(value: ShownValue): boolean {
   for (const member of "entries" in value ? value.entries.values() : itemsOf(value)) {
     if (member.marks !== 0 || holdsMarks(member)) return true;
   }
@@ -71,6 +71,6 @@ export function holdsMarks(value: Shown): boolean {
 }
 
 /** A value that is marked on either side is hidden on both: the other is most likely the same secret. */
-export function isConcealed({ before, after }: Pair<Shown>): boolean {
+export function isConcealed({ before, after }: Pair<ShownValue>): boolean {
   return Boolean(before?.marks || after?.marks);
 }

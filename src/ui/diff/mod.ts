@@ -4,21 +4,21 @@ import type { Pair } from "./align.ts";
 import { blockText } from "./block.ts";
 import { editOf } from "./edit.ts";
 import type { DiffContext } from "./layout.ts";
-import { type Shown, shownBody, shownValue } from "./shown.ts";
+import { shownBody, type ShownValue, shownValue } from "./shown.ts";
 import { valueText } from "./value.ts";
 
 export { type DiffContext, row, symbolOf } from "./layout.ts";
 export { labelOf, padding } from "./value.ts";
 
 /** For objects and outputs, null means that there is none. */
-function shownPair({ before, after }: Pair<Value>, convert: (value: Value) => Shown): Pair<Shown> {
-  const side = (value: Value | undefined): Shown | undefined =>
+function shownPair({ before, after }: Pair<Value>, convert: (value: Value) => ShownValue): Pair<ShownValue> {
+  const side = (value: Value | undefined): ShownValue | undefined =>
     value && value.kind !== "null" ? convert(value) : undefined;
   const old = side(before);
   return { before: old, after: after === before ? old : side(after) };
 }
 
-function converter(block: BlockSchema | undefined, showSensitive?: boolean): (value: Value) => Shown {
+function converter(block: BlockSchema | undefined, showSensitive?: boolean): (value: Value) => ShownValue {
   return (value) =>
     block ? shownBody(value, block, { showSensitive }) : shownValue(value, DYNAMIC, { showSensitive });
 }

@@ -23,7 +23,7 @@ import {
 /** Only a state of an earlier release or of Terraform goes deeper, and drawing that would overflow the stack. */
 const MAX_SHOWN_DEPTH = MAX_VALUE_DEPTH + 32;
 
-export type Shown =
+export type ShownValue =
   & {
     readonly marks: Marks;
     /** The schema gives the value no type, so it is drawn as JSON would hold it. */
@@ -32,15 +32,15 @@ export type Shown =
   & (
     | { readonly kind: "null" | "write-only" }
     /** Where objects of nested attributes will be, `body` is one whose attributes are all unknown. */
-    | { readonly kind: "unknown"; readonly body?: Shown }
+    | { readonly kind: "unknown"; readonly body?: ShownValue }
     /** An attribute that holds an empty string, where that means the same as not being set. */
     | { readonly kind: "blank" }
     /** A number or a bool. */
     | { readonly kind: "literal"; readonly text: string }
     | { readonly kind: "string"; readonly text: string }
-    | { readonly kind: "list" | "set"; readonly items: readonly Shown[] }
+    | { readonly kind: "list" | "set"; readonly items: readonly ShownValue[] }
     /** A `body` is a block, or an object of nested attributes. */
-    | { readonly kind: "map" | "object" | "body"; readonly entries: ReadonlyMap<string, Shown> }
+    | { readonly kind: "map" | "object" | "body"; readonly entries: ReadonlyMap<string, ShownValue> }
   );
 
 interface Conversion {
@@ -76,7 +76,7 @@ function memberType(type: Type, key: string | number): Type {
 }
 
 /** Returns undefined for an attribute that is not set. */
-function asAttribute(value: Value, shown: Shown): Shown | undefined {
+function asAttribute(value: Value, shown: ShownValue): ShownValue | undefined {
   if (value.kind === "null") return undefined;
   return shown.kind === "null" ? { kind: "blank", marks: shown.marks } : shown;
 }
@@ -85,19 +85,19 @@ function asAttribute(value: Value, shown: Shown): Shown | undefined {
  * Converts a value that the schema declares as `type`. A declared string that is empty counts as null, since
  * the legacy SDK cannot tell the two apart.
  */
-export function shownValue(value: Value, type: Type, conversion: Conversion, depth: number = 0): Shown {
+export function shownValue(value: Value, type: Type, conversion: Conversion, depth: number = 0): ShownValue {
   const marks = marksOf(value.marks, conversion);
   const untyped = type.kind === "dynamic";
   if (depth > MAX_SHOWN_DEPTH) return { kind: "literal", marks, text: "(nested too deeply to show)" };
   if (isSequence(value)) {
-    const items: Shown[] = [];
+    const items: ShownValue[] = [];
     for (const item of value.items) {
       items.push(shownValue(item, memberType(type, items.length), conversion, depth + 1));
     }
     return { kind: type.kind === "set" ? "set" : "list", marks, untyped, items };
   }
   if (isMapping(value)) {
-    const entries = new Map<string, Shown>();
+    const entries = new Map<string, ShownValue>();
     for (const [key, item] of value.entries) {
       const shown = shownValue(item, memberType(type, key), conversion, depth + 1);
       const entry = type.kind === "object" ? asAttribute(item, shown) : shown;
@@ -118,7 +118,7 @@ export function shownValue(value: Value, type: Type, conversion: Conversion, dep
   }
 }
 
-function unknownOf(nested: AttributeSchema["nested"]): Shown {
+function unknownOf(nested: AttributeSchema["nested"]): ShownValue {
   if (!nested) return { kind: "unknown", marks: 0 };
   const entries = [...nested.block.attributes].map(([name, each]) => [name, unknownOf(each.nested)] as const);
   return { kind: "unknown", marks: 0, body: { kind: "body", marks: 0, entries: new Map(entries) } };
@@ -128,9 +128,9 @@ function unknownOf(nested: AttributeSchema["nested"]): Shown {
 function shownBodies(
   value: Value,
   nesting: Nesting,
-  convert: (item: Value) => Shown,
+  convert: (item: Value) => ShownValue,
   conversion: Conversion,
-): Shown {
+): ShownValue {
   const marks = marksOf(value.marks, conversion);
   if (isSequence(value)) {
     return { kind: nesting === "set" ? "set" : "list", marks, items: value.items.map(convert) };
@@ -148,7 +148,7 @@ function shownAttribute(
   { type, nested, sensitive, writeOnly }: AttributeSchema,
   legacy: boolean,
   conversion: Conversion,
-): Shown | undefined {
+): ShownValue | undefined {
   if (writeOnly) return { kind: "write-only", marks: 0 };
   if (value.kind === "null") return undefined;
   const marks = marksOf(value.marks | (sensitive ? SENSITIVE : 0), conversion);
@@ -174,10 +174,10 @@ export function shownBody(
   block: BlockSchema,
   conversion: Conversion,
   legacy: boolean = isLegacy(block),
-): Shown {
+): ShownValue {
   const marks = marksOf(value.marks, conversion);
   if (!isMapping(value)) return { kind: value.kind === "unknown" ? "unknown" : "null", marks };
-  const entries = new Map<string, Shown>();
+  const entries = new Map<string, ShownValue>();
   for (const [name, item] of value.entries) {
     const [attribute, nested] = [block.attributes.get(name), block.blocks.get(name)];
     const shown = attribute
@@ -197,7 +197,7 @@ class WrittenNumber {
   constructor(readonly text: string) {}
 }
 
-function fromJson(json: unknown, depth: number): Shown {
+function fromJson(json: unknown, depth: number): ShownValue {
   if (depth > MAX_DECODED_DEPTH) throw new RangeError("The JSON is nested too deeply");
   if (json === null) return { kind: "null", marks: 0 };
   if (typeof json === "string") return { kind: "string", marks: 0, text: json };
@@ -219,7 +219,7 @@ function fromJson(json: unknown, depth: number): Shown {
 }
 
 /** The array or object that a string holds as JSON, if it does. */
-export function decodedJson(shown: Shown | undefined): Shown | undefined {
+export function decodedJson(shown: ShownValue | undefined): ShownValue | undefined {
   if (shown?.kind !== "string" || !/^[[{]/.test(shown.text)) return undefined;
   const keepDigits = (_: string, json: unknown, context?: { source?: string }): unknown =>
     typeof json === "number" ? new WrittenNumber(context!.source!) : json;

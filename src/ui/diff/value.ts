@@ -12,7 +12,7 @@ import {
   keysOf,
 } from "./edit.ts";
 import { below, type DiffContext, enclose, hiddenRows, replacementNote, row } from "./layout.ts";
-import { decodedJson, type Shown } from "./shown.ts";
+import { decodedJson, type ShownValue } from "./shown.ts";
 
 /** Shown even when unchanged, since they tell a reader which object this is. */
 const IDENTIFYING: ReadonlySet<string> = new Set(["id", "name", "tags"]);
@@ -21,7 +21,7 @@ const ENCODER: TextEncoder = new TextEncoder();
 
 type Shape = "scalar" | "lines" | "json" | "sequence" | "mapping";
 
-function shapeOf(value: Shown, context: DiffContext): Shape {
+function shapeOf(value: ShownValue, context: DiffContext): Shape {
   if ("items" in value) return "sequence";
   if ("entries" in value) return "mapping";
   if (value.kind !== "string") return "scalar";
@@ -29,19 +29,19 @@ function shapeOf(value: Shown, context: DiffContext): Shape {
   return value.text.includes("\n") ? "lines" : "scalar";
 }
 
-function scalarText(value: Shown): string {
+function scalarText(value: ShownValue): string {
   if ("text" in value) return value.kind === "string" ? quotedValue(value.text) : value.text;
   if (value.kind === "write-only") return "(write-only attribute)";
   return value.kind === "unknown" ? "(known after apply)" : "null";
 }
 
-function concealedText({ before, after }: Pair<Shown>): string {
+function concealedText({ before, after }: Pair<ShownValue>): string {
   return ((before?.marks ?? 0) | (after?.marks ?? 0)) & SENSITIVE ? "(sensitive value)" : "(ephemeral value)";
 }
 
 /** The comment that goes above a value or a block that becomes sensitive, or stops being so. */
 export function sensitivityRows(
-  { before, after }: Pair<Shown>,
+  { before, after }: Pair<ShownValue>,
   context: DiffContext,
   noun: "attribute value" | "block",
 ): string[] {
@@ -56,8 +56,8 @@ export function sensitivityRows(
   return lines.map((line) => `${" ".repeat(4 * context.depth + 2)}# ${line}`);
 }
 
-function linesText({ before, after }: Pair<Shown>, context: DiffContext, suffix: string): string {
-  const linesOf = (side: Shown | undefined): string[] => {
+function linesText({ before, after }: Pair<ShownValue>, context: DiffContext, suffix: string): string {
+  const linesOf = (side: ShownValue | undefined): string[] => {
     if (side?.kind !== "string") return [];
     return (side.text.includes("\n") ? side.text.trim() : side.text).split("\n");
   };
@@ -77,7 +77,7 @@ function linesText({ before, after }: Pair<Shown>, context: DiffContext, suffix:
   return enclose(context, "<<-EOT", replacementNote(context, true), rows, `EOT${suffix}`);
 }
 
-function jsonText(pair: Pair<Shown>, context: DiffContext, suffix: string): string {
+function jsonText(pair: Pair<ShownValue>, context: DiffContext, suffix: string): string {
   const decoded = { before: decodedJson(pair.before), after: decodedJson(pair.after) };
   const edit = editOf(decoded);
   const inner = below(context);
@@ -92,11 +92,11 @@ function jsonText(pair: Pair<Shown>, context: DiffContext, suffix: string): stri
 }
 
 /** Whether the items are objects of nested attributes. */
-function holdsBodies({ before, after }: Pair<Shown>): boolean {
+function holdsBodies({ before, after }: Pair<ShownValue>): boolean {
   return (itemsOf(before)[0] ?? itemsOf(after)[0])?.kind === "body";
 }
 
-function alignItems(pair: Pair<Shown>, isSet: boolean): Pair<Shown>[] {
+function alignItems(pair: Pair<ShownValue>, isSet: boolean): Pair<ShownValue>[] {
   const [before, after] = [itemsOf(pair.before), itemsOf(pair.after)];
   if (isSet) return alignSets(before, after, contentOf);
   if (holdsBodies(pair)) return alignByIndex(before, after);
@@ -123,7 +123,7 @@ function alignItems(pair: Pair<Shown>, isSet: boolean): Pair<Shown>[] {
   });
 }
 
-function sequenceText(pair: Pair<Shown>, context: DiffContext, suffix: string): string {
+function sequenceText(pair: Pair<ShownValue>, context: DiffContext, suffix: string): string {
   const isSet = pair.before?.kind === "set" || pair.after?.kind === "set";
   const items = alignItems(pair, isSet);
   const edits = items.map(editOf);
@@ -167,7 +167,7 @@ export function padding(labels: readonly string[]): (label: string) => string {
 }
 
 /** The two versions of a member. An attribute that is blank on one side is added or removed. */
-function memberOf(pair: Pair<Shown>, key: string): Pair<Shown> {
+function memberOf(pair: Pair<ShownValue>, key: string): Pair<ShownValue> {
   const { before, after } = entriesAt(pair, key);
   if (before?.kind === "null" && after?.kind === "unknown") return { after };
   if (before?.kind !== "blank" && after?.kind !== "blank") return { before, after };
@@ -175,12 +175,12 @@ function memberOf(pair: Pair<Shown>, key: string): Pair<Shown> {
   const [old, next] = [before, after].map((side) =>
     !side || side.kind === "blank" ? undefined : { ...side, marks }
   );
-  const blank: Shown = { kind: "blank", marks };
+  const blank: ShownValue = { kind: "blank", marks };
   return old || next ? { before: old, after: next } : { before: blank, after: blank };
 }
 
 /** One `name = value` row for each of `keys`, with the equals signs in one column. */
-export function memberRows(pair: Pair<Shown>, keys: readonly string[], context: DiffContext): string[] {
+export function memberRows(pair: Pair<ShownValue>, keys: readonly string[], context: DiffContext): string[] {
   const { kind } = (pair.after ?? pair.before)!;
   const labels = keys.map(kind === "map" ? quotedValue : labelOf);
   const pad = padding(labels);
@@ -203,7 +203,7 @@ export function memberRows(pair: Pair<Shown>, keys: readonly string[], context: 
   return rows.concat(hiddenRows(context, hidden, kind === "map" ? "element" : "attribute"));
 }
 
-function mappingText(pair: Pair<Shown>, outer: DiffContext, suffix: string): string {
+function mappingText(pair: Pair<ShownValue>, outer: DiffContext, suffix: string): string {
   const context = editOf(pair) === "keep" ? { ...outer, showUnchanged: true } : outer;
   const rows = memberRows(pair, keysOf(pair), context);
   return enclose(context, "{", replacementNote(context, false), rows, `}${suffix}`);
@@ -215,7 +215,7 @@ function withoutOwnNote(context: DiffContext): DiffContext {
 }
 
 /** What `before` becomes if each of its objects gives way to `body`. Undefined for a set, whose objects go. */
-function withEachBody(before: Shown, body: Shown): Shown | undefined {
+function withEachBody(before: ShownValue, body: ShownValue): ShownValue | undefined {
   if (before.kind === "list") return { ...before, items: before.items.map(() => body) };
   if (before.kind === "map") {
     return { ...before, entries: new Map(before.entries.keys().map((key) => [key, body])) };
@@ -224,7 +224,7 @@ function withEachBody(before: Shown, body: Shown): Shown | undefined {
 }
 
 /** The text that follows `name = `. `suffix` goes after the value, and before any note on its last line. */
-export function valueText(pair: Pair<Shown>, outer: DiffContext, suffix: string = ""): string {
+export function valueText(pair: Pair<ShownValue>, outer: DiffContext, suffix: string = ""): string {
   if (isConcealed(pair)) return concealedText(pair) + suffix + replacementNote(outer, true);
   const { before, after } = pair;
   const value = after ?? before;

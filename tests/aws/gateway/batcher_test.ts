@@ -20,7 +20,7 @@ function scene() {
     { region: "us-east-1", identities: new Identities(), principal: { provedFor: () => Promise.resolve() } },
     { pass: send, compose: send },
     {
-      runStatus: { savedCalls: 0 },
+      gatewayStatus: { savedCalls: 0 },
       pacer: createPacer(10, graceful.signal, ended),
       graceful: graceful.signal,
     },

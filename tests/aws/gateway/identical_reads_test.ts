@@ -131,7 +131,7 @@ testOnFakeTime(
     const send = shareIdenticalReads(({ action }) => {
       sent.push(`${action} at ${clock.now - startMs}`);
       return Promise.resolve({ status: 200, headers: {}, body: Buffer.of() });
-    }, { runStatus: { changed: false, savedCalls: 0 }, graceful: signal });
+    }, { gatewayStatus: { changed: false, savedCalls: 0 }, graceful: signal });
     const read = (action) =>
       send(parseCall({
         origin: { protocol: "https:", hostname: "iam.invalid", port: "" },

@@ -1,6 +1,6 @@
 /** Calls as the provider makes them, and a recording with a scripted cloud behind it. */
 import { type Call, parseCall } from "../../../src/aws/gateway/call.ts";
-import type { HttpResponse } from "../../../src/aws/gateway/http.ts";
+import type { ProxiedResponse } from "../../../src/aws/gateway/http.ts";
 import { CreateRecording } from "../../../src/aws/gateway/recording/create_recording.ts";
 import { objectValue } from "../../../src/values/mod.ts";
 
@@ -32,7 +32,7 @@ export function json(service: string, action: string, input: object): Call {
   return rest(service, "POST", "/", JSON.stringify(input), { "x-amz-target": `Service.${action}` });
 }
 
-export function reply(body: string, status = 200): HttpResponse {
+export function reply(body: string, status = 200): ProxiedResponse {
   return { status, headers: {}, body: Buffer.from(body) };
 }
 
@@ -43,7 +43,7 @@ export function lost(): never {
 }
 
 /** One run of a create. It appends to `log`, so the same array given again is the next run's. */
-export function startRun(log, cloud: (call: Call) => HttpResponse, { mode = "perform", ...more } = {}) {
+export function startRun(log, cloud: (call: Call) => ProxiedResponse, { mode = "perform", ...more } = {}) {
   const { account = "111", secrets = [], canSign = true } = more;
   const [sent, composed]: Call[][] = [[], []];
   const into = (calls: Call[]) => (call: Call) => Promise.try(() => (calls.push(call), cloud(call)));
@@ -69,7 +69,7 @@ export function startRun(log, cloud: (call: Call) => HttpResponse, { mode = "per
 }
 
 /** The log of a run that made these calls. */
-export async function logOf(cloud: (call: Call) => HttpResponse, ...calls: Call[]) {
+export async function logOf(cloud: (call: Call) => ProxiedResponse, ...calls: Call[]) {
   const log = [];
   const { ask } = startRun(log, cloud);
   for (const call of calls) await ask(call);

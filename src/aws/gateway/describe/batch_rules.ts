@@ -2,7 +2,7 @@ import { errorCodeOf } from "../call.ts";
 import type { BatchRules } from "../merging/batch.ts";
 import type { PlainResponse } from "../service.ts";
 import type { Lookup } from "./lookups.ts";
-import type { Invocation, Protocol } from "./protocol.ts";
+import type { Invocation, WireProtocol } from "./protocol.ts";
 
 /** Enough to find one missing id among 20 by halves, or several that AWS names one at a time. */
 const MAX_REFUSALS = 8;
@@ -26,7 +26,7 @@ function afterRefusal(ids: readonly string[], refusal: PlainResponse): (readonly
 }
 
 /** `shared` is what the calls of the batch have in common: all but their ids. */
-export function batchRules(lookup: Lookup, protocol: Protocol, shared: Invocation): BatchRules {
+export function batchRules(lookup: Lookup, protocol: WireProtocol, shared: Invocation): BatchRules {
   const { selector, batchParameters, paging } = lookup;
   return {
     body: (ids, nextToken) =>

@@ -36,7 +36,7 @@ function childrenOf(bytes: string, major: number): string[] {
   return children;
 }
 
-export type Entry = readonly [key: string, value: string];
+export type CborEntry = readonly [key: string, value: string];
 
 /** Throws unless `bytes` is one whole array. */
 export function elementsOf(bytes: string): string[] {
@@ -44,9 +44,9 @@ export function elementsOf(bytes: string): string[] {
 }
 
 /** Throws unless `bytes` is one whole map. */
-export function entriesOf(bytes: string): Entry[] {
+export function entriesOf(bytes: string): CborEntry[] {
   const children = childrenOf(bytes, MAP);
-  return children.flatMap((key, index): Entry[] => index % 2 === 0 ? [[key, children[index + 1]!]] : []);
+  return children.flatMap((key, index): CborEntry[] => index % 2 === 0 ? [[key, children[index + 1]!]] : []);
 }
 
 function container(major: number, children: readonly string[]): string {
@@ -57,6 +57,6 @@ export function arrayOf(elements: readonly string[]): string {
   return container(ARRAY, elements);
 }
 
-export function mapOf(entries: readonly Entry[]): string {
+export function mapOf(entries: readonly CborEntry[]): string {
   return container(MAP, entries.flat());
 }

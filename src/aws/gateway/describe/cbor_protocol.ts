@@ -3,7 +3,7 @@ import { cbor } from "@smithy/core/cbor";
 import type { Page } from "../merging/batch.ts";
 import { arrayOf, elementsOf, entriesOf, mapOf } from "./cbor_outline.ts";
 import type { Lookup, Parameters } from "./lookups.ts";
-import type { Invocation, Protocol } from "./protocol.ts";
+import type { Invocation, WireProtocol } from "./protocol.ts";
 
 function decodeValue(bytes: string): unknown {
   return cbor.deserialize(Uint8Array.from(Buffer.from(bytes, "latin1")));
@@ -13,7 +13,7 @@ function encodeValue(value: unknown): string {
   return Buffer.from(cbor.serialize(value)).toString("latin1");
 }
 
-export const CBOR_PROTOCOL: Protocol = {
+export const CBOR_PROTOCOL: WireProtocol = {
   decode({ headers, path, body }): Invocation | undefined {
     const [, api, action] = /^\/service\/([^/]+)\/operation\/(\w+)$/.exec(path) ?? [];
     if (headers["smithy-protocol"] !== "rpc-v2-cbor" || !api || !action) return undefined;

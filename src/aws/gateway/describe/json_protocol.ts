@@ -1,7 +1,7 @@
 /** AWS's JSON protocols 1.0 and 1.1, in which a header names the action. */
 import type { Page } from "../merging/batch.ts";
 import type { Lookup, Parameters } from "./lookups.ts";
-import type { Invocation, Protocol } from "./protocol.ts";
+import type { Invocation, WireProtocol } from "./protocol.ts";
 
 const { rawJSON } = JSON as JSON & { rawJSON(text: string): unknown };
 
@@ -10,7 +10,7 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
   return typeof value === "number" ? rawJSON(context!.source!) : value;
 }
 
-export const JSON_PROTOCOL: Protocol = {
+export const JSON_PROTOCOL: WireProtocol = {
   decode({ headers, body }): Invocation | undefined {
     const [, api, action] = /^(.+)\.(\w+)$/.exec(headers["x-amz-target"] ?? "") ?? [];
     return api && action ? { api, action, parameters: { ...JSON.parse(body) } } : undefined;

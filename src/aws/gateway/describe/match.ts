@@ -4,14 +4,14 @@ import type { PlainRequest } from "../service.ts";
 import { CBOR_PROTOCOL } from "./cbor_protocol.ts";
 import { JSON_PROTOCOL } from "./json_protocol.ts";
 import type { Lookup } from "./lookups.ts";
-import type { Invocation, Protocol } from "./protocol.ts";
+import type { Invocation, WireProtocol } from "./protocol.ts";
 import { QUERY_PROTOCOL } from "./query_protocol.ts";
 
 const PROTOCOLS = [CBOR_PROTOCOL, JSON_PROTOCOL, QUERY_PROTOCOL];
 
-export interface Match {
+export interface MatchedCall {
   readonly lookup: Lookup;
-  readonly protocol: Protocol;
+  readonly protocol: WireProtocol;
   readonly id: string;
   /** The call without its id. */
   readonly shared: Invocation;
@@ -22,7 +22,11 @@ export function isWellFormedId(lookup: Lookup, id: unknown): id is string {
 }
 
 /** The call must ask about one id, and have no parameter that the lookup does not know. */
-function matchLookup(lookup: Lookup, protocol: Protocol, invocation: Invocation): Match | undefined {
+function matchLookup(
+  lookup: Lookup,
+  protocol: WireProtocol,
+  invocation: Invocation,
+): MatchedCall | undefined {
   if (invocation.action !== lookup.action) return undefined;
   const id = lookup.selector.first(invocation.parameters);
   if (!isWellFormedId(lookup, id)) return undefined;
@@ -32,7 +36,7 @@ function matchLookup(lookup: Lookup, protocol: Protocol, invocation: Invocation)
   return isExact ? { lookup, protocol, id, shared: { ...invocation, parameters } } : undefined;
 }
 
-export function matchRequest(lookups: readonly Lookup[], request: PlainRequest): Match | undefined {
+export function matchRequest(lookups: readonly Lookup[], request: PlainRequest): MatchedCall | undefined {
   if (request.method !== "POST" || request.query !== "") return undefined;
   for (const protocol of PROTOCOLS) {
     let invocation: Invocation | undefined;

@@ -11,7 +11,7 @@ export interface Invocation {
 }
 
 /** One of the ways in which AWS encodes a call. The provider's version decides which one a service is spoken to in. */
-export interface Protocol {
+export interface WireProtocol {
   /** Undefined for a request in another protocol. It may throw for a malformed one. */
   decode(request: PlainRequest): Invocation | undefined;
   /** The body of a request. Its path and headers are those of the provider's call. */

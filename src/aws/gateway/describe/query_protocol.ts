@@ -2,9 +2,9 @@
 import type { Page } from "../merging/batch.ts";
 import { descendants, type Element, outline, textOf } from "../xml_outline.ts";
 import type { Lookup } from "./lookups.ts";
-import type { Invocation, Protocol } from "./protocol.ts";
+import type { Invocation, WireProtocol } from "./protocol.ts";
 
-export const QUERY_PROTOCOL: Protocol = {
+export const QUERY_PROTOCOL: WireProtocol = {
   /** It reads lists of strings. Any deeper structure stays as flat names, which no lookup has. */
   decode({ headers, body }): Invocation | undefined {
     if (!headers["content-type"]?.startsWith("application/x-www-form-urlencoded")) return undefined;

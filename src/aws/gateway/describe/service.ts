@@ -10,7 +10,7 @@ import {
 } from "../service.ts";
 import { batchRules } from "./batch_rules.ts";
 import type { Lookup } from "./lookups.ts";
-import { isWellFormedId, type Match, matchRequest } from "./match.ts";
+import { isWellFormedId, type MatchedCall, matchRequest } from "./match.ts";
 import { listByPrefix } from "./prefix_listing.ts";
 
 /** Merges the calls of one service that its `lookups` describe. Every other call passes as it is, at once. */
@@ -29,7 +29,7 @@ export function createDescribeService(lookups: readonly Lookup[], context: Servi
     return JSON.stringify([lookups.indexOf(lookup), lookup.parent && fields[lookup.parent]]);
   }
 
-  function mergerOf({ lookup, protocol, shared }: Match, request: PlainRequest): Merger {
+  function mergerOf({ lookup, protocol, shared }: MatchedCall, request: PlainRequest): Merger {
     const form = JSON.stringify([lookups.indexOf(lookup), request.headers["content-type"], shared]);
     const rules = batchRules(lookup, protocol, shared);
     const describe = lookup.byPrefix ? listByPrefix : describeBatch;

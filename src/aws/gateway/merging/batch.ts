@@ -40,14 +40,14 @@ export interface Share extends Pick<Page, "wrap">, Pick<PlainResponse, "headers"
   readonly items: readonly string[];
 }
 
-export type Failure =
+export type BatchFailure =
   | { readonly kind: "throttled"; readonly response: PlainResponse }
   /** The response is absent if there was none that could be read. */
   | { readonly kind: "failed"; readonly response?: PlainResponse };
 
 export type BatchOutcome =
   /** An id without a share has to be asked alone. */
-  { readonly kind: "answered"; readonly shares: ReadonlyMap<string, Share> } | Failure;
+  { readonly kind: "answered"; readonly shares: ReadonlyMap<string, Share> } | BatchFailure;
 
 export type Send = (body: string) => Promise<PlainResponse>;
 
@@ -56,7 +56,7 @@ export async function fetchPage(
   ids: readonly string[],
   nextToken: string | undefined,
   send: Send,
-): Promise<Failure | Page & Pick<PlainResponse, "headers"> & { readonly kind: "page" }> {
+): Promise<BatchFailure | Page & Pick<PlainResponse, "headers"> & { readonly kind: "page" }> {
   // A large reply can be lost where small ones get through, so each caller then has its own try.
   const response = await send(format.body(ids, nextToken)).catch(() => undefined);
   if (!response) return { kind: "failed" };

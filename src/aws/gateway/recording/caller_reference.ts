@@ -4,9 +4,9 @@
  * same form as they answer its create.
  */
 import { type Call, errorCodeOf, pathOf } from "../call.ts";
-import { bodyText, type HttpResponse } from "../http.ts";
+import { bodyText, type ProxiedResponse } from "../http.ts";
 import { elementText } from "../route53/xml.ts";
-import type { Parameter } from "./log.ts";
+import type { RequestParameter } from "./log.ts";
 
 /** The item of each listing. Route 53's other creates do return the object for a repeated reference. */
 const ITEMS: ReadonlyMap<string, string> = new Map([
@@ -21,7 +21,7 @@ function itemOf(call: Call): string | undefined {
   return ITEMS.get(pathOf(call).split("/").at(-1)!);
 }
 
-export function needsLookup(call: Call, [name]: Parameter): boolean {
+export function needsLookup(call: Call, [name]: RequestParameter): boolean {
   return name === "CallerReference" && itemOf(call) !== undefined;
 }
 
@@ -29,11 +29,11 @@ export function needsLookup(call: Call, [name]: Parameter): boolean {
 export async function findByReference(
   create: Call,
   reference: string,
-  compose: (call: Call) => Promise<HttpResponse>,
-): Promise<HttpResponse | undefined> {
+  compose: (call: Call) => Promise<ProxiedResponse>,
+): Promise<ProxiedResponse | undefined> {
   const [path, item] = [pathOf(create), itemOf(create)!];
   const markerName = create.signature?.service === "route53" ? "marker" : "Marker";
-  async function get(target: string): Promise<HttpResponse> {
+  async function get(target: string): Promise<ProxiedResponse> {
     const response = await compose({
       ...create,
       method: "GET",

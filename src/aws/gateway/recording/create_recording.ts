@@ -17,29 +17,29 @@ import { messageOf } from "../../../diagnostics/mod.ts";
 import type { RecordingOptions, RecordingSummary } from "../../../gateway/mod.ts";
 import { sha256 } from "../../../platform/mod.ts";
 import { impliedType, stringifyJson, unknownAsNull, valueToJson } from "../../../values/mod.ts";
-import type { ProviderBlock } from "../provider_block.ts";
+import type { AwsProviderBlock } from "../provider_block.ts";
 import { type Call, errorCodeOf, isThrottled, ownError, wasNeverSent } from "../call.ts";
-import { bodyText, type HttpResponse, withBody } from "../http.ts";
+import { bodyText, type ProxiedResponse, withBody } from "../http.ts";
 import { createBlanker } from "./blanking.ts";
 import { findByReference, needsLookup } from "./caller_reference.ts";
 import { type Fingerprint, fingerprintOf, type Inputs } from "./fingerprint.ts";
 import {
   type AnswerRecord,
+  CallLog,
   type CallRecord,
-  Log,
   type LoggedCall,
   type LogRecord,
-  type Parameter,
+  type RequestParameter,
   toJson,
 } from "./log.ts";
 import { isHonoured, withToken } from "./tokens.ts";
 
 export interface RecordingContext {
-  readonly block: Pick<ProviderBlock, "endpoints" | "identities" | "principal">;
+  readonly block: Pick<AwsProviderBlock, "endpoints" | "identities" | "principal">;
   /** Sends a call as the provider signed it, or merges it with others. */
-  send(call: Call): Promise<HttpResponse>;
+  send(call: Call): Promise<ProxiedResponse>;
   /** Signs a call that the gateway has changed, and sends it. */
-  compose(call: Call): Promise<HttpResponse>;
+  compose(call: Call): Promise<ProxiedResponse>;
 }
 
 /** How long after a create a read may still miss the object. */
@@ -65,12 +65,12 @@ const ALREADY_DONE = [
 ];
 const NOT_REPLAYED = /^(date|content-length|server|set-cookie)$/;
 
-function responseOf({ status, headers, body }: AnswerRecord): HttpResponse {
+function responseOf({ status, headers, body }: AnswerRecord): ProxiedResponse {
   return withBody({ status, headers, body: Buffer.of() }, Buffer.from(body, "base64"));
 }
 
 /** Whether AWS certainly did nothing. After an error of its own it may have done the work all the same. */
-function isRefusal(response: HttpResponse): boolean {
+function isRefusal(response: ProxiedResponse): boolean {
   return (response.status >= 300 && response.status < 500 && response.status !== 408) ||
     isThrottled(response);
 }
@@ -84,13 +84,14 @@ export class CreateRecording {
   readonly #context: RecordingContext;
   readonly #options: RecordingOptions;
   readonly #inputs: Inputs;
-  readonly #log: Log;
+  readonly #log: CallLog;
   /** The first change of an earlier run that took effect or may have. */
   readonly #inherited: LoggedCall | undefined;
   /** The changes that the provider has had an answer to, or is waiting for, in this run. */
   readonly #taken: Set<LoggedCall> = new Set();
   /** Reads before the first change, by their digests. They are stored with that change, in one write. */
-  readonly #earlyReads: Map<string, { call: Omit<CallRecord, "number">; response: HttpResponse }> = new Map();
+  readonly #earlyReads: Map<string, { call: Omit<CallRecord, "number">; response: ProxiedResponse }> =
+    new Map();
   readonly #missed: Set<string> = new Set();
   /** How often each call has been refused. */
   readonly #refusals: Map<string, number> = new Map();
@@ -110,12 +111,12 @@ export class CreateRecording {
     this.#options = options;
     const plannedText = stringifyJson(valueToJson(unknownAsNull(planned), impliedType(block)));
     this.#inputs = { plannedText, blank: createBlanker(secrets) };
-    this.#log = new Log(log);
+    this.#log = new CallLog(log);
     this.#inherited = this.#log.changes.find(({ answer }) => answer) ?? this.#log.changes[0];
   }
 
   /** The names that the provider made up in earlier runs. */
-  get generated(): Parameter[] {
+  get generated(): RequestParameter[] {
     return this.#log.changes.flatMap(({ call }) => call.generated ?? []);
   }
 
@@ -152,7 +153,7 @@ export class CreateRecording {
   }
 
   /** Undefined for an answer that is too large to keep. */
-  #answerRecord(number: number, { status, headers, body }: HttpResponse): AnswerRecord | undefined {
+  #answerRecord(number: number, { status, headers, body }: ProxiedResponse): AnswerRecord | undefined {
     if (body instanceof Readable) return undefined;
     const { blank } = this.#inputs;
     const kept = Object.entries(headers).filter(([name]) => !NOT_REPLAYED.test(name));
@@ -171,7 +172,7 @@ export class CreateRecording {
     return Math.min(Math.max(CONSISTENCY_MS - ageMs, 0), CONSISTENCY_MS);
   }
 
-  #refuse(call: Call, fingerprint: Fingerprint): HttpResponse {
+  #refuse(call: Call, fingerprint: Fingerprint): ProxiedResponse {
     const count = (this.#refusals.get(keyOf(fingerprint)) ?? 0) + 1;
     this.#refusals.set(keyOf(fingerprint), count);
     if (count >= MAX_REFUSALS) this.#stall.resolve();
@@ -179,7 +180,7 @@ export class CreateRecording {
     return ownError(call, 400, `This call was not sent: ${reason}`);
   }
 
-  async answer(call: Call): Promise<HttpResponse> {
+  async answer(call: Call): Promise<ProxiedResponse> {
     const origin = this.#context.block.endpoints.realOrigin(call.origin);
     const described = this.#describe(call, fingerprintOf(call, origin, this.#inputs));
     const earlier = this.#inherited?.call;
@@ -199,7 +200,7 @@ export class CreateRecording {
     return await changing.finally(() => this.#onTheWire.delete(changing));
   }
 
-  async #earlyRead(call: Call, described: Omit<CallRecord, "number">): Promise<HttpResponse> {
+  async #earlyRead(call: Call, described: Omit<CallRecord, "number">): Promise<ProxiedResponse> {
     const { name, digest } = described;
     const logged = this.#inherited &&
       this.#log.reads.findLast(({ call }) => call.name === name && call.digest === digest);
@@ -211,7 +212,7 @@ export class CreateRecording {
     return response;
   }
 
-  async #laterRead(call: Call, fingerprint: Fingerprint): Promise<HttpResponse> {
+  async #laterRead(call: Call, fingerprint: Fingerprint): Promise<ProxiedResponse> {
     const [{ mode }, key] = [this.#options, keyOf(fingerprint)];
     if (mode === "perform") return await this.#context.send(call);
     // A provider asks again and again for a new object that it does not find, for minutes.
@@ -233,7 +234,7 @@ export class CreateRecording {
     return same.find(({ answer }) => answer) ?? same[0] ?? first;
   }
 
-  async #change(call: Call, described: Omit<CallRecord, "number">): Promise<HttpResponse> {
+  async #change(call: Call, described: Omit<CallRecord, "number">): Promise<ProxiedResponse> {
     const logged = this.#match(described);
     if (logged === undefined) {
       if (this.#options.mode === "perform") return await this.#sendNew(call, described);
@@ -254,7 +255,7 @@ export class CreateRecording {
     }
   }
 
-  async #sendNew(call: Call, described: Omit<CallRecord, "number">): Promise<HttpResponse> {
+  async #sendNew(call: Call, described: Omit<CallRecord, "number">): Promise<ProxiedResponse> {
     let number = this.#log.nextNumber;
     const reads = [...this.#earlyReads.values()].flatMap(({ call, response }): LogRecord[] => {
       const answer = this.#answerRecord(number, response);
@@ -281,7 +282,7 @@ export class CreateRecording {
   }
 
   /** Stores the answer to a change that succeeded, before the provider gets it. */
-  async #keep({ call: { number } }: LoggedCall, response: HttpResponse): Promise<HttpResponse> {
+  async #keep({ call: { number } }: LoggedCall, response: ProxiedResponse): Promise<ProxiedResponse> {
     if (response.status >= 300) return response;
     const record = this.#answerRecord(number, response);
     if (record) await this.#appendOutcome(record);
@@ -304,7 +305,7 @@ export class CreateRecording {
   }
 
   /** For a change that was sent before, by an earlier run or by the provider's own retry, and got no answer. */
-  async #sendAgain(call: Call, fingerprint: Fingerprint, logged: LoggedCall): Promise<HttpResponse> {
+  async #sendAgain(call: Call, fingerprint: Fingerprint, logged: LoggedCall): Promise<ProxiedResponse> {
     const { token } = fingerprint;
     const { send, compose } = this.#context;
     const { token: recorded, number } = logged.call;

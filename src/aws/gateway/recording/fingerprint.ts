@@ -5,7 +5,7 @@ import { type Call, isForm, pathOf, queryOf } from "../call.ts";
 import { hostOf } from "../../../platform/network/address.ts";
 import { bodyText, type Origin } from "../http.ts";
 import { GENERATED } from "./generated_names.ts";
-import type { CallRecord, Parameter } from "./log.ts";
+import type { CallRecord, RequestParameter } from "./log.ts";
 
 export type Fingerprint = Pick<CallRecord, "name" | "digest" | "token" | "generated">;
 
@@ -20,7 +20,7 @@ export interface Inputs {
 const TOKEN =
   /^((client(request)?|idempotency|creation|request)token|idempotencykey|callerreference|(creator|client)requestid|x-amzn?-client-token)$/i;
 
-function* jsonParameters(name: string, json: unknown): Iterable<Parameter> {
+function* jsonParameters(name: string, json: unknown): Iterable<RequestParameter> {
   if (Array.isArray(json)) { for (const item of json) yield* jsonParameters(name, item); }
   else if (typeof json === "object" && json !== null) {
     for (const [key, item] of Object.entries(json)) {
@@ -29,7 +29,7 @@ function* jsonParameters(name: string, json: unknown): Iterable<Parameter> {
   } else yield [name, String(json)];
 }
 
-function bodyParameters(call: Call): Parameter[] {
+function bodyParameters(call: Call): RequestParameter[] {
   const text = bodyText(call);
   // What is sent to S3 is the user's own content, or is told apart well enough by the path and the query.
   if (call.signature?.service === "s3" && !call.headers["x-amz-account-id"]) return [];
@@ -45,14 +45,14 @@ function bodyParameters(call: Call): Parameter[] {
   }
 }
 
-function parametersOf(call: Call, origin: Origin): Parameter[] {
-  const segments = pathOf(call).split("/").map((segment): Parameter => ["path", unescape(segment)]);
+function parametersOf(call: Call, origin: Origin): RequestParameter[] {
+  const segments = pathOf(call).split("/").map((segment): RequestParameter => ["path", unescape(segment)]);
   const headers = Object.entries(call.headers).filter(([name]) => TOKEN.test(name));
   return [
     ["host", origin.hostname.replace(/\.(s3[.-].*|localhost)$/, "")],
     ...segments,
     ...new URLSearchParams(queryOf(call)),
-    ...headers.map(([name, value]): Parameter => [name, `${value}`]),
+    ...headers.map(([name, value]): RequestParameter => [name, `${value}`]),
     ...bodyParameters(call),
   ];
 }
@@ -62,8 +62,8 @@ export function fingerprintOf(call: Call, origin: Origin, { plannedText, blank }
   // The provider goes through Go maps in random order, so the order of parameters and list items cannot count.
   const parameters = parametersOf(call, origin)
     .filter(([, value]) => blank(value) === value)
-    .map(([name, value]): Parameter => [name.replace(/\.\d+(?=\.|$)/g, ""), value]);
-  const isToken = ([name]: Parameter): boolean => TOKEN.test(name.split(".").at(-1)!);
+    .map(([name, value]): RequestParameter => [name.replace(/\.\d+(?=\.|$)/g, ""), value]);
+  const isToken = ([name]: RequestParameter): boolean => TOKEN.test(name.split(".").at(-1)!);
   const stable = (text: string): string =>
     text.replace(GENERATED, (part) => plannedText.includes(part) ? part : "*");
   const others = parameters.filter((parameter) => !isToken(parameter));

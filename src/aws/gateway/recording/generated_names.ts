@@ -3,7 +3,7 @@
  * it would make up another, and then look for an object of that name. So it is given the recorded one.
  */
 import { type BlockSchema, isMapping, objectValue, stringValue, type Value } from "../../../values/mod.ts";
-import type { Parameter } from "./log.ts";
+import type { RequestParameter } from "./log.ts";
 
 /** The part that the provider makes up: the time to a tenth of a millisecond, and a counter. */
 export const GENERATED: RegExp = /20\d{16}[\da-f]{8}/g;
@@ -14,7 +14,7 @@ function wordsOf(name: string): string[] {
 }
 
 /** How well `parameter` fits as the value of an attribute; 0 for not at all. */
-function fit(attribute: string, prefix: Value | undefined, [name, value]: Parameter): number {
+function fit(attribute: string, prefix: Value | undefined, [name, value]: RequestParameter): number {
   if (prefix?.kind === "string" && prefix.value) {
     return value.toLowerCase().startsWith(prefix.value.toLowerCase()) ? 100 : 0;
   }
@@ -30,7 +30,7 @@ function fit(attribute: string, prefix: Value | undefined, [name, value]: Parame
 export function withGeneratedNames(
   block: BlockSchema,
   planned: Value,
-  generated: readonly Parameter[],
+  generated: readonly RequestParameter[],
 ): Value {
   if (generated.length === 0 || !isMapping(planned)) return planned;
   const entries = new Map(planned.entries);

@@ -2,7 +2,7 @@
 import { type JsonObject, parseJson, stringifyJson } from "../../../values/mod.ts";
 
 /** The name of a request's parameter, and its value. */
-export type Parameter = readonly [name: string, value: string];
+export type RequestParameter = readonly [name: string, value: string];
 
 /** A call, without its body. It is stored before a change is sent. */
 export interface CallRecord {
@@ -19,9 +19,9 @@ export interface CallRecord {
   /** Who called: the account where AWS has said so, and a digest of the access key's id. */
   readonly account?: string;
   readonly key: string;
-  readonly token?: Parameter;
+  readonly token?: RequestParameter;
   /** The parameters that hold a name which the provider made up. */
-  readonly generated?: readonly Parameter[];
+  readonly generated?: readonly RequestParameter[];
 }
 
 /** What AWS answered. It is stored before the provider gets it. */
@@ -53,7 +53,7 @@ export interface LoggedCall {
 }
 
 /** A create's calls by their numbers. Adding a record twice has the effect of adding it once. */
-export class Log {
+export class CallLog {
   readonly #calls: Map<number, LoggedCall> = new Map();
   hasUntaggedChange: boolean = false;
 

@@ -12,14 +12,14 @@ import {
   type Value,
 } from "../../../values/mod.ts";
 import { type Call, ownError } from "../call.ts";
-import type { HttpResponse } from "../http.ts";
+import type { ProxiedResponse } from "../http.ts";
 import { CreateRecording, type RecordingContext } from "./create_recording.ts";
 import { withGeneratedNames } from "./generated_names.ts";
 
 /** The running creates of one provider block. */
 export interface Recordings {
   /** Answers any call of the provider. One that belongs to no create is only sent. */
-  answer(call: Call): Promise<HttpResponse>;
+  answer(call: Call): Promise<ProxiedResponse>;
   /** For traffic that any running create may have caused. None of them can then claim to have changed nothing. */
   noteUntagged(): Promise<void>;
   /** Undefined if `provider_meta`, whose schema this is, has no place for a tag. */
@@ -70,7 +70,7 @@ export function createRecordings(context: RecordingContext): Recordings {
 
   return {
     noteUntagged,
-    async answer(call: Call): Promise<HttpResponse> {
+    async answer(call: Call): Promise<ProxiedResponse> {
       const tag = TAG.exec(call.headers["user-agent"] ?? "")?.[1];
       if (!isApiCall(call) || tag === EXEMPT) return await context.send(call);
       if (tag !== undefined) {

@@ -7,7 +7,7 @@ const MAX_RECORDS = 1_000;
 const MAX_VALUE_CHARACTERS = 32_000;
 const MAX_COMMENT_CHARACTERS = 256;
 
-export interface Change {
+export interface RecordChange {
   readonly action: "CREATE" | "UPSERT" | "DELETE";
   /** As `normalName` spells it. */
   readonly name: string;
@@ -22,14 +22,14 @@ export interface Change {
 export interface ChangeCall {
   readonly request: PlainRequest;
   readonly name: string;
-  readonly changes: readonly Change[];
+  readonly changes: readonly RecordChange[];
 }
 
 /** Undefined for a call that is about several names, or is not understood in full. */
 export function parseChangeCall(request: PlainRequest): ChangeCall | undefined {
   // The SDK writes neither CDATA nor comments, which would hide that two record sets are the same.
   if (request.body.includes("<!")) return undefined;
-  const changes: Change[] = [];
+  const changes: RecordChange[] = [];
   for (const markup of contentsOf(request.body, "Change")) {
     const action = elementText(markup, "Action");
     const recordSet = contentsOf(markup, "ResourceRecordSet")[0] ?? "";
@@ -49,17 +49,17 @@ export function onlyDeletes(call: ChangeCall): boolean {
   return call.changes.every(isDelete);
 }
 
-function isDelete(change: Change): boolean {
+function isDelete(change: RecordChange): boolean {
   return change.action === "DELETE";
 }
 
 /** Tells a record set from the others of its name. */
-function setKey(change: Change): string {
+function setKey(change: RecordChange): string {
   return `${change.type} ${change.setIdentifier}`;
 }
 
 /** All that a record set says but its name, with its values in one order. */
-function contentKey({ recordSet }: Change): string {
+function contentKey({ recordSet }: RecordChange): string {
   const rest = recordSet.replace(/<(Name|ResourceRecords)>.*?<\/\1>/gs, "");
   return JSON.stringify([rest, contentsOf(recordSet, "Value").map(decodeText).sort()]);
 }
@@ -71,7 +71,7 @@ function contentKey({ recordSet }: Change): string {
 export function separateConflicts<Call extends ChangeCall>(
   calls: readonly Call[],
 ): { together: Call[]; later: Call[] } {
-  const written = new Map<string, Change>();
+  const written = new Map<string, RecordChange>();
   const together: Call[] = [];
   const later: Call[] = [];
   for (const call of calls) {
@@ -89,10 +89,10 @@ export function separateConflicts<Call extends ChangeCall>(
 }
 
 /** The changes that do the work of one name's calls, which `separateConflicts` has put together. */
-export function mergeChanges(calls: readonly ChangeCall[]): Change[] {
+export function mergeChanges(calls: readonly ChangeCall[]): RecordChange[] {
   if (calls.length === 1) return [...calls[0]!.changes];
-  const deletes = new Map<string, Change>();
-  const writes = new Map<string, Change>();
+  const deletes = new Map<string, RecordChange>();
+  const writes = new Map<string, RecordChange>();
   for (const change of calls.flatMap((call) => call.changes)) {
     const sameKind = isDelete(change) ? deletes : writes;
     if (!sameKind.has(setKey(change))) sameKind.set(setKey(change), change);
@@ -109,7 +109,7 @@ export function mergeChanges(calls: readonly ChangeCall[]): Change[] {
 }
 
 /** Fills batches up to Route 53's limits, in order. A group that is over them alone gets a batch to itself. */
-export function packGroups<Group extends { readonly changes: readonly Change[] }>(
+export function packGroups<Group extends { readonly changes: readonly RecordChange[] }>(
   groups: readonly Group[],
 ): Group[][] {
   const batches: Group[][] = [];
@@ -126,7 +126,7 @@ export function packGroups<Group extends { readonly changes: readonly Change[] }
   return batches;
 }
 
-function sizeOf(changes: readonly Change[]): { records: number; characters: number } {
+function sizeOf(changes: readonly RecordChange[]): { records: number; characters: number } {
   let records = 0;
   let characters = 0;
   for (const change of changes) {
@@ -140,7 +140,7 @@ function sizeOf(changes: readonly Change[]): { records: number; characters: numb
 }
 
 /** The one request that stands for `calls`. A lone call goes as it came. */
-export function batchRequest(calls: readonly ChangeCall[], changes: readonly Change[]): PlainRequest {
+export function batchRequest(calls: readonly ChangeCall[], changes: readonly RecordChange[]): PlainRequest {
   const { request } = calls[0]!;
   if (calls.length === 1) return request;
   const comments = new Set(calls.flatMap((call) => elementText(call.request.body, "Comment") ?? []));

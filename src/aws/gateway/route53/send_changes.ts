@@ -3,11 +3,11 @@ import type { PlainResponse, ServiceContext } from "../service.ts";
 import { notApplied, outcomeOf, reasonOf } from "./answers.ts";
 import {
   batchRequest,
-  type Change,
   type ChangeCall,
   mergeChanges,
   onlyDeletes,
   packGroups,
+  type RecordChange,
   separateConflicts,
 } from "./change_batch.ts";
 
@@ -22,7 +22,7 @@ export interface HeldCall extends ChangeCall {
 /** The calls about one name, which succeed or fail as one. */
 interface Group {
   readonly calls: readonly HeldCall[];
-  readonly changes: readonly Change[];
+  readonly changes: readonly RecordChange[];
 }
 
 /** Sends the calls of each name of one zone, and settles every one. It never rejects. */
@@ -79,7 +79,7 @@ async function sendBatch(context: ServiceContext, groups: readonly Group[]): Pro
 async function sendWhileBusy(
   { upstream, graceful, countSaved }: ServiceContext,
   calls: readonly HeldCall[],
-  changes: readonly Change[],
+  changes: readonly RecordChange[],
 ): Promise<PlainResponse | undefined> {
   const request = batchRequest(calls, changes);
   const delaysMs = calls.length === 1 ? [] : [...BUSY_DELAYS_MS];
