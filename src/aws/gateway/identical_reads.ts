@@ -3,11 +3,10 @@
  * each instance of a module reads the same data sources. The call keeps the provider's signature, so this needs no
  * credentials. EC2 has its own sharing, which also works after a change.
  */
-import { createSharedReads, type SharedReadsOptions } from "../../coalesce/mod.ts";
 import type { SharedContext } from "./batcher.ts";
 import { type Call, pathOf, type SendCall } from "./call.ts";
 import { bodyText, formatOrigin, type ProxiedResponse, wholeBody } from "./http.ts";
-import { withoutDate } from "./service.ts";
+import { sharedReads, withoutDate } from "./service.ts";
 
 /**
  * The reads that may be shared, by the service's name in a signature. A pattern matches the end of a REST call's
@@ -64,17 +63,13 @@ function keyOf(call: Call): string | undefined {
 
 /** Wraps `send`, which answers the calls of one provider block. Nothing is shared once the run has changed something. */
 export function shareIdenticalReads(send: SendCall, { gatewayStatus, graceful }: SharedContext): SendCall {
-  const options: SharedReadsOptions<WholeResponse> = {
-    signal: graceful,
-    hasChanged: () => gatewayStatus.changed,
-    sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
-    onShared: () => gatewayStatus.savedCalls++,
-  };
-  const steady = createSharedReads(options);
-  const polled = createSharedReads({ ...options, maxAgeMs: POLLED_MAX_AGE_MS });
+  const context = { graceful, countSaved: (calls: number) => gatewayStatus.savedCalls += calls };
+  const hasChanged = (): boolean => gatewayStatus.changed;
+  const steady = sharedReads<WholeResponse>(context, hasChanged);
+  const polled = sharedReads<WholeResponse>(context, hasChanged, POLLED_MAX_AGE_MS);
   return (call) => {
     // After a change, a read would have to wait for others to share with, and that would slow every create.
-    const key = gatewayStatus.changed ? undefined : keyOf(call);
+    const key = hasChanged() ? undefined : keyOf(call);
     if (key === undefined) return send(call);
     return (POLLED.includes(call.action) ? polled : steady).read(key, async () => {
       // Others may wait for this answer, so the call goes on if its own sender stops listening.

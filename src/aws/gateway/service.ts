@@ -82,12 +82,14 @@ export interface BatchedTypes {
 }
 
 /** Lets identical reads share a call. A successful answer also serves later ones, until `hasChanged`. */
-export function sharedReads(
+export function sharedReads<Answer extends { status: number; body: string | Buffer } = PlainResponse>(
   context: Pick<ServiceContext, "graceful" | "countSaved">,
   hasChanged: () => boolean,
-): SharedReads<PlainResponse> {
-  return createSharedReads<PlainResponse>({
+  maxAgeMs?: number,
+): SharedReads<Answer> {
+  return createSharedReads<Answer>({
     signal: context.graceful,
+    maxAgeMs,
     hasChanged,
     sizeToKeep: ({ status, body }) => status === 200 ? body.length : undefined,
     onShared: () => context.countSaved(1),
