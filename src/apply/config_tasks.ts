@@ -91,6 +91,43 @@ function completion(
   return barrier;
 }
 
+/** The nearest module that is or encloses both. */
+function commonModule(a: Config, b: Config): Config {
+  if (a === b) return a;
+  return a.path.length > b.path.length ? commonModule(a.parent!, b) : commonModule(a, b.parent!);
+}
+
+/**
+ * Makes each task of `node` wait for the blocks that it depends on. Where many instances wait for many blocks
+ * outside their module, such as an `import` block for each, they share a barrier in place of an edge for each pair.
+ */
+function addDependencies(
+  graph: Graph<Task>,
+  blocks: Graph<Node>,
+  modulesOf: ReadonlyMap<Config, readonly PlannedModule[]>,
+  node: Node,
+): void {
+  // A variable's value is written in the calling module, so its references are resolved from there.
+  const from = node.kind === "variable" ? node.config.parent ?? node.config : node.config;
+  const byModule = Map.groupBy(blocks.get(node) ?? [], ({ config }) => commonModule(from, config));
+  for (const [common, dependencies] of byModule) {
+    for (const outer of modulesOf.get(common) ?? []) {
+      let waiting = modulesBelow(outer, node.config)!.map(({ stages }) => stages.get(node)!.first);
+      if (waiting.length > 1 && dependencies.length > 1) {
+        const barrier: Task = { kind: "barrier" };
+        for (const task of waiting) addEdge(graph, task, barrier);
+        waiting = [barrier];
+      }
+      for (const task of waiting) {
+        for (const dependency of dependencies) {
+          const done = completion(graph, blocks, outer, dependency);
+          if (done !== undefined) addEdge(graph, task, done);
+        }
+      }
+    }
+  }
+}
+
 /** Tasks for `nodes` in each planned module instance. Instances of one module wait only for their own blocks. */
 export function configTasks(walk: Walk, plan: Plan, nodes: ReadonlySet<Node>): ConfigTasks {
   const graph: Graph<Task> = new Map();
@@ -105,18 +142,9 @@ export function configTasks(walk: Walk, plan: Plan, nodes: ReadonlySet<Node>): C
       else addEdge(graph, last, first);
     }
   }
-  for (const planned of modules) {
-    for (const [node, { first }] of planned.stages) {
-      // A variable's value is written in the calling module, so its references are resolved from there.
-      const from = node.kind === "variable" ? planned.parent ?? planned : planned;
-      for (const dependency of walk.structure.graph.get(node) ?? []) {
-        const done = completion(graph, walk.structure.graph, from, dependency);
-        if (done !== undefined) addEdge(graph, first, done);
-      }
-    }
-  }
-  const byName = new Map(modules.map((planned) => [planned.name, planned]));
   const modulesOf = Map.groupBy(modules, (planned) => planned.config);
+  for (const node of nodes) addDependencies(graph, walk.structure.graph, modulesOf, node);
+  const byName = new Map(modules.map((planned) => [planned.name, planned]));
   const ready = new Map<Node, Task>();
   return {
     graph,
