@@ -84,6 +84,12 @@ export function blockTarget(target: Target): Target {
   return target.kind === "module" ? { ...target, module } : { ...target, module, key: undefined };
 }
 
+/** Whether `target` names whole blocks, and not some of their instances. */
+export function hasNoKey(target: Target): boolean {
+  return target.module.every(({ key }) => key === undefined) &&
+    (target.kind !== "resource" || target.key === undefined);
+}
+
 /** Whether `module` is `pattern` or lies below it. Only the last step may leave out its key to match all. */
 export function moduleWithin(module: ModuleAddress, pattern: ModuleAddress): boolean {
   return pattern.every((step, index) => {

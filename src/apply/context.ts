@@ -31,7 +31,7 @@ export function orderContext(walk: Walk, plan: Plan): OrderContext {
   return {
     walk,
     plan,
-    selection: select(walk.structure, plan.targets, plan.excludes),
+    selection: select(walk.structure, plan.priorState, plan.targets, plan.excludes),
     changes: new Map(current.map((change) => [formatInstance(change.address), change])),
     swaps: new Map(),
   };

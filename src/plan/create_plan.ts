@@ -150,7 +150,7 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
   const origins = applyMoves(walk, rules, state);
   const afterMoves = (address: InstanceAddress): InstanceAddress => destinationOf(walk, rules, address);
   const unfinished = [...learnt.values()].filter((each) => each.kind === "unfinished");
-  const selection = select(structure, targets, excludes);
+  const selection = select(structure, state, targets, excludes);
   const refreshedDependencies = (address: InstanceAddress): readonly string[] => {
     const node = structure.nodes.get(formatConfigResource(address));
     return options.refresh && node && selection.includes(address) && structure.dependencies.get(node) || [];
@@ -173,7 +173,7 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
       : undefined,
     replace: new Set(options.replace.map(formatInstance)),
     includes: mode === "destroy"
-      ? selectForDestroy(state, targets, excludes, refreshedDependencies)
+      ? selectForDestroy(walk, state, targets, excludes, refreshedDependencies)
       : selection.includes,
   });
   checkRefactoringBlocks(planning, targets);

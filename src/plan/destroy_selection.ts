@@ -1,7 +1,38 @@
-import { type InstanceAddress, type Target, targetContains } from "../addresses/mod.ts";
+import {
+  formatConfigResource,
+  formatInstance,
+  hasNoKey,
+  type InstanceAddress,
+  type Target,
+  targetContains,
+} from "../addresses/mod.ts";
+import { warning } from "../diagnostics/mod.ts";
 import { reachable, reversed } from "../graph/mod.ts";
+import { findProviderNode, type Walk, warn } from "../runtime/mod.ts";
 import { type State, storedObjects } from "../state/mod.ts";
+import { listed } from "../wording/mod.ts";
 import { objectGraph, objectKey } from "./object_graph.ts";
+
+/**
+ * The stored objects whose provider's configuration depends on a block that is excluded as a whole. OpenTofu
+ * plans to destroy them, and then does not.
+ */
+function behindExcluded(
+  { structure }: Walk,
+  state: State,
+  excludes: readonly Target[],
+): InstanceAddress[] {
+  const objects = [...storedObjects(state)];
+  const blocks = excludes.filter(hasNoKey);
+  const ids = new Set(
+    objects.filter(({ address }) => blocks.some((block) => targetContains(block, address)))
+      .map(({ address }) => formatConfigResource(address)),
+  );
+  return objects.flatMap(({ address, provider }) => {
+    const node = address.mode === "managed" ? findProviderNode(structure, provider) : undefined;
+    return node && structure.dependencies.get(node)?.some((id) => ids.has(id)) ? [address] : [];
+  });
+}
 
 /**
  * Selects the objects of a destroy. It works the other way round from an apply: a target also selects what
@@ -10,15 +41,16 @@ import { objectGraph, objectKey } from "./object_graph.ts";
  * `refreshed`, the dependencies that a refresh would add, such as the new address of something that has moved.
  */
 export function selectForDestroy(
+  walk: Walk,
   state: State,
   targets: readonly Target[],
   excludes: readonly Target[],
   refreshed: (address: InstanceAddress) => readonly string[],
 ): (address: InstanceAddress) => boolean {
-  const listed = targets.length > 0 ? targets : excludes;
-  if (listed.length === 0) return () => true;
+  const flagged = targets.length > 0 ? targets : excludes;
+  if (flagged.length === 0) return () => true;
   const isListed = (address: InstanceAddress): boolean =>
-    listed.some((target) => targetContains(target, address));
+    flagged.some((target) => targetContains(target, address));
   const objects = [...storedObjects(state)];
   const graph = objectGraph(
     objects.map(({ address, object }) => ({
@@ -30,6 +62,15 @@ export function selectForDestroy(
   );
   const named = new Set(objects.map(({ address }) => address).filter(isListed).map(objectKey));
   const follows = targets.length > 0 ? reversed(graph) : graph;
-  const drawnIn = reachable(follows, [...named].flatMap((key) => [...follows.get(key) ?? []]));
+  const linked = reachable(follows, [...named].flatMap((key) => [...follows.get(key) ?? []]));
+  const spared = behindExcluded(walk, state, excludes)
+    .filter((address) => !isListed(address) && !linked.has(objectKey(address)));
+  if (spared.length > 0) {
+    const detail = "The provider of these instances depends on an excluded resource:" +
+      `${listed([...new Set(spared.map(formatInstance))])}\n\n` +
+      "As in OpenTofu, they stay, and so does what they depend on. To destroy them, use -target.";
+    warn(walk, warning("-exclude keeps more objects", detail));
+  }
+  const drawnIn = linked.union(reachable(follows, spared.map(objectKey)));
   return (address) => (isListed(address) || drawnIn.has(objectKey(address))) === (targets.length > 0);
 }

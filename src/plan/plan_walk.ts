@@ -60,7 +60,7 @@ interface Admission {
 function storedGroups({ walk, state, includes }: Planning): Map<string, StoredGroup> {
   const groups = new Map<string, StoredGroup>();
   for (const { address, deposed, provider: stored } of storedObjects(state)) {
-    if (!includes(address)) continue;
+    if (!includes(address, deposed)) continue;
     const id = formatConfigResource(address);
     // A data source that is left over is dropped without its provider, which may be gone.
     const written = address.mode === "managed" ? stored : { module: [], provider: stored.provider };

@@ -1,5 +1,5 @@
-import { formatConfigResource, formatModule, formatObject, type InstanceAddress } from "../addresses/mod.ts";
-import type { ImportRequest, Node, Structure, Walk } from "../runtime/mod.ts";
+import { formatConfigResource, formatModule, formatObject } from "../addresses/mod.ts";
+import type { ImportRequest, Node, Selection, Structure, Walk } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
 import type { CreateStatus } from "./cut_off/learn.ts";
 import type { KeptPlan, PlanMode, ResourceChange } from "./model.ts";
@@ -14,8 +14,8 @@ export interface Planning {
   /** Set if only what would change is refreshed, and the instances that have an operation in doubt. */
   readonly minimalRefresh?: { readonly inDoubt: ReadonlySet<string> };
   readonly replace: ReadonlySet<string>;
-  /** Whether `-target` and `-exclude` leave an instance in the plan. */
-  readonly includes: (address: InstanceAddress) => boolean;
+  /** Whether `-target` and `-exclude` leave an instance, or a deposed object of it, in the plan. */
+  readonly includes: Selection["includes"];
   readonly createBeforeDestroy: ReadonlySet<Node>;
   /** The resources that each block waits for, including those that are only in the state. */
   readonly dependencies: Structure["dependencies"];

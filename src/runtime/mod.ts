@@ -37,6 +37,7 @@ export { referencesOf } from "./structure/node_references.ts";
 export { keyOf, referenceTargets } from "./structure/reference_target.ts";
 export { awaitedInstance, writtenKey } from "./structure/self_references.ts";
 export {
+  findProviderNode,
   resourceNode,
   storedProviderNode,
   type Structure,

@@ -1,19 +1,23 @@
 import {
   blockTarget,
   formatConfigResource,
+  formatModule,
+  hasNoKey,
   type InstanceAddress,
   type Target,
   targetContains,
+  withoutKeys,
 } from "../addresses/mod.ts";
-import { type Graph, reachable, reversed } from "../graph/mod.ts";
-import type { Node, ResourceNode } from "./structure/node.ts";
-import type { Structure } from "./structure/structure.ts";
+import { addEdge, type Graph, reachable, reversed } from "../graph/mod.ts";
+import { type State, storedObjects } from "../state/mod.ts";
+import { callId, type Node, type ResourceNode } from "./structure/node.ts";
+import { findProviderNode, type Structure } from "./structure/structure.ts";
 
 /** The part of a configuration that `-target` and `-exclude` leave. */
 export interface Selection {
   readonly nodes: ReadonlySet<Node>;
-  /** Whether an instance is planned, configured or not. */
-  includes(address: InstanceAddress): boolean;
+  /** Whether an instance is planned, configured or not. With `deposed`, whether that object of it is. */
+  includes(address: InstanceAddress, deposed?: string): boolean;
   /**
    * The selected resources that set `create_before_destroy`, and all that they depend on. Any other order
    * would be a cycle.
@@ -51,24 +55,47 @@ function byTargets(structure: Structure, targets: readonly Target[]): SelectedNo
   const needed = reachable(graph, named);
   return {
     nodes: withOutputs(structure, needed),
-    includes(address: InstanceAddress): boolean {
+    includes(address: InstanceAddress, deposed?: string): boolean {
       if (targets.some((target) => targetContains(target, address))) return true;
+      // A target depends only on current objects.
+      if (deposed !== undefined) return false;
       const node = nodes.get(formatConfigResource(address));
       return node !== undefined && needed.has(node) && !named.has(node);
     },
   };
 }
 
-function hasNoKey(target: Target): boolean {
-  return target.module.every(({ key }) => key === undefined) &&
-    (target.kind !== "resource" || target.key === undefined);
+/**
+ * What waits for each block, and for each stored resource that has no block, which its id stands for. Such a
+ * resource waits for its provider and for the call of its module, and the end of that module waits for it.
+ */
+function dependentsOf(structure: Structure, state: State): Graph<Node | string> {
+  const { graph, nodes } = structure;
+  const dependents = reversed<Node | string>(graph);
+  for (const { address, provider } of storedObjects(state)) {
+    const id = formatConfigResource(address);
+    if (nodes.has(id)) continue;
+    const providerNode = findProviderNode(structure, provider);
+    if (providerNode !== undefined) addEdge(dependents, providerNode, id);
+    const end = nodes.get(formatModule(withoutKeys(address.module)));
+    if (end === undefined) continue;
+    addEdge(dependents, nodes.get(callId(end.config.parent!, end.config.call!.name))!, id);
+    addEdge(dependents, id, end);
+  }
+  return dependents;
 }
 
-function byExcludes(structure: Structure, excludes: readonly Target[]): SelectedNodes {
+function byExcludes(structure: Structure, state: State, excludes: readonly Target[]): SelectedNodes {
   const { graph, nodes } = structure;
-  const dependents = reversed(graph);
-  const named = touched(graph, excludes);
-  const left = reachable(dependents, [...named].flatMap((node) => [...dependents.get(node) ?? []]));
+  const isListed = (address: InstanceAddress): boolean =>
+    excludes.some((target) => targetContains(target, address));
+  const dependents = dependentsOf(structure, state);
+  const named = new Set<Node | string>(touched(graph, excludes));
+  for (const { address } of storedObjects(state)) {
+    const id = formatConfigResource(address);
+    if (!nodes.has(id) && isListed(address)) named.add(id);
+  }
+  const left = reachable(dependents, [...named].flatMap((each) => [...dependents.get(each) ?? []]));
   const whole = touched(graph, excludes.filter(hasNoKey));
   const kept = [...graph.keys()].filter((node) =>
     node.kind === "resource" && !left.has(node) && !whole.has(node)
@@ -76,8 +103,8 @@ function byExcludes(structure: Structure, excludes: readonly Target[]): Selected
   return {
     nodes: withOutputs(structure, reachable(graph, kept)),
     includes(address: InstanceAddress): boolean {
-      const node = nodes.get(formatConfigResource(address));
-      return !(node && left.has(node)) && !excludes.some((target) => targetContains(target, address));
+      const id = formatConfigResource(address);
+      return !left.has(nodes.get(id) ?? id) && !isListed(address);
     },
   };
 }
@@ -88,13 +115,14 @@ function byExcludes(structure: Structure, excludes: readonly Target[]): Selected
  */
 export function select(
   structure: Structure,
+  state: State,
   targets: readonly Target[],
   excludes: readonly Target[],
 ): Selection {
   const part: SelectedNodes = targets.length > 0
     ? byTargets(structure, targets)
     : excludes.length > 0
-    ? byExcludes(structure, excludes)
+    ? byExcludes(structure, state, excludes)
     : { nodes: new Set(structure.graph.keys()), includes: () => true };
   const asking = [...part.nodes].filter((node) =>
     node.kind === "resource" && node.resource.createBeforeDestroy

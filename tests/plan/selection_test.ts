@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { holdfast, testWithTools } from "../support/mod.ts";
 import { scene } from "./scene.ts";
 
 const PAIR = `resource "terraform_data" "base" {}
@@ -127,4 +128,69 @@ resource "terraform_data" "other" {}
   const moved = "moved {\nfrom = terraform_data.old\nto = terraform_data.new\n}";
   const plan = await folder.plan(configuration("new") + moved, ["-destroy", "-exclude=terraform_data.top"]);
   assert.deepEqual(Object.keys(plan), ["terraform_data.other"]);
+});
+
+const data = (name: string, body = "") => `resource "terraform_data" "${name}" {\n${body}\n}\n`;
+const call = (name: string, body = "") => `module "${name}" {\nsource = "./${name}"\n${body}\n}\n`;
+const changed = (plan) => Object.keys(plan).filter((address) => plan[address].actions[0] !== "no-op");
+
+Deno.test("-target plans a deposed object only if it is itself a target", async () => {
+  await using folder = await scene();
+  await folder.apply(PAIR);
+  const state = folder.state();
+  const [current] = state.resources[0].instances;
+  state.resources[0].instances.push({ ...current, deposed: "00000001" });
+  folder.write({ "terraform.tfstate": JSON.stringify(state) });
+  assert.match(await folder.apply(PAIR, ["-target=terraform_data.top"]), /No changes/);
+  assert.match(await folder.apply(PAIR, ["-target=terraform_data.base"]), /0 changed, 1 destroyed/);
+});
+
+Deno.test("-exclude keeps a removed resource whose module call depends on the excluded one", async () => {
+  const cases = [
+    ["depends_on = [terraform_data.base]", []],
+    ["count = terraform_data.base.input", []],
+    ["given = terraform_data.base.id", ["module.outer.module.inner.terraform_data.old"]],
+  ] as const;
+  for (const [argument, expected] of cases) {
+    await using folder = await scene({
+      "outer/main.tf": `variable "given" { default = "" }\n${call("inner")}`,
+      "outer/inner/main.tf": data("old"),
+    });
+    await folder.apply(data("base", "input = 1") + call("outer", argument));
+    folder.write({ "outer/inner/main.tf": "" });
+    assert.deepEqual(changed(await folder.plan(undefined, ["-exclude=terraform_data.base"])), expected);
+  }
+});
+
+Deno.test("-exclude of a removed resource leaves out what waits for its whole module", async () => {
+  await using folder = await scene({ "first/main.tf": data("old"), "second/main.tf": data("old") });
+  const calls = call("first") + call("second", "depends_on = [module.first]");
+  await folder.apply(calls);
+  folder.write({ "first/main.tf": "", "second/main.tf": "" });
+  const configuration = calls + data("after", "depends_on = [module.first]") + data("apart");
+  const without = async (name: string) =>
+    changed(await folder.plan(configuration, [`-exclude=module.first.terraform_data.${name}`]));
+  assert.deepEqual(await without("old"), ["terraform_data.apart"]);
+  assert.equal((await without("never_stored")).length, 4);
+});
+
+testWithTools("-exclude keeps the objects whose provider depends on the excluded resource", async () => {
+  await using folder = await scene();
+  const rest = data("base", "count = 1\ninput = 1") + data("below") + data("apart") +
+    `provider "tls" {\nproxy { url = "http://127.0.0.1:\${terraform_data.base[0].output}" }\n}\n`;
+  const configuration =
+    `${rest}resource "tls_private_key" "key" {\nalgorithm = "ED25519"\ndepends_on = [terraform_data.below]\n}`;
+  folder.write({ "main.tf": configuration });
+  await holdfast.init(folder);
+  await folder.apply();
+  assert.deepEqual(changed(await folder.plan(rest, ["-exclude=terraform_data.base"])), []);
+  assert.deepEqual(changed(await folder.plan(rest, ["-exclude=terraform_data.apart"])), [
+    "tls_private_key.key",
+  ]);
+
+  const byKey = await folder.plan(configuration, ["-destroy", "-exclude=terraform_data.base[0]"]);
+  assert.deepEqual(changed(byKey), ["terraform_data.apart", "terraform_data.below", "tls_private_key.key"]);
+  const output = await folder.apply(configuration, ["-destroy", "-exclude=terraform_data.base"]);
+  assert.match(output, /-exclude keeps more objects[^]*tls_private_key\.key/);
+  assert.deepEqual(folder.state().resources.map(({ name }) => name), ["base", "below", "key"]);
 });

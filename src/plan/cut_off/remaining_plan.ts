@@ -120,7 +120,8 @@ function restOfCreate(context: ResumeContext, approved: ResourceChange): Resourc
   if (!current.tainted) return asDone(context, change);
   if (change.finishes !== undefined) return fresh;
   const node = resourceNode(structure, formatConfigResource(change.address))!;
-  const action = replacementAction(node, select(structure, plan.targets, plan.excludes).createBeforeDestroy);
+  const { createBeforeDestroy } = select(structure, plan.priorState, plan.targets, plan.excludes);
+  const action = replacementAction(node, createBeforeDestroy);
   // Nothing is evaluated here, so an expression counts as true.
   if (action.includes("delete") && node.resource.preventDestroy !== false) {
     refuseDestroy(

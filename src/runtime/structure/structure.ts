@@ -99,6 +99,13 @@ export function resourceNode(structure: Structure, id: string): ResourceNode | u
   return node?.kind === "resource" ? node : undefined;
 }
 
+export function findProviderNode(
+  { providers }: Structure,
+  { module, provider, alias }: ProviderConfigAddress,
+): ProviderNode | undefined {
+  return providers.get(providerNodeKey(module, provider, alias));
+}
+
 /**
  * Finds the provider configuration that a state or plan names for `subject`. Throws if it is gone, since
  * holdfast cannot reach the object without it. A default configuration of the root module needs no block.
@@ -109,8 +116,7 @@ export function storedProviderNode(
   address: ProviderConfigAddress,
   subject: string,
 ): ProviderNode {
-  const key = providerNodeKey(address.module, address.provider, address.alias);
-  const known = structure.providers.get(key);
+  const known = findProviderNode(structure, address);
   if (known !== undefined) return known;
   if (address.module.length > 0 || address.alias !== undefined) {
     fail(
@@ -120,6 +126,6 @@ export function storedProviderNode(
     );
   }
   const node = providerNode(engine.config, address.provider);
-  structure.providers.set(key, node);
+  structure.providers.set(providerNodeKey([], address.provider), node);
   return node;
 }
