@@ -106,3 +106,12 @@ export function targetContains(target: Target, instance: InstanceAddress): boole
     moduleWithin(instance.module, target.module) &&
     formatModule(target.module) === formatModule(instance.module);
 }
+
+/**
+ * As `targetContains`, for an address of `-exclude`. Without any key it names a block, and so that block in every
+ * instance of the modules on its path.
+ */
+export function excludeContains(exclude: Target, instance: InstanceAddress): boolean {
+  const module = hasNoKey(exclude) ? withoutKeys(instance.module) : instance.module;
+  return targetContains(exclude, { ...instance, module });
+}

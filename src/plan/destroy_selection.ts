@@ -1,4 +1,5 @@
 import {
+  excludeContains,
   formatConfigResource,
   formatInstance,
   hasNoKey,
@@ -25,7 +26,7 @@ function behindExcluded(
   const objects = [...storedObjects(state)];
   const blocks = excludes.filter(hasNoKey);
   const ids = new Set(
-    objects.filter(({ address }) => blocks.some((block) => targetContains(block, address)))
+    objects.filter(({ address }) => blocks.some((block) => excludeContains(block, address)))
       .map(({ address }) => formatConfigResource(address)),
   );
   return objects.flatMap(({ address, provider }) => {
@@ -47,10 +48,10 @@ export function selectForDestroy(
   excludes: readonly Target[],
   refreshed: (address: InstanceAddress) => readonly string[],
 ): (address: InstanceAddress) => boolean {
-  const flagged = targets.length > 0 ? targets : excludes;
-  if (flagged.length === 0) return () => true;
+  if (targets.length + excludes.length === 0) return () => true;
   const isListed = (address: InstanceAddress): boolean =>
-    flagged.some((target) => targetContains(target, address));
+    targets.some((target) => targetContains(target, address)) ||
+    excludes.some((exclude) => excludeContains(exclude, address));
   const objects = [...storedObjects(state)];
   const graph = objectGraph(
     objects.map(({ address, object }) => ({

@@ -191,10 +191,10 @@ export async function walkPlan(planning: Planning, wanted: Iterable<Node>): Prom
   const graph: Graph<Node | StoredGroup> = subgraph(walk.structure.graph, nodes);
   for (const [id, group] of groups) {
     const node = walk.structure.nodes.get(id);
-    const isVisited = node !== undefined && nodes.has(node);
-    if (isVisited && mode !== "destroy") continue;
+    // Only the visit of a block shows which of its objects are orphans. Without one, they all stay.
+    if (node !== undefined && mode !== "destroy") continue;
     addNode(graph, group);
-    if (isVisited) addEdge(graph, group, node);
+    if (node !== undefined && nodes.has(node)) addEdge(graph, group, node);
     for (const needed of protections.get(id)!) addEdge(graph, group, needed);
     for (const { provider } of group.objects) if (providers.has(provider)) addEdge(graph, group, provider);
   }

@@ -1,5 +1,6 @@
 import {
   blockTarget,
+  excludeContains,
   formatConfigResource,
   formatModule,
   hasNoKey,
@@ -88,7 +89,7 @@ function dependentsOf(structure: Structure, state: State): Graph<Node | string> 
 function byExcludes(structure: Structure, state: State, excludes: readonly Target[]): SelectedNodes {
   const { graph, nodes } = structure;
   const isListed = (address: InstanceAddress): boolean =>
-    excludes.some((target) => targetContains(target, address));
+    excludes.some((exclude) => excludeContains(exclude, address));
   const dependents = dependentsOf(structure, state);
   const named = new Set<Node | string>(touched(graph, excludes));
   for (const { address } of storedObjects(state)) {

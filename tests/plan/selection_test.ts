@@ -194,3 +194,25 @@ testWithTools("-exclude keeps the objects whose provider depends on the excluded
   assert.match(output, /-exclude keeps more objects[^]*tls_private_key\.key/);
   assert.deepEqual(folder.state().resources.map(({ name }) => name), ["base", "below", "key"]);
 });
+
+Deno.test("-exclude without a key keeps a block in every instance of a repeated module", async () => {
+  const replaced = (name: string) =>
+    `variable "version_of_${name}" {}\n` +
+    data(name, `triggers_replace = var.version_of_${name}`);
+  await using folder = await scene({
+    "outer/main.tf": replaced("near") + call("inner", "version_of_far = var.version_of_near"),
+    "outer/inner/main.tf": replaced("far"),
+  });
+  const version = (number: number, keys: string) =>
+    call("outer", `for_each = toset(${keys})\nversion_of_near = ${number}`);
+  await folder.apply(version(1, '["stays", "goes"]'));
+  const near = ["goes", "stays"].map((key) => `module.outer["${key}"].terraform_data.near`);
+  const far = ["goes", "stays"].map((key) => `module.outer["${key}"].module.inner.terraform_data.far`);
+  const cases = { "terraform_data.near": far, "module.inner": near, "module.inner.terraform_data.far": near };
+  for (const [exclude, expected] of Object.entries(cases)) {
+    for (const mode of [[], ["-destroy"]]) {
+      const plan = await folder.plan(version(2, '["stays"]'), [...mode, `-exclude=module.outer.${exclude}`]);
+      assert.deepEqual(changed(plan), expected, `${mode} ${exclude}`);
+    }
+  }
+});
