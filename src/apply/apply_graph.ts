@@ -136,7 +136,7 @@ export function applyGraph(context: OrderContext): Graph<Task> {
   }
   awaitNamedInstances(graph);
   orderDestroys(graph, members);
-  const needed = withinTargets(context, graph);
+  const needed = withinTargets(context, graph, members);
   readChecksLast(needed, members.filter(({ task }) => needed.has(task)));
   joinSwaps(context, needed);
   return needed;

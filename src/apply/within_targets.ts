@@ -1,6 +1,7 @@
 /**
  * `-target` plans all the changes of its targets' dependencies, but Terraform and OpenTofu apply only those that a
- * target has to wait for. So does holdfast, or it would destroy objects that they leave alone.
+ * target has to wait for. OpenTofu also applies less than it plans for `-exclude`. So does holdfast, or it would
+ * destroy objects that they leave alone.
  */
 import {
   formatConfigResource,
@@ -14,9 +15,10 @@ import { collect, warning } from "../diagnostics/mod.ts";
 import { type Graph, reachable, reversed, subgraph } from "../graph/mod.ts";
 import { parseReference } from "../lang/mod.ts";
 import type { ResourceChange } from "../plan/mod.ts";
-import { type Node, referencesOf, type Structure, warn, writtenKey } from "../runtime/mod.ts";
+import { namedBlocks, type Node, referencesOf, type Structure, warn, writtenKey } from "../runtime/mod.ts";
 import { listed } from "../wording/mod.ts";
 import type { OrderContext } from "./context.ts";
+import type { ChangeTask } from "./destroy_order.ts";
 import type { Task } from "./task.ts";
 
 /** The keys by which `dependent` names `node`. An undefined key stands for the whole resource. */
@@ -37,10 +39,7 @@ function unnamedChanges({ plan, walk: { structure }, changes }: OrderContext): S
     structure.nodes.get(formatConfigResource(address));
   const isTarget = ({ address }: ResourceChange): boolean =>
     plan.targets.some((target) => targetContains(target, address));
-  const needed = reachable(
-    structure.graph,
-    plan.changes.filter(isTarget).flatMap((each) => nodeOf(each) ?? []),
-  );
+  const needed = reachable(structure.graph, namedBlocks(structure.graph, plan.targets));
   const dependents = reversed(subgraph(structure.graph, needed));
   const unnamed = new Set<ResourceChange>();
   for (const [node, planned] of Map.groupBy(plan.changes, nodeOf)) {
@@ -80,24 +79,67 @@ function neededTasks(context: OrderContext, graph: Graph<Task>): Set<Task> {
   return reachable(requires, graph.keys().filter(isWanted));
 }
 
-/** The part of an apply's graph that `-target` leaves. Warns of the rest. */
-export function withinTargets(context: OrderContext, graph: Graph<Task>): Graph<Task> {
+/**
+ * Under create-before-destroy, an old object outlasts the changes of its dependents. If a dependent block changes
+ * while one of its instances is excluded, that object stays, and so does all that waits for its destroy.
+ */
+function tasksBesideExcludes(
+  { plan }: OrderContext,
+  graph: Graph<Task>,
+  members: readonly ChangeTask[],
+): Set<Task> {
+  const partial = new Set(
+    plan.excludes.flatMap((each) =>
+      each.kind === "resource" && each.key !== undefined ? [formatConfigResource(each)] : []
+    ),
+  );
+  const inUse = new Set(
+    members.filter(({ role, change }) =>
+      role === "write" && partial.has(formatConfigResource(change.address))
+    )
+      .flatMap(({ dependencies }) => [...dependencies.keys()]),
+  );
+  const held = members
+    .filter(({ role, change }) => role === "retire" && inUse.has(formatConfigResource(change.address)))
+    .map(({ task }) => task);
+  return new Set(graph.keys()).difference(reachable(reversed(graph), held));
+}
+
+const TARGET_REASONS = {
+  flag: "-target",
+  write: "No target refers to these instances",
+  delete: "No target needs the old objects of these instances gone",
+};
+const EXCLUDE_REASONS: typeof TARGET_REASONS = {
+  flag: "-exclude",
+  write: "These instances wait for the destroy of an object that stays",
+  delete: "An excluded instance may still need the old objects of these instances",
+};
+
+/** The part of an apply's graph that `-target` or `-exclude` leaves. Warns of the rest. */
+export function withinTargets(
+  context: OrderContext,
+  graph: Graph<Task>,
+  members: readonly ChangeTask[],
+): Graph<Task> {
   const { plan, walk } = context;
-  if (plan.mode !== "normal" || plan.targets.length === 0) return graph;
-  const needed = neededTasks(context, graph);
+  if (plan.mode !== "normal" || plan.targets.length + plan.excludes.length === 0) return graph;
+  const [needed, reasons] = plan.targets.length > 0
+    ? [neededTasks(context, graph), TARGET_REASONS]
+    : [tasksBesideExcludes(context, graph, members), EXCLUDE_REASONS];
   const left = (kind: "write" | "delete"): string[] =>
     [...graph.keys()].flatMap((task) =>
       task.kind === kind && !needed.has(task) ? [formatObject(task.change)] : []
     );
   const [writes, deletes] = [left("write"), left("delete")];
   if (writes.length > 0) {
-    const detail = `No target refers to these instances:${listed(writes)}\n\n` +
-      "An apply without -target makes their changes.";
+    const detail = `${reasons.write}:${listed(writes)}\n\n` +
+      `An apply without ${reasons.flag} makes their changes.`;
     warn(walk, warning("Some planned changes are left for later", detail));
   }
   if (deletes.length > 0) {
-    const detail = `No target needs the old objects of these instances gone:${listed(deletes)}\n\n` +
-      "They stay in the state, and an apply without -target destroys them.";
+    const detail = `${reasons.delete}:${listed(deletes)}\n\n` +
+      `They stay in the state, and an apply without ${reasons.flag} destroys them.`;
     warn(walk, warning("Some planned destroys are left for later", detail));
   }
   return subgraph(graph, needed);

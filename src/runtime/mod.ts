@@ -15,7 +15,7 @@ export type { Progress, Step, StepAction } from "./progress.ts";
 export { createProviderPool, type ProviderPool, type ProviderSource } from "./provider_pool.ts";
 export { removedBlockFor } from "./removed.ts";
 export { fetchSchemas, loadSchemas, type Schemas } from "./schemas.ts";
-export { select, type Selection } from "./selection.ts";
+export { namedBlocks, select, type Selection } from "./selection.ts";
 export {
   decodeObject,
   encodeObject,

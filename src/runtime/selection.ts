@@ -29,7 +29,7 @@ export interface Selection {
 type SelectedNodes = Omit<Selection, "createBeforeDestroy">;
 
 /** The resource blocks that `targets` name, whole or by some of their instances. */
-function touched(graph: Graph<Node>, targets: readonly Target[]): Set<Node> {
+export function namedBlocks(graph: Graph<Node>, targets: readonly Target[]): Set<Node> {
   const blocks = targets.map(blockTarget);
   function isNamed({ config, resource: { mode, type, name } }: ResourceNode): boolean {
     const address = { module: config.path.map((name) => ({ name })), mode, type, name };
@@ -52,7 +52,7 @@ function withOutputs({ graph, nodes, dependencies }: Structure, needed: Readonly
 
 function byTargets(structure: Structure, targets: readonly Target[]): SelectedNodes {
   const { graph, nodes } = structure;
-  const named = touched(graph, targets);
+  const named = namedBlocks(graph, targets);
   const needed = reachable(graph, named);
   return {
     nodes: withOutputs(structure, needed),
@@ -91,13 +91,13 @@ function byExcludes(structure: Structure, state: State, excludes: readonly Targe
   const isListed = (address: InstanceAddress): boolean =>
     excludes.some((exclude) => excludeContains(exclude, address));
   const dependents = dependentsOf(structure, state);
-  const named = new Set<Node | string>(touched(graph, excludes));
+  const named = new Set<Node | string>(namedBlocks(graph, excludes));
   for (const { address } of storedObjects(state)) {
     const id = formatConfigResource(address);
     if (!nodes.has(id) && isListed(address)) named.add(id);
   }
   const left = reachable(dependents, [...named].flatMap((each) => [...dependents.get(each) ?? []]));
-  const whole = touched(graph, excludes.filter(hasNoKey));
+  const whole = namedBlocks(graph, excludes.filter(hasNoKey));
   const kept = [...graph.keys()].filter((node) =>
     node.kind === "resource" && !left.has(node) && !whole.has(node)
   );

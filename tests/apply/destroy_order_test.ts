@@ -144,3 +144,25 @@ Deno.test("an update that turns out to change nothing keeps the stored dependenc
     "terraform_data.c",
   ]);
 });
+
+Deno.test("an old object stays while an excluded instance of a changed dependent may need it", async () => {
+  await using folder = await scene();
+  const configuration = (number: number) =>
+    resource("a", version(number), CREATE_FIRST) + resource("b", "count = 2", "input = terraform_data.a.id");
+  await folder.apply(configuration(1));
+  const output = await folder.apply(configuration(2), ["-exclude=terraform_data.b[1]"]);
+  assert.match(output, /Some planned destroys are left for later[^]*terraform_data\.a[^]*without -exclude/);
+  assert.match(output, /1 added, 1 changed, 0 destroyed/);
+  assert.deepEqual(deposed(folder), ["a"]);
+  assert.match(await folder.apply(configuration(2)), /0 added, 1 changed, 1 destroyed/);
+});
+
+Deno.test("a target without an instance replaces only the instances that its block names", async () => {
+  await using folder = await scene();
+  const configuration = (number: number) =>
+    resource("a", "count = 2", version(number)) +
+    resource("b", "count = 1", "input = terraform_data.a[0].id");
+  await folder.apply(configuration(1));
+  const output = await folder.apply(configuration(2), ["-target=terraform_data.b[7]"]);
+  assert.deepEqual(output.match(/\S+(?=: Destruction complete)/g), ["terraform_data.a[0]"]);
+});
