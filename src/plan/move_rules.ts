@@ -1,5 +1,4 @@
 import {
-  formatConfigResource,
   formatModule,
   formatTarget,
   type InstanceAddress,
@@ -22,11 +21,13 @@ export interface MoveRule extends MovedBlock {
 /** The `moved` blocks of a whole configuration. */
 export interface MoveRules {
   readonly all: readonly MoveRule[];
+  /** The ids of the module calls that a `moved` block names. They get no implied move. */
+  readonly namedCalls: ReadonlySet<string>;
   /**
-   * The ids of the blocks that get no implied move: resources whose instances a `moved` block names by key, and
-   * module calls that one names.
+   * Whether a `moved` block with a key names the resource of `address`, in that instance of its module. It gets no
+   * implied move there.
    */
-  readonly explicit: ReadonlySet<string>;
+  namesByKey(address: InstanceAddress): boolean;
   /** The rules that may apply to an address, the most specific first. It takes no longer for more rules. */
   candidates(address: InstanceAddress): MoveRule[];
 }
@@ -72,17 +73,6 @@ function contradictions(rules: readonly MoveRule[]): Diagnostic[] {
   return problems;
 }
 
-function explicitlyMoved(rules: readonly MoveRule[]): Set<string> {
-  return new Set(
-    rules.flatMap(({ config, from, to, whole }) =>
-      [from, to].flatMap((end) => {
-        if (end.kind === "resource") return whole ? [] : [idIn(config, formatConfigResource(end))];
-        return [idIn(config, formatModule(withoutKeys(end.module)))];
-      })
-    ),
-  );
-}
-
 function sourceKey(declaredIn: readonly string[], from: Target): string {
   return `${declaredIn.join(".")} ${formatTarget(from)}`;
 }
@@ -125,9 +115,19 @@ export function moveRules(root: Config): MoveRules {
     rules.keys(),
     (index) => sourceKey(rules[index]!.config.path, rules[index]!.from),
   );
+  const namedCalls = new Set<string>();
+  const keyedResources = new Set<string>();
+  for (const { config, from, to, whole } of rules) {
+    for (const end of [from, to]) {
+      if (end.kind === "module") namedCalls.add(idIn(config, formatModule(withoutKeys(end.module))));
+      else if (!whole) keyedResources.add(sourceKey(config.path, { ...end, key: undefined }));
+    }
+  }
   return {
     all: rules,
-    explicit: explicitlyMoved(rules),
+    namedCalls,
+    namesByKey: (address: InstanceAddress): boolean =>
+      [...sourceKeys(address)].some((key) => keyedResources.has(key)),
     candidates: (address: InstanceAddress): MoveRule[] =>
       rules.length === 0 ? [] : [...sourceKeys(address)].flatMap((key) => positions.get(key) ?? [])
         .sort((a, b) => a - b).map((index) => rules[index]!),

@@ -31,11 +31,13 @@ interface InstanceMove {
  * Does for module calls what `impliedDestination` does for a resource. This follows OpenTofu; Terraform would
  * destroy the objects.
  */
-function impliedModule(root: Config, module: ModuleAddress, explicit: ReadonlySet<string>): ModuleAddress {
+function impliedModule(root: Config, module: ModuleAddress, namedCalls: ReadonlySet<string>): ModuleAddress {
   let config: Config | undefined = root;
   return module.map((step) => {
     config = config?.children.get(step.name);
-    if (config?.parent === undefined || explicit.has(idIn(config.parent, `module.${step.name}`))) return step;
+    if (config?.parent === undefined || namedCalls.has(idIn(config.parent, `module.${step.name}`))) {
+      return step;
+    }
     const kind = config.call?.repetition?.kind;
     if (kind === "for_each" || (step.key !== undefined && step.key !== 0)) return step;
     return { name: step.name, key: kind === "count" ? 0 : undefined };
@@ -43,27 +45,22 @@ function impliedModule(root: Config, module: ModuleAddress, explicit: ReadonlySe
 }
 
 /** Adding `count` to a resource makes its one instance the first, and dropping it does the reverse. */
-function impliedDestination(
-  walk: Walk,
-  address: InstanceAddress,
-  explicit: ReadonlySet<string>,
-): InstanceAddress | undefined {
+function impliedDestination(walk: Walk, address: InstanceAddress): InstanceAddress | undefined {
   if (address.key !== undefined && address.key !== 0) return undefined;
-  const id = formatConfigResource(address);
-  const resource = resourceNode(walk.structure, id)?.resource;
+  const resource = resourceNode(walk.structure, formatConfigResource(address))?.resource;
   const kind = resource?.repetition?.kind;
-  if (resource === undefined || kind === "for_each" || explicit.has(id)) return undefined;
+  if (resource === undefined || kind === "for_each") return undefined;
   const key = kind === "count" ? 0 : undefined;
   return key === address.key ? undefined : { ...address, key };
 }
 
 /** Applies rules until none is left that fits. Each applies at most once. */
-function follow(rules: MoveRules, start: InstanceAddress): { to: InstanceAddress; hops: number } {
+function follow(rules: MoveRules, start: InstanceAddress): { to: InstanceAddress; used: MoveRule[] } {
   const used = new Set<MoveRule>();
   let to = start;
   while (true) {
     const rule = rules.candidates(to).find((each) => !used.has(each) && destination(each, to));
-    if (rule === undefined) return { to, hops: used.size };
+    if (rule === undefined) return { to, used: [...used] };
     used.add(rule);
     to = destination(rule, to)!;
   }
@@ -74,10 +71,15 @@ function moveOf(
   rules: MoveRules,
   from: InstanceAddress,
 ): Pick<InstanceMove, "to" | "hops"> | undefined {
-  const { explicit } = rules;
-  const { to, hops } = follow(rules, from);
-  const implied = hops === 0 ? impliedDestination(walk, to, explicit) : undefined;
-  const module = impliedModule(walk.engine.config, to.module, explicit);
+  const { to, used } = follow(rules, from);
+  const hops = used.length;
+  const rekeyed = impliedDestination(walk, to);
+  // As in Terraform and OpenTofu, the implied move goes along with a move of the module, if the block is still
+  // declared under its old path. It does not go along with a move of the resource itself.
+  const isImplied = rekeyed && used.every((rule) => rule.from.kind === "module") &&
+    walk.structure.nodes.has(formatConfigResource(from)) && !rules.namesByKey(from);
+  const implied = isImplied ? rekeyed : undefined;
+  const module = impliedModule(walk.engine.config, to.module, rules.namedCalls);
   if (module.some(({ key }, index) => key !== to.module[index]?.key)) {
     // This move gets more hops than any explicit one, so it is applied later and cannot take an explicit
     // move's destination.
