@@ -29,7 +29,7 @@ import { reviewDoubts } from "./doubts.ts";
 import { isConfigured } from "./orphans.ts";
 import type { Plan, PlanMode, ResourceChange } from "./model.ts";
 import { moveRules } from "./move_rules.ts";
-import { applyMoves, destinationOf, movedButDeclared } from "./moves.ts";
+import { ambiguousInInstances, applyMoves, destinationOf, movedButDeclared } from "./moves.ts";
 import { knownOutputs, outputChanges } from "./outputs.ts";
 import { walkPlan } from "./plan_walk.ts";
 import { type Planning, startPlanning } from "./planning.ts";
@@ -196,7 +196,11 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
     });
     return { ...plan, settles: [...plan.settles, ...imported] };
   }
-  throwIfErrors([...movedButDeclared(walk, rules), ...importsWithoutInstance(planning)]);
+  throwIfErrors([
+    ...movedButDeclared(walk, rules),
+    ...ambiguousInInstances(walk, rules),
+    ...importsWithoutInstance(planning),
+  ]);
   warnOfIdleReplaces(planning);
 
   const { settles, openCreates } = reviewDoubts(planning, options.inDoubt, learnt, afterMoves);

@@ -36,32 +36,53 @@ function lastKey(target: Target): InstanceAddress["key"] {
   return target.kind === "resource" ? target.key : target.module.at(-1)?.key;
 }
 
-function spell(rule: MoveRule, end: Target): string {
-  const module = [...rule.config.path.map((name) => ({ name })), ...end.module];
-  return formatTarget({ ...end, module });
+/** The path of the module that declares `rule`, without any instance key. */
+function declaringModule({ config }: MoveRule): ModuleAddress {
+  return config.path.map((name) => ({ name }));
 }
 
-function contradictions(rules: readonly MoveRule[]): Diagnostic[] {
+function spell(base: ModuleAddress, end: Target): string {
+  return formatTarget({ ...end, module: [...base, ...end.module] });
+}
+
+/**
+ * Reports the rules that give one source two destinations, or the reverse. `modulesOf` gives the module instances in
+ * which a rule holds.
+ */
+export function ambiguities(
+  rules: readonly MoveRule[],
+  modulesOf: (rule: MoveRule) => readonly ModuleAddress[],
+): Diagnostic[] {
   const problems: Diagnostic[] = [];
   const destinations = new Map<string, string>();
   const sources = new Map<string, string>();
+  for (const rule of rules) {
+    for (const base of modulesOf(rule)) {
+      const [from, to] = [spell(base, rule.from), spell(base, rule.to)];
+      const [fromKey, toKey] = [from, to].map((text) => rule.whole ? text : `${text} `) as [string, string];
+      const [otherTo = to, otherFrom = from] = [destinations.get(fromKey), sources.get(toKey)];
+      const clash = otherTo !== to
+        ? `${from} cannot move both to ${otherTo} and to ${to}.`
+        : otherFrom !== from
+        ? `${otherFrom} and ${from} cannot both move to ${to}.`
+        : undefined;
+      if (clash !== undefined) problems.push(error("Ambiguous move statements", clash, rule.range));
+      destinations.set(fromKey, to);
+      sources.set(toKey, from);
+    }
+  }
+  return problems;
+}
+
+function contradictions(rules: readonly MoveRule[]): Diagnostic[] {
+  const problems = ambiguities(rules, (rule) => [declaringModule(rule)]);
   const chains: Graph<string> = new Map();
   for (const rule of rules) {
-    const [from, to] = [spell(rule, rule.from), spell(rule, rule.to)];
-    const [fromKey, toKey] = [from, to].map((text) => rule.whole ? text : `${text} `) as [string, string];
-    const [otherTo = to, otherFrom = from] = [destinations.get(fromKey), sources.get(toKey)];
-    const clash = otherTo !== to
-      ? `${from} cannot move both to ${otherTo} and to ${to}.`
-      : otherFrom !== from
-      ? `${otherFrom} and ${from} cannot both move to ${to}.`
-      : undefined;
-    if (clash !== undefined) problems.push(error("Ambiguous move statements", clash, rule.range));
-    destinations.set(fromKey, to);
-    sources.set(toKey, from);
-    addEdge(chains, from, to);
+    const base = declaringModule(rule);
+    addEdge(chains, spell(base, rule.from), spell(base, rule.to));
   }
   for (const cycle of cycles(chains)) {
-    const range = rules.find((rule) => cycle.includes(spell(rule, rule.from)))?.range;
+    const range = rules.find((rule) => cycle.includes(spell(declaringModule(rule), rule.from)))?.range;
     problems.push(
       error(
         "Cyclic move statements",

@@ -12,7 +12,7 @@ import type { Config } from "../config/mod.ts";
 import { type Diagnostic, error, warning } from "../diagnostics/mod.ts";
 import { findModule, idIn, type ModuleInstance, resourceNode, type Walk, warn } from "../runtime/mod.ts";
 import { applyChange, getInstance, type InstanceState, type State } from "../state/mod.ts";
-import { destination, type MoveRule, type MoveRules } from "./move_rules.ts";
+import { ambiguities, destination, type MoveRule, type MoveRules } from "./move_rules.ts";
 
 /** Where an instance was stored before it moved. */
 export interface MoveOrigin {
@@ -159,4 +159,15 @@ export function movedButDeclared(walk: Walk, rules: MoveRules): Diagnostic[] {
         range,
       )
     );
+}
+
+/**
+ * Reports the `moved` blocks that contradict those of one instance of a repeated module. The walk must have ended,
+ * since it finds those instances.
+ */
+export function ambiguousInInstances(walk: Walk, { all }: MoveRules): Diagnostic[] {
+  const entersInstance = ({ from, to }: MoveRule): boolean =>
+    [...from.module, ...to.module].some(({ key }) => key !== undefined);
+  if (!all.some(entersInstance) || all.every(({ config }) => config === all[0]?.config)) return [];
+  return ambiguities(all, ({ config }) => walk.modules.get(config)?.map(({ address }) => address) ?? []);
 }

@@ -53,3 +53,18 @@ Deno.test("a moved block for one instance of a module leaves the implied move in
     ["module.m[1].terraform_data.a[1]", "module.m[1].terraform_data.a"],
   ]);
 });
+
+Deno.test("a moved block is refused if a block in an instance of the module has the same destination", async () => {
+  await using folder = await scene(MODULE);
+  await folder.apply(`${call("count = 1")}resource "terraform_data" "outside" {}`);
+  const before = folder.state();
+  folder.write({
+    "m/main.tf": `resource "terraform_data" "b" {}\n${moved("terraform_data.a", "terraform_data.b")}`,
+  });
+  const into = moved("terraform_data.outside", "module.m[0].terraform_data.b");
+  assert.match(
+    await folder.apply(call("count = 1") + into, [], { code: 1 }),
+    /Ambiguous move statements[^]*cannot both move to module\.m\[0\]\.terraform_data\.b/,
+  );
+  assert.deepEqual(folder.state(), before);
+});
