@@ -56,6 +56,26 @@ export function isNullOutput(subject: string, flags: readonly string[], ours: Fa
     JSON.parse(theirs.get(subject)!).value === null;
 }
 
+/** Under -exclude, OpenTofu's apply also updates outputs that its plan left out. holdfast stores what was planned. */
+export function isUnplannedOutput(subject: string, flags: readonly string[], theirs: Facts): boolean {
+  const [, output] = /^state (output\.\S+)$/.exec(subject) ?? [];
+  return output !== undefined && flags.some((flag) => flag.startsWith("-exclude")) &&
+    !theirs.has(`plan ${output} actions`);
+}
+
+/**
+ * An instance with the wrong kind of key fails its destroy provisioner, which finds no `count` or `each`. In holdfast
+ * it then also holds up what its block refers to now, so more objects stay and fewer provisioners run.
+ */
+export function isHeldUpBySurplus(subject: string, output: string, ours: Facts, theirs: Facts): boolean {
+  if (!/^Error: Invalid reference to (count|each)\./m.test(output) || theirs.get("exit apply") !== "1") {
+    return false;
+  }
+  const runs = (facts: Facts) => new Set(facts.get("provisioners")!.split("; "));
+  if (subject === "provisioners") return runs(ours).isSubsetOf(runs(theirs));
+  return subject.startsWith("state ") && !theirs.has(subject);
+}
+
 /**
  * Under -target, Terraform's apply also stores a create_before_destroy that comes from outside the targets, though
  * its plan did not use it. That shows where OpenTofu has applied nothing, since the targets have no change.

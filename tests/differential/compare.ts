@@ -7,12 +7,14 @@ import {
   isFlagFromOutside,
   isFlaggedEarly,
   isFlagOfDeposed,
+  isHeldUpBySurplus,
   isLeftAsStored,
   isMovedInsteadOfReplaced,
   isNullOutput,
   isOpenTofuAlone,
   isOrderedByChance,
   isOwnLimit,
+  isUnplannedOutput,
   withoutEvaluation,
   withoutLostMarks,
 } from "./allowances.ts";
@@ -135,11 +137,13 @@ export async function compareStep(step: Step, before: string | undefined): Promi
   subjects = subjects.filter((subject) =>
     !isFlagOfDeposed(subject, ours.facts, theirs.facts) &&
     !isNullOutput(subject, step.flags, ours.facts, theirs.facts) &&
+    !isUnplannedOutput(subject, step.flags, theirs.facts) &&
     !isFlagFromOutside(subject, step.flags, ours.facts, theirs.facts)
   );
   if (destroying) {
     subjects = subjects.filter((subject) =>
       !isLeftAsStored(subject, ours.state, before) &&
+      !isHeldUpBySurplus(subject, ours.output, ours.facts, theirs.facts) &&
       !isDataKept(subject, step.flags, ours.facts, theirs.facts)
     );
   }
