@@ -18,7 +18,7 @@ import type { ResourceChange } from "../plan/mod.ts";
 import { namedBlocks, type Node, referencesOf, type Structure, warn, writtenKey } from "../runtime/mod.ts";
 import { listed } from "../wording/mod.ts";
 import type { OrderContext } from "./context.ts";
-import type { ChangeTask } from "./destroy_order.ts";
+import type { ChangeTask, Role } from "./destroy_order.ts";
 import type { Task } from "./task.ts";
 
 /** The keys by which `dependent` names `node`. An undefined key stands for the whole resource. */
@@ -93,15 +93,10 @@ function tasksBesideExcludes(
       each.kind === "resource" && each.key !== undefined ? [formatConfigResource(each)] : []
     ),
   );
-  const inUse = new Set(
-    members.filter(({ role, change }) =>
-      role === "write" && partial.has(formatConfigResource(change.address))
-    )
-      .flatMap(({ dependencies }) => [...dependencies.keys()]),
-  );
-  const held = members
-    .filter(({ role, change }) => role === "retire" && inUse.has(formatConfigResource(change.address)))
-    .map(({ task }) => task);
+  const among = (role: Role, ids: ReadonlySet<string>): ChangeTask[] =>
+    members.filter((each) => each.role === role && ids.has(formatConfigResource(each.change.address)));
+  const inUse = new Set(among("write", partial).flatMap(({ dependencies }) => [...dependencies.keys()]));
+  const held = among("retire", inUse).map(({ task }) => task);
   return new Set(graph.keys()).difference(reachable(reversed(graph), held));
 }
 

@@ -61,7 +61,12 @@ export function selectForDestroy(
         : [...object.dependencies, ...refreshed(address)],
     })),
   );
-  const named = new Set(objects.map(({ address }) => address).filter(isListed).map(objectKey));
+  // A data source that is no longer configured only leaves the state, so as a target it takes nothing with it.
+  const isDropped = (address: InstanceAddress): boolean =>
+    targets.length > 0 && address.mode === "data" && !walk.structure.nodes.has(formatConfigResource(address));
+  const named = new Set(
+    objects.flatMap(({ address }) => isListed(address) && !isDropped(address) ? [objectKey(address)] : []),
+  );
   const follows = targets.length > 0 ? reversed(graph) : graph;
   const linked = reachable(follows, [...named].flatMap((key) => [...follows.get(key) ?? []]));
   const spared = behindExcluded(walk, state, excludes)

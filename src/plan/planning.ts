@@ -70,6 +70,8 @@ export function altersExisting({ action }: ResourceChange): boolean {
 export function addChange(planning: Planning, change: ResourceChange): void {
   planning.changes.set(formatObject(change), change);
   if (change.action === "no-op" || change.address.mode !== "managed") return;
+  // No reference reaches a deposed object, so its destroy changes nothing for the blocks that depend on its resource.
+  if (change.deposed !== undefined) return;
   const id = formatConfigResource(change.address);
   const module = formatModule(change.address.module);
   const modules = planning.changedBlocks.get(id) ?? new Map<string, boolean>();

@@ -2,25 +2,18 @@
  * A block that depends on a whole module also depends on the resources that were removed from that module and are
  * still in the state. The graph of blocks has no nodes for those, so this file adds them.
  */
-import { formatConfigResource, formatModule, type ResourceAddress, withoutKeys } from "../addresses/mod.ts";
+import { formatConfigResource } from "../addresses/mod.ts";
 import { reachable, reversed } from "../graph/mod.ts";
-import type { Node, Structure } from "../runtime/mod.ts";
+import { moduleNode, type Node, type Structure } from "../runtime/mod.ts";
 import type { State } from "../state/mod.ts";
 
-/** The node of the innermost module around `address` that is still declared. The root module has none. */
-function enclosingModule({ nodes }: Structure, address: ResourceAddress): Node | undefined {
-  const path = withoutKeys(address.module);
-  return path.map((_, index) => nodes.get(formatModule(path.slice(0, index + 1))))
-    .findLast((node) => node !== undefined);
-}
-
-/** The ids of the stored resources that have no block, by the node of their module. */
+/** The ids of the stored resources that have no block, by the node of their module, if that is still declared. */
 export function removedByModule(structure: Structure, state: State): Map<Node, Set<string>> {
   const removed = new Map<Node, Set<string>>();
   for (const { address } of state.resources.values()) {
     const id = formatConfigResource(address);
     if (address.mode !== "managed" || structure.nodes.has(id)) continue;
-    const module = enclosingModule(structure, address);
+    const module = moduleNode(structure, address.module);
     if (module !== undefined) removed.set(module, (removed.get(module) ?? new Set<string>()).add(id));
   }
   return removed;

@@ -38,6 +38,7 @@ export { keyOf, referenceTargets } from "./structure/reference_target.ts";
 export { awaitedInstance, writtenKey } from "./structure/self_references.ts";
 export {
   findProviderNode,
+  moduleNode,
   resourceNode,
   storedProviderNode,
   type Structure,

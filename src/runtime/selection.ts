@@ -2,17 +2,15 @@ import {
   blockTarget,
   excludeContains,
   formatConfigResource,
-  formatModule,
   hasNoKey,
   type InstanceAddress,
   type Target,
   targetContains,
-  withoutKeys,
 } from "../addresses/mod.ts";
 import { addEdge, type Graph, reachable, reversed } from "../graph/mod.ts";
 import { type State, storedObjects } from "../state/mod.ts";
 import { callId, type Node, type ResourceNode } from "./structure/node.ts";
-import { findProviderNode, type Structure } from "./structure/structure.ts";
+import { findProviderNode, moduleNode, type Structure } from "./structure/structure.ts";
 
 /** The part of a configuration that `-target` and `-exclude` leave. */
 export interface Selection {
@@ -78,7 +76,7 @@ function dependentsOf(structure: Structure, state: State): Graph<Node | string> 
     if (nodes.has(id)) continue;
     const providerNode = findProviderNode(structure, provider);
     if (providerNode !== undefined) addEdge(dependents, providerNode, id);
-    const end = nodes.get(formatModule(withoutKeys(address.module)));
+    const end = moduleNode(structure, address.module);
     if (end === undefined) continue;
     addEdge(dependents, nodes.get(callId(end.config.parent!, end.config.call!.name))!, id);
     addEdge(dependents, id, end);

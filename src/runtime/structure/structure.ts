@@ -1,7 +1,10 @@
 import {
+  formatModule,
   formatProviderConfig,
+  type ModuleAddress,
   type ProviderAddress,
   type ProviderConfigAddress,
+  withoutKeys,
 } from "../../addresses/mod.ts";
 import { walkConfig } from "../../config/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors } from "../../diagnostics/mod.ts";
@@ -97,6 +100,11 @@ export function requireProviderBlocks({ providers }: Structure): void {
 export function resourceNode(structure: Structure, id: string): ResourceNode | undefined {
   const node = structure.nodes.get(id);
   return node?.kind === "resource" ? node : undefined;
+}
+
+/** The node for the end of a module. The root module has none, nor has one that is no longer declared. */
+export function moduleNode({ nodes }: Structure, module: ModuleAddress): Node | undefined {
+  return nodes.get(formatModule(withoutKeys(module)));
 }
 
 export function findProviderNode(
