@@ -80,6 +80,11 @@ export function withoutKeys(module: readonly Pick<ModuleStep, "name">[]): Module
   return module.map(({ name }) => ({ name }));
 }
 
+/** The address, without keys, of the module that the `module` blocks named in `path` lead to. */
+export function moduleAt(path: readonly string[]): ModuleAddress {
+  return path.map((name) => ({ name }));
+}
+
 /**
  * The address of the block that declares a resource, without instance keys. A state stores dependencies in this
  * form.

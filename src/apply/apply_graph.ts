@@ -1,5 +1,5 @@
 /** Builds the graph of tasks that an apply runs. */
-import { formatConfigResource, formatInstance } from "../addresses/mod.ts";
+import { formatConfigResource, formatInstance, moduleAt } from "../addresses/mod.ts";
 import { fail } from "../diagnostics/mod.ts";
 import { addEdge, addEdgesWithoutCycles, addNode, type Graph, reachable } from "../graph/mod.ts";
 import type { Plan, ResourceChange } from "../plan/mod.ts";
@@ -73,7 +73,7 @@ function addWrite(
 function addDelete(walk: Walk, { graph, stagesOf }: ConfigTasks, change: ResourceChange): Task {
   const provider = providerOf(walk, change);
   const task: Task = { kind: "delete", change, provider };
-  const ready = stagesOf(provider, provider.address.module.map((name) => ({ name })));
+  const ready = stagesOf(provider, moduleAt(provider.address.module));
   if (ready === undefined) addNode(graph, task);
   else addEdge(graph, task, ready.last);
   return task;

@@ -3,6 +3,7 @@ import {
   formatTarget,
   type InstanceAddress,
   type ModuleAddress,
+  moduleAt,
   type Target,
   withoutKeys,
 } from "../addresses/mod.ts";
@@ -34,11 +35,6 @@ export interface MoveRules {
 
 function lastKey(target: Target): InstanceAddress["key"] {
   return target.kind === "resource" ? target.key : target.module.at(-1)?.key;
-}
-
-/** The path of the module that declares `rule`, without any instance key. */
-function declaringModule({ config }: MoveRule): ModuleAddress {
-  return config.path.map((name) => ({ name }));
 }
 
 function spell(base: ModuleAddress, end: Target): string {
@@ -75,14 +71,14 @@ export function ambiguities(
 }
 
 function contradictions(rules: readonly MoveRule[]): Diagnostic[] {
-  const problems = ambiguities(rules, (rule) => [declaringModule(rule)]);
+  const problems = ambiguities(rules, (rule) => [moduleAt(rule.config.path)]);
   const chains: Graph<string> = new Map();
   for (const rule of rules) {
-    const base = declaringModule(rule);
+    const base = moduleAt(rule.config.path);
     addEdge(chains, spell(base, rule.from), spell(base, rule.to));
   }
   for (const cycle of cycles(chains)) {
-    const range = rules.find((rule) => cycle.includes(spell(declaringModule(rule), rule.from)))?.range;
+    const range = rules.find((rule) => cycle.includes(spell(moduleAt(rule.config.path), rule.from)))?.range;
     problems.push(
       error(
         "Cyclic move statements",

@@ -4,6 +4,7 @@ import {
   formatConfigResource,
   hasNoKey,
   type InstanceAddress,
+  moduleAt,
   type Target,
   targetContains,
 } from "../addresses/mod.ts";
@@ -30,7 +31,7 @@ type SelectedNodes = Omit<Selection, "createBeforeDestroy">;
 export function namedBlocks(graph: Graph<Node>, targets: readonly Target[]): Set<Node> {
   const blocks = targets.map(blockTarget);
   function isNamed({ config, resource: { mode, type, name } }: ResourceNode): boolean {
-    const address = { module: config.path.map((name) => ({ name })), mode, type, name };
+    const address = { module: moduleAt(config.path), mode, type, name };
     return blocks.some((block) => targetContains(block, address));
   }
   return new Set([...graph.keys()].filter((node) => node.kind === "resource" && isNamed(node)));

@@ -1,5 +1,5 @@
 /** Changes the configuration under test to what one run needs. */
-import { formatConfigResource, formatLocalResource } from "../../addresses/mod.ts";
+import { formatConfigResource, formatLocalResource, moduleAt } from "../../addresses/mod.ts";
 import { type Config, type Module, type ProviderBlock, providerKey, walkConfig } from "../../config/mod.ts";
 import type { RunBlock, TestFile, TestProvider } from "../../config/testing/mod.ts";
 import { type Body, type BodyContent, type Expression, traversalsOf } from "../../hcl/mod.ts";
@@ -128,7 +128,7 @@ export function withoutProtection(root: Config): Config {
   );
   return mapModules(root, ({ module, path }) => {
     const resources = [...module.resources.values()].map((resource) => {
-      const id = formatConfigResource({ ...resource, module: path.map((name) => ({ name })) });
+      const id = formatConfigResource({ ...resource, module: moduleAt(path) });
       return [
         formatLocalResource(resource),
         imported.has(id) ? resource : { ...resource, preventDestroy: false },

@@ -19,6 +19,7 @@ import {
   privateOf,
   resourceNode,
   select,
+  type Selection,
   type Structure,
   structureOf,
 } from "../../runtime/mod.ts";
@@ -53,6 +54,7 @@ export interface ResumeOptions {
 interface ResumeContext {
   readonly plan: Plan;
   readonly structure: Structure;
+  readonly createBeforeDestroy: Selection["createBeforeDestroy"];
   /** The current state, with the objects that the cut-off creates have made. */
   readonly state: State;
   readonly done: ReadonlySet<string>;
@@ -120,8 +122,7 @@ function restOfCreate(context: ResumeContext, approved: ResourceChange): Resourc
   if (!current.tainted) return asDone(context, change);
   if (change.finishes !== undefined) return fresh;
   const node = resourceNode(structure, formatConfigResource(change.address))!;
-  const { createBeforeDestroy } = select(structure, plan.priorState, plan.targets, plan.excludes);
-  const action = replacementAction(node, createBeforeDestroy);
+  const action = replacementAction(node, context.createBeforeDestroy);
   // Nothing is evaluated here, so an expression counts as true.
   if (action.includes("delete") && node.resource.preventDestroy !== false) {
     refuseDestroy(
@@ -189,10 +190,12 @@ export async function remainingPlan(engine: Engine, plan: Plan, options: ResumeO
     ),
   );
   const own = creates.filter(({ address }) => created.has(formatInstance(address)));
+  const structure = await structureOf(engine);
   const context: ResumeContext = {
     plan,
     state,
-    structure: await structureOf(engine),
+    structure,
+    createBeforeDestroy: select(structure, plan.priorState, plan.targets, plan.excludes).createBeforeDestroy,
     done: new Set(progress.done),
     cutOff: Map.groupBy(own, ({ address }) => formatInstance(address)),
     learnt: await learnCreates(engine, { state, inDoubt: own, variables: plan.variables, adopt }),

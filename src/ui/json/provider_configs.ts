@@ -1,4 +1,4 @@
-import { formatModule, formatProvider, providerIdentity } from "../../addresses/mod.ts";
+import { formatModule, formatProvider, moduleAt, providerIdentity } from "../../addresses/mod.ts";
 import { type Config, providerKey, type ProviderReference, walkConfig } from "../../config/mod.ts";
 import { normalConstraints } from "../../install/mod.ts";
 import type { ShownPlan } from "../../operations/mod.ts";
@@ -9,7 +9,7 @@ import { byName, objectOf, present } from "./value.ts";
 type ProviderName = Pick<ProviderReference, "localName" | "alias">;
 
 function moduleAddress({ path }: Config): string {
-  return formatModule(path.map((name) => ({ name })));
+  return formatModule(moduleAt(path));
 }
 
 function ownKey(config: Config, name: ProviderName): string {
