@@ -1,10 +1,11 @@
 /** Implements `lifecycle.replace_triggered_by`. */
 import { formatInstance, formatLocalResource } from "../addresses/mod.ts";
-import { collect, fail, textOf, warning } from "../diagnostics/mod.ts";
+import { fail, textOf, warning } from "../diagnostics/mod.ts";
 import { asNative, type Expression, type Traversal, type TraversalStep } from "../hcl/mod.ts";
-import { applySteps, parseReference } from "../lang/mod.ts";
+import { parseReference } from "../lang/mod.ts";
 import {
   evaluateAt,
+  followPath,
   type Instance,
   instanceAddress,
   keyOf,
@@ -14,7 +15,6 @@ import {
   unchanged,
   warn,
 } from "../runtime/mod.ts";
-import { type Type, unmarkDeep, type Value } from "../values/mod.ts";
 import { altersExisting, type Planning } from "./planning.ts";
 
 function invalid(detail: string, expression: Expression): never {
@@ -44,40 +44,6 @@ async function traversalOf(
     ? { kind: "attribute", name: expression.name, range }
     : { kind: "index", key: await evaluateAt(planning.walk, instance, expression.key), range };
   return { root, steps: [...steps, step], range };
-}
-
-/**
- * Explains why `step` finds nothing in a value of this type. Undefined if the step fits. These rules are
- * stricter than those of an ordinary expression.
- */
-function misfit(type: Type, step: TraversalStep): string | undefined {
-  if (step.kind === "attribute") {
-    if (type.kind === "map") return `A map's key counts only in brackets: write ["${step.name}"].`;
-    return type.kind === "object" && !type.attributes.has(step.name)
-      ? `There is no attribute "${step.name}".`
-      : undefined;
-  }
-  if (type.kind === "object") return "An object's attribute counts only after a dot.";
-  if (type.kind === "map") return step.key.kind === "string" ? undefined : "A map's key must be in quotes.";
-  if (type.kind === "set") return "A set has no keys: name the whole set.";
-  const isSequence = type.kind === "list" || type.kind === "tuple";
-  return isSequence && step.key.kind !== "number" ? "A list's index must be a number." : undefined;
-}
-
-/**
- * Follows `steps` into an object as Terraform and OpenTofu do. If they are written wrongly, it returns a hint
- * instead of a value.
- */
-function lookUp(object: Value, steps: readonly TraversalStep[]): { value?: Value; hint?: string } {
-  let value = unmarkDeep(object);
-  for (const step of steps) {
-    const hint = misfit(value.type, step);
-    if (hint !== undefined || value.type.kind === "dynamic") return { hint };
-    const next = collect([], () => applySteps(value, [step]));
-    if (next === undefined) return {};
-    value = next;
-  }
-  return { value };
 }
 
 /** Whether the plan has a change for some instance of a block, or lacks one only because of `-target`. */
@@ -120,8 +86,8 @@ async function fires(planning: Planning, instance: Instance, expression: Express
   const steps = first.kind === "index" ? afterKey : reference.rest;
   if (steps.length === 0) return altersExisting(change);
   const [{ value: before }, { value: after, hint }] = [
-    lookUp(change.before, steps),
-    lookUp(change.after, steps),
+    followPath(change.before, steps),
+    followPath(change.after, steps),
   ];
   if (hint !== undefined && before === undefined) {
     const detail = `As in Terraform and OpenTofu, ${

@@ -23,7 +23,7 @@ import {
   withoutWriteOnly,
   writeOnlyPaths,
 } from "../values/mod.ts";
-import { ignoreInConfig, keepIgnored, sensitiveAfterIgnoring } from "./ignore_changes.ts";
+import { ignoredPaths, ignoreInConfig, keepIgnored, sensitiveAfterIgnoring } from "./ignore_changes.ts";
 import { visibleValue } from "./stored_object.ts";
 import type { Instance, ResourceHandle } from "./walk/instance.ts";
 import { providerFault } from "./walk/replies.ts";
@@ -89,9 +89,9 @@ export async function planWithProvider(
   config: Value,
 ): Promise<ProviderPlan> {
   const { block, connection, meta, address: { type } } = handle;
-  const ignored = instance.node.resource.ignoreChanges;
-  const before = unmarkDeep(prior.value);
-  const wanted = ignoreInConfig(ignored, block, before, unmarkDeep(config));
+  const [before, configured] = [unmarkDeep(prior.value), unmarkDeep(config)];
+  const ignored = ignoredPaths(instance.node.resource.ignoreChanges, block, configured);
+  const wanted = ignoreInConfig(ignored, block, before, configured);
   const proposed = proposedNew(block, before, wanted);
   const request = { type, prior: { ...prior, value: before }, proposed, config: wanted, meta };
   const reply = await ask(walk, handle, (provider) => provider.plan(request), config, prior.value);

@@ -18,6 +18,7 @@ import {
   typesEqual,
   type Value,
 } from "../values/mod.ts";
+import { followPath } from "./lifecycle_path.ts";
 
 function keyOf(step: TraversalStep | Path[number]): string | undefined {
   if (step.kind === "attribute") return step.name;
@@ -37,14 +38,48 @@ function withItems(like: Value, items: readonly Value[]): Value {
   return like.kind === "set" ? setValue(element, items) : listValue(element, items);
 }
 
+function withEntries(like: Value, entries: ReadonlyMap<string, Value>): Value {
+  if (like.type.kind !== "map") return objectValue(entries);
+  const element = entries.values().next().value?.type ?? like.type.element;
+  return entries.values().every((entry) => typesEqual(entry.type, element))
+    ? mapValue(element, entries)
+    : objectValue(entries);
+}
+
+function isNestedBlock(block: BlockSchema | undefined, [step, ...rest]: readonly TraversalStep[]): boolean {
+  if (block === undefined || step === undefined) return block !== undefined;
+  return isNestedBlock(step.kind === "attribute" ? block.blocks.get(step.name)?.block : block, rest);
+}
+
+/**
+ * The paths that `ignore_changes` ignores in this configuration. Terraform and OpenTofu take a last step in quotes
+ * for a map's key. If it follows anything but a map, they ignore all of that: `pool["size"]` ignores `pool`.
+ */
+export function ignoredPaths(
+  written: Resource["ignoreChanges"],
+  block: BlockSchema,
+  config: Value,
+): Resource["ignoreChanges"] {
+  return written === "all" ? written : written.map((steps) => {
+    const last = steps.at(-1);
+    if (last?.kind !== "index" || last.key.kind !== "string") return steps;
+    const parent = steps.slice(0, -1);
+    const kind = followPath(config, parent).value?.type.kind;
+    // Both refuse `pool[0]["size"]` on a nested block, so there it can mean what it says.
+    const isExact = kind === undefined || kind === "map" ||
+      (kind === "object" && isNestedBlock(block, parent));
+    return isExact ? steps : parent;
+  });
+}
+
 /** Gives an ignored map key its prior value, or removes the key if the prior map lacked it. */
 function keepMapKey(value: Value, prior: Value, key: string): Value {
-  if (value.type.kind !== "map" || value.kind === "unknown") return value;
+  if (value.kind === "unknown") return value;
   const entries = new Map(isMapping(value) ? value.entries : []);
   const earlier = isMapping(prior) ? prior.entries.get(key) : undefined;
   if (earlier === undefined) entries.delete(key);
   else entries.set(key, earlier);
-  return entries.size === 0 && value.kind === "null" ? value : mapValue(value.type.element, entries);
+  return entries.size === 0 && value.kind === "null" ? value : withEntries(value, entries);
 }
 
 /**
@@ -60,8 +95,7 @@ function keep(value: Value, prior: Value, [step, ...rest]: readonly TraversalSte
   if (isMapping(value) && isMapping(prior)) {
     const [now, earlier] = [value.entries.get(key), prior.entries.get(key)];
     if (now === undefined || earlier === undefined) return value;
-    const entries = new Map(value.entries).set(key, keep(now, earlier, rest));
-    return value.type.kind === "map" ? mapValue(value.type.element, entries) : objectValue(entries);
+    return withEntries(value, new Map(value.entries).set(key, keep(now, earlier, rest)));
   }
   if (!isSequence(value) || !isSequence(prior) || value.kind === "set") return value;
   const index = Number(key);
@@ -81,7 +115,7 @@ function configurablePart(block: BlockSchema, object: Value): Value {
     if (isSequence(value)) return [name, withItems(value, value.items.map(inner))];
     if (nested.nesting !== "map" || !isMapping(value)) return [name, inner(value)];
     const entries = [...value.entries].map(([key, item]): [string, Value] => [key, inner(item)]);
-    return [name, value.type.kind === "map" ? mapValue(value.type.element, entries) : objectValue(entries)];
+    return [name, withEntries(value, new Map(entries))];
   }));
 }
 

@@ -67,7 +67,15 @@ export function checkAttributePath(
       first.range,
     );
   }
-  if (steps.length > 1) applySteps(unknownValue(impliedType(block)), steps);
+  if (steps.length <= 1) return;
+  let value = unknownValue(impliedType(block));
+  for (const step of steps) {
+    const { type } = value;
+    // Any key passes for a list of blocks: `ignore_changes` takes one in quotes, and `try` can catch the others.
+    value = step.kind === "index" && type.kind === "list" && type.element.kind === "object"
+      ? unknownValue(type.element)
+      : applySteps(value, [step]);
+  }
 }
 
 function isInstanceKey(key: Value): boolean {
