@@ -57,6 +57,7 @@ function reasonFor({ walk, origins }: Planning, address: InstanceAddress): Actio
   const kind = node.resource.repetition?.kind;
   if (kind === "count" && typeof address.key === "number") return "delete_because_count_index";
   if (kind === "for_each" && typeof address.key === "string") return "delete_because_each_key";
+  if (kind === "enabled" && address.key === undefined) return "delete_because_enabled_false";
   return "delete_because_wrong_repetition";
 }
 

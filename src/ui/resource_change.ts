@@ -77,6 +77,8 @@ function reasonOf({ reason, address, previousAddress }: ResourceChange): string 
       return `because index ${formatKey(address.key)} is out of range for count`;
     case "delete_because_each_key":
       return `because key ${formatKey(address.key)} is not in for_each map`;
+    case "delete_because_enabled_false":
+      return "because enabled is false";
     case "read_because_config_unknown":
       return "config refers to values not yet known";
     case "read_because_dependency_pending":

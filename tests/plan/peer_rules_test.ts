@@ -90,6 +90,37 @@ testWithTools(
   },
 );
 
+Deno.test("a check fails if its data source cannot be read, whatever its assertions say", async () => {
+  await using folder = await scene({
+    "m/main.tf": `
+    check "c" {
+      data "terraform_remote_state" "a" {
+        backend = "local"
+        config  = { path = "none.tfstate" }
+      }
+      assert {
+        condition     = data.terraform_remote_state.a.backend == "local"
+        error_message = "Not local."
+      }
+    }`,
+    "main.tf": 'module "m" {\nsource = "./m"\ncount = 1\n}',
+  });
+  await holdfast.run(folder, ["get"]);
+  assert.match(await folder.apply(), /Warning: Unable to find remote state/);
+  const [{ status, objects: [object] }] = folder.state().check_results;
+  assert.deepEqual([status, object.object_addr, object.status], ["fail", "module.m[0].check.c", "fail"]);
+  assert.match(object.failure_messages[0], /^Unable to find remote state/);
+});
+
+Deno.test("a disabled resource is destroyed for that reason", async () => {
+  const resource = (enabled) => `resource "terraform_data" "a" {\nlifecycle { enabled = ${enabled} }\n}`;
+  await using folder = await scene();
+  await folder.apply(resource(true));
+  const plan = await folder.plan(resource(false));
+  assert.equal(plan["terraform_data.a"].action_reason, "delete_because_enabled_false");
+  assert.match(await folder.apply(), /will be destroyed\n {2}# \(because enabled is false\)/);
+});
+
 Deno.test("an address spells out every space but the plain one", async () => {
   await using folder = await scene();
   const key = String.raw`"a\u00a0b\u3000c d"`;

@@ -1,5 +1,5 @@
 import { formatInstance } from "../../addresses/mod.ts";
-import { DiagnosticError, diagnosticsOf } from "../../diagnostics/mod.ts";
+import { DiagnosticError, diagnosticsOf, messageOf } from "../../diagnostics/mod.ts";
 import type { ObjectChange } from "../../state/mod.ts";
 import {
   impliedType,
@@ -10,6 +10,8 @@ import {
   type Value,
 } from "../../values/mod.ts";
 import { encodeObject, NO_METADATA, visibleValue } from "../stored_object.ts";
+import { idIn } from "../structure/node.ts";
+import { logCondition } from "./check_log.ts";
 import {
   checkPostconditions,
   type Instance,
@@ -18,6 +20,7 @@ import {
   type ResourceHandle,
   stepOf,
 } from "./instance.ts";
+import { addressIn } from "./module_instance.ts";
 import { providerFault } from "./replies.ts";
 import { ask } from "./retrying.ts";
 import { validateConfig } from "./validation.ts";
@@ -49,8 +52,8 @@ async function fetchValue(
 
 /**
  * Reads a data source whose `config` is wholly known, and hands the result to `store`. Inside a `check`
- * block a failure is only a warning. The assertions then see an unknown value while planning, and in the
- * apply, where they must come to an answer, the arguments alone.
+ * block a failure is only a warning, and fails that check. The assertions then see an unknown value while
+ * planning, and in the apply, where they must come to an answer, the arguments alone.
  */
 export async function readDataSource(
   walk: Walk,
@@ -70,9 +73,13 @@ export async function readDataSource(
     keep(value);
     await checkPostconditions(walk, instance, value);
   } catch (thrown) {
-    if (instance.node.resource.check === undefined) throw thrown;
+    const { node, module } = instance;
+    if (node.resource.check === undefined) throw thrown;
     for (const diagnostic of diagnosticsOf(thrown)) warn(walk, diagnostic);
     if (value !== undefined) return;
+    const name = `check.${node.resource.check}`;
+    const check = walk.structure.nodes.get(idIn(node.config, name))!;
+    logCondition(walk.checks, check, addressIn(module, name), "fail", messageOf(thrown));
     if (walk.phase === "apply") keep(visibleValue(instance.block, config, []));
     else publish(instance, unknownValue(impliedType(instance.block)));
   }
