@@ -115,7 +115,7 @@ export async function planWithProvider(
   const replacePaths = before.kind === "null" || reply.requiresReplace.length === 0
     ? []
     : changedPaths(reply.requiresReplace, before, after, writeOnlyPaths(block, wanted));
-  const value = visibleValue(block, after, sensitiveAfterIgnoring(ignored, prior.value, config));
+  const value = visibleValue(block, after, sensitiveAfterIgnoring(ignored, prior.value, config, after));
   return {
     planned: { ...reply.planned, value },
     replacePaths,

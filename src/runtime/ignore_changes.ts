@@ -4,6 +4,7 @@ import type { TraversalStep } from "../hcl/mod.ts";
 import {
   type BlockSchema,
   formatNum,
+  identical,
   isMapping,
   isSequence,
   listValue,
@@ -17,6 +18,7 @@ import {
   tupleValue,
   typesEqual,
   type Value,
+  valueAtPath,
 } from "../values/mod.ts";
 import { followPath } from "./lifecycle_path.ts";
 
@@ -141,6 +143,7 @@ export function sensitiveAfterIgnoring(
   ignored: Resource["ignoreChanges"],
   prior: Value,
   config: Value,
+  planned: Value,
 ): Path[] {
   const configured = pathsWithMark(config, SENSITIVE);
   if (prior.kind === "null" || (ignored !== "all" && ignored.length === 0)) return configured;
@@ -151,5 +154,10 @@ export function sensitiveAfterIgnoring(
   const holdsIgnored = (path: Path): boolean =>
     ignored !== "all" && ignored.some((steps) => isWithin(path, steps.slice(0, path.length)));
   const kept = pathsWithMark(prior, SENSITIVE).filter((path) => isIgnored(path) || holdsIgnored(path));
-  return [...configured.filter((path) => !isIgnored(path)), ...kept];
+  // An ignored path that finds nothing in the prior object lets the configured value through.
+  const isNew = (path: Path): boolean => {
+    const [earlier, now] = [valueAtPath(prior, path), valueAtPath(planned, path)];
+    return now !== undefined && (earlier === undefined || !identical(earlier, now));
+  };
+  return [...configured.filter((path) => !isIgnored(path) || isNew(path)), ...kept];
 }

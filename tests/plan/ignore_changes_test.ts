@@ -20,8 +20,16 @@ Deno.test("an ignored argument stays as sensitive as it was", async () => {
   assert.deepEqual([a.after_sensitive.input, b.after_sensitive.input], [true, undefined]);
 });
 
+/** One resource for each case, which holds a stored input, a configured input and the ignored path. */
+const inputs = (cases, column) =>
+  cases.map((each, index) => `
+    resource "terraform_data" "r${index}" {
+      input = ${each[column]}
+      lifecycle { ignore_changes = [input${each[2]}] }
+    }`).join("");
+
 Deno.test("a last step in quotes ignores a map's key, and all of anything else", async () => {
-  // The stored value, the configured one, the ignored path, and the value that Terraform and OpenTofu plan.
+  // The last column is the input that Terraform and OpenTofu plan.
   const cases = [
     ["tomap({ a = 1, b = 1 })", "tomap({ a = 2, b = 2 })", '["a"]', { a: 1, b: 2 }],
     ["{ a = 1, b = 1 }", "{ a = 2, b = 2 }", '["a"]', { a: 1, b: 1 }],
@@ -36,15 +44,9 @@ Deno.test("a last step in quotes ignores a map's key, and all of anything else",
     }],
     ["tomap({ a = 1 })", "tomap({ a = { b = 2 } })", '["a"]', { a: 1 }],
   ];
-  const configuration = (column) =>
-    cases.map((each, index) => `
-      resource "terraform_data" "r${index}" {
-        input = ${each[column]}
-        lifecycle { ignore_changes = [input${each[2]}] }
-      }`).join("");
   await using folder = await scene();
-  await folder.apply(configuration(0));
-  const plan = await folder.plan(configuration(1));
+  await folder.apply(inputs(cases, 0));
+  const plan = await folder.plan(inputs(cases, 1));
   for (const [index, [stored, configured, path, planned]] of cases.entries()) {
     const { actions, before, after } = plan[`terraform_data.r${index}`];
     assert.deepEqual(after.input, planned, `${stored} to ${configured} with ${path}`);
@@ -70,4 +72,17 @@ testWithTools("a key in quotes on a list of blocks ignores the whole list", asyn
   assert.deepEqual(await actions('subject["common_name"]', "new", "new"), ["no-op"]);
   assert.deepEqual(await actions('subject[0]["common_name"]', "new", "old"), ["no-op"]);
   assert.deepEqual(await actions('subject[0]["common_name"]', "new", "new"), ["delete", "create"]);
+});
+
+Deno.test("a path that ignores nothing does not reveal a new secret", async () => {
+  const cases = [
+    ['tomap({ a = "old" })', 'tomap({ a = sensitive("secret") })', ".a"],
+    ["{ b = 1 }", '{ a = sensitive("secret") }', ".a"],
+    ['["old"]', '["old", sensitive("secret")]', "[1]"],
+  ];
+  await using folder = await scene();
+  await folder.apply(inputs(cases, 0));
+  const output = await folder.apply(inputs(cases, 1));
+  assert.match(output, /3 changed/);
+  assert.doesNotMatch(output, /secret/);
 });
