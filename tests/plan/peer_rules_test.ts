@@ -121,6 +121,27 @@ Deno.test("a disabled resource is destroyed for that reason", async () => {
   assert.match(await folder.apply(), /will be destroyed\n {2}# \(because enabled is false\)/);
 });
 
+testWithTools(
+  "a destroy says what to do when a provider has gained for_each since the last apply",
+  async () => {
+    const configuration = (forEach, key) => `
+    provider "null" {
+      alias = "region"
+      ${forEach}
+    }
+    resource "null_resource" "a" { provider = null.region${key} }`;
+    await using folder = await scene({ "main.tf": configuration("", "") });
+    await holdfast.init(folder);
+    await folder.apply();
+    assert.match(
+      await folder.apply(configuration('for_each = toset(["eu"])', '["eu"]'), ["-destroy"], { code: 1 }),
+      /names none of its instances.*apply -refresh-only/s,
+    );
+    await folder.apply(undefined, ["-refresh-only"]);
+    assert.match(await folder.apply(undefined, ["-destroy"]), /1 destroyed/);
+  },
+);
+
 Deno.test("an address spells out every space but the plain one", async () => {
   await using folder = await scene();
   const key = String.raw`"a\u00a0b\u3000c d"`;

@@ -64,8 +64,13 @@ async function iterationOf(
   const { iterations } = await expand(walk, module, { kind: "for_each", expression });
   return iterations?.get(key) ?? fail(
     "Provider instance not present",
-    `${formatProviderConfig({ ...node.address, key })} is needed, but for_each does not give that key. ` +
-      "An instance of a provider must stay until its objects have been destroyed.",
+    key === undefined
+      ? `${
+        formatProviderConfig(node.address)
+      } has for_each, but the state names none of its instances for an object. ` +
+        "Keep that object in the configuration and run apply -refresh-only, which stores the instance."
+      : `${formatProviderConfig({ ...node.address, key })} is needed, but for_each does not give that key. ` +
+        "An instance of a provider must stay until its objects have been destroyed.",
     expression.range,
   );
 }
