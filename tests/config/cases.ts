@@ -31,6 +31,8 @@ export const GOOD: [string, ...string[]][] = [
   [`provider "null" {};${CALL}providers = { null.x = null };}${M}`, "Reference to an undeclared provider"],
   [`${REGIONS}resource "null_resource" "a" { provider = null.x["a"] }`],
   ['provider "null" { version = ">= 1" }', "Version constraints in provider blocks are deprecated"],
+  ['provider "null" { version = null }', "Version constraints in provider blocks are deprecated"],
+  ["terraform { required_version = null }"],
   ['terraform {;language = TF2021;};terraform {;provider_meta "null" {};}'],
   [`${CALL}}${M}terraform {;cloud {};}`, "This cloud block has no effect"],
   [`${CALL}}${M}terraform {;encryption {};}`, "This encryption block has no effect"],

@@ -103,6 +103,8 @@ const ACCEPTED = [
   [call() + a("count = 0;input = module.m.o.none"), OUTPUT],
   [a(`count = 0;${lifecycle(rule("precondition", 'path.root == ""'))}`)],
   [a("for_each = {}") + imports("for_each = {};id = null")],
+  [a() + imports('for_each = null;id = "i"')],
+  ['variable "v" {;default = [1];validation {;condition = length(var.v) == 1;error_message = var.v;};}'],
 ];
 
 function folderWith(root, child = "") {

@@ -55,6 +55,11 @@ export function isConstant(expression: Expression): boolean {
     undefined;
 }
 
+/** Whether an argument is set to `null`, which for a version constraint is the same as leaving it out. */
+export function isNull({ expression }: Attribute): boolean {
+  return collect([], () => constantValue(expression))?.kind === "null";
+}
+
 /** Returns undefined if the value cannot be converted. */
 export function convertOrUndefined(value: Value, type: Type): Value | undefined {
   try {

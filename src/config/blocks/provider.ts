@@ -1,7 +1,7 @@
 import { collect, type Diagnostic, error, warning } from "../../diagnostics/mod.ts";
 import type { BodySchema } from "../../hcl/mod.ts";
 import { type Layers, refuseReserved, splitMeta } from "./bodies.ts";
-import { checkName, stringArgument } from "./constants.ts";
+import { checkName, isNull, stringArgument } from "./constants.ts";
 import type { ProviderBlock } from "../model.ts";
 import type { ProviderTable } from "./required_providers.ts";
 
@@ -34,6 +34,10 @@ export function readProviderBlock(
     into.push(error("Provider for_each needs an alias", detail, forEach.range));
   }
   const proxy = !isRoot && !version && !forEach && collect([], () => rest.content({})) !== undefined;
-  const provider = providers.use(localName, range, version?.expression);
+  const provider = providers.use(
+    localName,
+    range,
+    version && !isNull(version) ? version.expression : undefined,
+  );
   return { localName, alias, provider, forEach, body: rest, proxy, range };
 }

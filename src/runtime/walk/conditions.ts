@@ -32,6 +32,7 @@ export function messageText(message: Value): string {
 async function evaluateCondition(
   walk: Walk,
   context: EvalContext,
+  node: Node,
   { condition, errorMessage }: Condition,
 ): Promise<string | boolean> {
   const result = converted(
@@ -44,6 +45,8 @@ async function evaluateCondition(
     fail("Invalid condition result", "It must be true or false, not null.", condition.range);
   }
   const message = await evaluateAt(walk, context, errorMessage);
+  // As in Terraform and OpenTofu, a variable's message need not be a string until it is shown.
+  if (node.kind === "validation" && (result.kind !== "bool" || result.value)) return result.kind === "bool";
   const text = converted(message, STRING, "Invalid error message", errorMessage.range);
   if (result.kind !== "bool" || (walk.phase === "validate" && text.kind === "unknown")) return false;
   if (result.value) return true;
@@ -64,7 +67,7 @@ export async function enforce(
   const mistakes: Diagnostic[] = [];
   for (const condition of conditions) {
     try {
-      const result = await evaluateCondition(walk, context, condition);
+      const result = await evaluateCondition(walk, context, node, condition);
       // A resource may turn out to have no instances, so validation ignores the results of its conditions.
       if (walk.phase === "validate" && node.kind === "resource") continue;
       if (typeof result === "boolean") {

@@ -47,6 +47,7 @@ async function iterationsOf(walk: Walk, module: ModuleInstance, { forEach }: Imp
   if (walk.phase === "validate" && (value.marks !== 0 || !isWhollyKnown(value))) {
     return [{ key: undefined, eachKey: unknownValue(), eachValue: unknownValue() }];
   }
+  if (value.kind === "null") return [];
   if (value.marks === 0 && isMapping(value)) {
     return [...value.entries].map(([key, eachValue]) => ({ key, eachKey: stringValue(key), eachValue }));
   }
