@@ -7,6 +7,7 @@ import {
   emptyObject,
   hasDynamic,
   impliedType,
+  INHERITED,
   isMapping,
   isSingle,
   listValue,
@@ -15,6 +16,7 @@ import {
   type NestedBlockSchema,
   objectType,
   objectValue,
+  SENSITIVE,
   setValue,
   tupleValue,
   type Type,
@@ -98,6 +100,11 @@ function checkConfigurable(
   decoding.errors.push(error("Value for unconfigurable attribute", detail, range));
 }
 
+/** The marks that `value` gets from the blocks around it. What is sensitive by itself has not inherited that. */
+function passedOn(marks: Marks, value: Value): Marks {
+  return value.marks & SENSITIVE ? marks & ~INHERITED : marks;
+}
+
 function decodeAttribute(
   { name, expression, range }: Attribute,
   schema: AttributeSchema,
@@ -108,7 +115,7 @@ function decodeAttribute(
   if (decoding.errors.length > errorsBefore) return unknownValue(schema.type);
   if (given.kind !== "null") checkConfigurable(name, schema, range, decoding);
   const value = tryConvert(given, constraintOf(schema));
-  if (typeof value !== "string") return withMarks(value, decoding.marks);
+  if (typeof value !== "string") return withMarks(value, passedOn(decoding.marks, value));
   report(
     decoding.errors,
     "Incorrect attribute value type",
@@ -137,7 +144,8 @@ function constraintOf(schema: AttributeSchema): Type {
 }
 
 /** The blocks of one type, or undefined while their number is unknown. */
-function expand(sources: readonly BlockSource[], decoding: Decoding): DecodedBlock[] | undefined {
+function expand(sources: readonly BlockSource[], outer: Decoding): DecodedBlock[] | undefined {
+  const decoding = outer.marks & SENSITIVE ? { ...outer, marks: outer.marks | INHERITED } : outer;
   const blocks: DecodedBlock[] = [];
   let known = true;
   for (const source of sources) {
@@ -167,7 +175,7 @@ function expandDynamic(
   const decoding = {
     errors,
     scope: childScope(outer.scope, variables),
-    marks: outer.marks | collection.marks,
+    marks: passedOn(outer.marks, collection) | collection.marks,
   };
   const errorsBefore = errors.length;
   let known = true;

@@ -9,8 +9,9 @@ import {
   type ResourceNode,
   sameSensitivity,
   unchanged,
+  withSensitive,
 } from "../runtime/mod.ts";
-import type { Value } from "../values/mod.ts";
+import { INHERITED, pathsWithMark, type Value } from "../values/mod.ts";
 import type { Action, ActionReason, ResourceChange } from "./model.ts";
 import type { Planning } from "./planning.ts";
 import { refuseIfProtected } from "./prevent_destroy.ts";
@@ -39,6 +40,13 @@ export function replacementAction(node: ResourceNode, createBeforeDestroy: Reado
   return createBeforeDestroy.has(node) ? "create-then-delete" : "delete-then-create";
 }
 
+/** The marks that Terraform and OpenTofu do not store wait for a real change, so that their states plan no update. */
+function needsUpdate(before: Value, { planned: { value: after }, config }: ProviderPlan): boolean {
+  if (!unchanged(before, after)) return true;
+  return !sameSensitivity(before, after) &&
+    !sameSensitivity(withSensitive(before, pathsWithMark(config, INHERITED)), after);
+}
+
 export async function decide(
   planning: Planning,
   instance: Instance,
@@ -59,12 +67,8 @@ export async function decide(
     : await planWithProvider(walk, instance, handle, prior.object, config);
   const replacePaths = providerPlan?.replacePaths ?? [];
   if (providerPlan !== undefined && forced === undefined && replacePaths.length === 0) {
-    const [before, after] = [prior.object.value, providerPlan.planned.value];
-    return {
-      action: unchanged(before, after) && sameSensitivity(before, after) ? "no-op" : "update",
-      replacePaths,
-      providerPlan,
-    };
+    const action = needsUpdate(prior.object.value, providerPlan) ? "update" : "no-op";
+    return { action, replacePaths, providerPlan };
   }
   const action = replacementAction(instance.node, planning.createBeforeDestroy);
   if (action.includes("delete")) await refuseIfProtected(walk, instance.node.resource, instance.address);

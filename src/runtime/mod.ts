@@ -25,6 +25,7 @@ export {
   type ObjectMetadata,
   privateOf,
   visibleValue,
+  withSensitive,
 } from "./stored_object.ts";
 export {
   callId,

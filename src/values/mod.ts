@@ -111,6 +111,7 @@ export {
   deepMarks,
   EPHEMERAL,
   hasKnownLength,
+  INHERITED,
   isMapping,
   isSequence,
   isWhollyKnown,

@@ -2,10 +2,15 @@
 import type { Num } from "./number.ts";
 import type { Type } from "./type.ts";
 
-/** A bit set of `SENSITIVE` and `EPHEMERAL`. A mark on a container covers all that is in it. */
+/** A bit set of the marks below. A mark on a container covers all that is in it. */
 export type Marks = number;
 export const SENSITIVE: Marks = 1;
 export const EPHEMERAL: Marks = 2;
+/**
+ * Goes with `SENSITIVE` on an argument that is sensitive only because its block is nested in a `dynamic` block with
+ * a sensitive `for_each`. Terraform and OpenTofu leave such an argument unmarked. No expression sees this mark.
+ */
+export const INHERITED: Marks = 4;
 
 /** What is already certain about a value that is unknown until apply. */
 export interface Refinement {

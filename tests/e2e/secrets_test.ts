@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Folder, holdfast, startMoto, temporaryFolder, testWithTools } from "../support/mod.ts";
+import { type Folder, holdfast, startMoto, temporaryFolder, testWithTools, tofu } from "../support/mod.ts";
 
 const SECRET = /ZEB|987654/;
 const VALUES = {
@@ -90,3 +90,37 @@ testWithTools("ephemeral and write-only values reach no file, even in a killed r
     assert.doesNotMatch(text, /ZEBRA/);
   }
 });
+
+testWithTools(
+  "a sensitive for_each hides nested blocks, without an update of what OpenTofu stored",
+  async () => {
+    await using moto = await startMoto();
+    const template = (size, type = '"gp3"') => ({
+      "main.tf": `${moto.providerBlock}
+      resource "aws_launch_template" "a" {
+        dynamic "block_device_mappings" {
+          for_each = sensitive([${size}])
+          content {
+            device_name = "/dev/sda"
+            ebs {
+              volume_size = block_device_mappings.value
+              volume_type = ${type}
+            }
+          }
+        }
+      }`,
+    });
+    await using folder = await temporaryFolder(template(1234));
+    const { env } = moto;
+    await tofu.init(folder);
+    await tofu.run(folder, ["apply", "-auto-approve"], { env });
+    await holdfast.run(folder, ["plan", "-detailed-exitcode", "-refresh=false"], { env });
+
+    folder.write(template(1234, 'sensitive("gp3")'));
+    await holdfast.run(folder, ["plan", "-detailed-exitcode", "-refresh=false"], { env, code: 2 });
+    folder.write(template(987654));
+    const { output } = await holdfast.run(folder, ["plan", "-refresh=false"], { env });
+    assert.match(output, /~ volume_size += \(sensitive value\)/);
+    assert.doesNotMatch(output, SECRET);
+  },
+);
