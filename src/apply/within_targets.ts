@@ -33,24 +33,31 @@ function namedKeys({ schemas }: Structure, dependent: Node, node: Node): Instanc
   return keys.length > 0 ? keys : [undefined];
 }
 
-/** The changes of instances that the targets do not refer to, as `node[1]` where they name only `node[0]`. */
+/**
+ * The changes of instances that the targets do not refer to: `node[1]` where they name only `node[0]`, and what only
+ * an `import` block names, which the plan has evaluated already.
+ */
 function unnamedChanges({ plan, walk: { structure }, changes }: OrderContext): Set<ResourceChange> {
   const nodeOf = ({ address }: ResourceChange): Node | undefined =>
     structure.nodes.get(formatConfigResource(address));
   const isTarget = ({ address }: ResourceChange): boolean =>
     plan.targets.some((target) => targetContains(target, address));
-  const needed = reachable(structure.graph, namedBlocks(structure.graph, plan.targets));
+  const blocks = new Set(structure.graph.keys().filter(({ kind }) => kind !== "import"));
+  const named = namedBlocks(structure.graph, plan.targets);
+  const needed = reachable(subgraph(structure.graph, blocks), named);
+  const planned = reachable(structure.graph, named);
   const dependents = reversed(subgraph(structure.graph, needed));
   const unnamed = new Set<ResourceChange>();
-  for (const [node, planned] of Map.groupBy(plan.changes, nodeOf)) {
+  for (const [node, own] of Map.groupBy(plan.changes, nodeOf)) {
+    if (node && planned.has(node) && !needed.has(node)) own.forEach((change) => unnamed.add(change));
     if (node?.kind !== "resource" || node.resource.mode !== "managed" || !needed.has(node)) continue;
     const keys = new Set([...dependents.get(node) ?? []].flatMap((each) => namedKeys(structure, each, node)));
     if (keys.size === 0 || keys.has(undefined)) continue;
-    for (const change of planned) {
+    for (const change of own) {
       if (isTarget(change) || keys.has(change.address.key)) continue;
       // A reference to an instance that has no change counts as one to the whole resource.
-      const named = keys.values().map((key) => changes.get(formatInstance({ ...change.address, key })));
-      if (named.every((each) => each !== undefined && each.action !== "no-op")) unnamed.add(change);
+      const others = keys.values().map((key) => changes.get(formatInstance({ ...change.address, key })));
+      if (others.every((each) => each !== undefined && each.action !== "no-op")) unnamed.add(change);
     }
   }
   return unnamed;
