@@ -1,4 +1,4 @@
-import { collect, type Diagnostic, error, fail, type SourceRange } from "../../diagnostics/mod.ts";
+import { collect, type Diagnostic, error, fail, type SourceRange, warning } from "../../diagnostics/mod.ts";
 import { type BodySchema, type Expression, traversalsOf } from "../../hcl/mod.ts";
 import { convertToConstraint, parseTypeConstraint, type TypeConstraint } from "../../lang/mod.ts";
 import { ConversionError, formatPath, unknownValue, type Value } from "../../values/mod.ts";
@@ -60,6 +60,20 @@ function refersTo(name: string, { condition }: Condition): boolean {
   ) ?? true;
 }
 
+/** As in Terraform and OpenTofu, an override's type keeps the `optional` defaults of the original. */
+function overrideType(
+  original: TypeConstraint | undefined,
+  override: TypeConstraint,
+  range: SourceRange,
+  into: Diagnostic[],
+): TypeConstraint {
+  if (override.defaults) {
+    const detail = "A value that is passed in gets those of the original type. Write them there.";
+    into.push(warning("The defaults in this override's type have no effect", detail, range));
+  }
+  return { type: override.type, defaults: original?.defaults };
+}
+
 export function readVariable(blocks: Layers, into: Diagnostic[]): Variable {
   const { labels: [name = ""], range } = blocks[0];
   checkName(name, "variable", blocks[0], into);
@@ -78,13 +92,20 @@ export function readVariable(blocks: Layers, into: Diagnostic[]): Variable {
   for (const [index, { attributes }] of layers.entries()) {
     const type = attributes.get("type")?.expression;
     const written = attributes.get("default")?.expression;
-    if (type) constraint = collect(into, () => readType(type));
+    const own = type && collect(into, () => readType(type));
+    if (index === 0) constraint = own;
+    else if (own) constraint = overrideType(constraint, own, type.range, into);
     if (written === undefined && fallback === undefined) continue;
     const place = written && !sensitive ? written.range : blocks[index]!.range;
     // An invalid default still counts as a default. Otherwise every caller would be told to set the variable.
     fallback = collect(into, () => {
       const value = written ? constantValue(written) : fallback!;
-      return convertVariable(value, { name, constraint, sensitive }, "Invalid default value", place);
+      return convertVariable(
+        value,
+        { name, constraint: written && own || constraint, sensitive },
+        "Invalid default value",
+        place,
+      );
     }) ?? unknownValue();
   }
   if (!nullable && fallback?.kind === "null") {
