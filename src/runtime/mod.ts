@@ -10,8 +10,8 @@ export {
 } from "./cut_off/inspect.ts";
 export { decodeRequest, encodeRequest, identifiersOf, isSameRequest } from "./cut_off/request.ts";
 export { noObject, planWithProvider, type ProviderPlan, sameSensitivity, unchanged } from "./diff.ts";
-export { followPath } from "./lifecycle_path.ts";
 export type { Engine } from "./engine.ts";
+export { followPath } from "./lifecycle_path.ts";
 export type { Progress, Step, StepAction } from "./progress.ts";
 export { createProviderPool, type ProviderPool, type ProviderSource } from "./provider_pool.ts";
 export { removedBlockFor } from "./removed.ts";

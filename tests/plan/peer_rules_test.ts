@@ -148,3 +148,35 @@ Deno.test("an address spells out every space but the plain one", async () => {
   const plan = await folder.plan(`resource "terraform_data" "a" { for_each = toset([${key}]) }`);
   assert.deepEqual(actions(plan), { [`terraform_data.a[${key}]`]: "create" });
 });
+
+Deno.test("an override's type keeps the optional defaults of the original", async () => {
+  await using folder = await scene({
+    "main.tf": `
+      variable "v" { type = object({ a = optional(number, 1) }) }
+      output "o" { value = var.v }`,
+    "override.tf": 'variable "v" { type = object({ a = optional(number, 2), b = optional(number, 2) }) }',
+  });
+  assert.match(await folder.apply(undefined, ["-var=v={}"]), /Warning: The defaults in this override/);
+  assert.deepEqual(folder.state().outputs.o.value, { a: 1, b: null });
+});
+
+Deno.test("-target leaves alone what only the import of a target refers to", async () => {
+  const source = (version) => `resource "terraform_data" "source" { triggers_replace = "${version}" }\n`;
+  await using folder = await scene();
+  await folder.apply(source("old"));
+  const [before] = folder.state().resources;
+  const output = await folder.apply(
+    `${source("new")}
+    resource "terraform_data" "added" {}
+    resource "terraform_data" "target" { input = 1 }
+    import {
+      to = terraform_data.target
+      id = "\${terraform_data.source.triggers_replace}\${terraform_data.added.input == null}"
+    }
+    output "source" { value = terraform_data.source.triggers_replace }`,
+    ["-target=terraform_data.target"],
+  );
+  assert.match(output, /Some planned changes are left for later/);
+  assert.match(output, /1 imported, 0 added, 1 changed, 0 destroyed/);
+  assert.deepEqual(folder.state().resources[0], before);
+});

@@ -62,17 +62,15 @@ async function iterationOf(
   const expression = node.block?.forEach;
   if (expression === undefined) return ONLY_ITERATION;
   const { iterations } = await expand(walk, module, { kind: "for_each", expression });
-  return iterations?.get(key) ?? fail(
-    "Provider instance not present",
-    key === undefined
-      ? `${
-        formatProviderConfig(node.address)
-      } has for_each, but the state names none of its instances for an object. ` +
-        "Keep that object in the configuration and run apply -refresh-only, which stores the instance."
-      : `${formatProviderConfig({ ...node.address, key })} is needed, but for_each does not give that key. ` +
-        "An instance of a provider must stay until its objects have been destroyed.",
-    expression.range,
-  );
+  const iteration = iterations?.get(key);
+  if (iteration !== undefined) return iteration;
+  const name = formatProviderConfig({ ...node.address, key });
+  const detail = key === undefined
+    ? `${name} has for_each, but the state names none of its instances for an object. ` +
+      "Keep that object in the configuration and run apply -refresh-only, which stores the instance."
+    : `${name} is needed, but for_each does not give that key. ` +
+      "An instance of a provider must stay until its objects have been destroyed.";
+  return fail("Provider instance not present", detail, expression.range);
 }
 
 async function open(
