@@ -56,7 +56,7 @@ export function isConstant(expression: Expression): boolean {
 }
 
 /** Whether an argument is set to `null`, which for a version constraint is the same as leaving it out. */
-export function isNull({ expression }: Attribute): boolean {
+export function isSetToNull({ expression }: Attribute): boolean {
   return collect([], () => constantValue(expression))?.kind === "null";
 }
 

@@ -1,7 +1,7 @@
 import { collect, type Diagnostic, error, warning } from "../../diagnostics/mod.ts";
 import type { BodySchema } from "../../hcl/mod.ts";
 import { type Layers, refuseReserved, splitMeta } from "./bodies.ts";
-import { checkName, isNull, stringArgument } from "./constants.ts";
+import { checkName, isSetToNull, stringArgument } from "./constants.ts";
 import type { ProviderBlock } from "../model.ts";
 import type { ProviderTable } from "./required_providers.ts";
 
@@ -37,7 +37,7 @@ export function readProviderBlock(
   const provider = providers.use(
     localName,
     range,
-    version && !isNull(version) ? version.expression : undefined,
+    version && !isSetToNull(version) ? version.expression : undefined,
   );
   return { localName, alias, provider, forEach, body: rest, proxy, range };
 }

@@ -9,7 +9,7 @@ import {
   type BodySchema,
 } from "../../hcl/mod.ts";
 import { blocksOf, duplicate, onlyBlock, readBody } from "./bodies.ts";
-import { constantString, constantValue, isNull } from "./constants.ts";
+import { constantString, constantValue, isSetToNull } from "./constants.ts";
 import { isOverrideFile } from "../loading/files.ts";
 import { checkRequiredVersion } from "../rules/language_version.ts";
 import type { BackendBlock } from "../model.ts";
@@ -55,7 +55,7 @@ export function checkRequiredVersions(files: readonly Body[]): Diagnostic[] {
   const lastOverride = written.findLast(inOverride)?.range.file;
   const diagnostics: Diagnostic[] = [];
   for (const attribute of written.filter(({ range }) => !lastOverride || range.file === lastOverride)) {
-    const text = isNull(attribute) ? undefined : constantString(attribute, diagnostics);
+    const text = isSetToNull(attribute) ? undefined : constantString(attribute, diagnostics);
     const verdict = text === undefined ? undefined : checkRequiredVersion(text, attribute.expression.range);
     if (verdict) diagnostics.push(verdict);
   }
