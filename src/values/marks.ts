@@ -1,11 +1,10 @@
 import {
+  ALL_MARKS,
   deepMarks,
-  EPHEMERAL,
   HOLDS_UNKNOWN,
   isMapping,
   isSequence,
   type Marks,
-  SENSITIVE,
   type Value,
 } from "./value.ts";
 
@@ -15,7 +14,7 @@ export function withMarks<V extends Value>(value: V, marks: Marks): V {
 }
 
 /** Takes `marks` off `value` itself, and leaves those of its elements. */
-export function withoutMarks<V extends Value>(value: V, marks: Marks = SENSITIVE | EPHEMERAL): V {
+export function withoutMarks<V extends Value>(value: V, marks: Marks = ALL_MARKS): V {
   return (value.marks & marks) === 0 ? value : { ...value, marks: value.marks & ~marks };
 }
 

@@ -11,6 +11,7 @@ export const EPHEMERAL: Marks = 2;
  * a sensitive `for_each`. Terraform and OpenTofu leave such an argument unmarked. No expression sees this mark.
  */
 export const INHERITED: Marks = 4;
+export const ALL_MARKS: Marks = SENSITIVE | EPHEMERAL | INHERITED;
 
 /** What is already certain about a value that is unknown until apply. */
 export interface Refinement {
@@ -53,7 +54,7 @@ export interface BoolValue extends Typed {
 }
 
 /** A bit that `within` has beside the marks. It says that something inside the container is unknown. */
-export const HOLDS_UNKNOWN = 4;
+export const HOLDS_UNKNOWN: number = ALL_MARKS + 1;
 
 interface Container extends Typed {
   /** The marks of all that is inside, and `HOLDS_UNKNOWN`, so that asking for them takes no walk. */

@@ -2,7 +2,20 @@ import assert from "node:assert/strict";
 import { textOf } from "../../src/diagnostics/mod.ts";
 import { parseFile, parseJsonFile } from "../../src/hcl/mod.ts";
 import { bodyExpressions, decodeBody, rangeOfPath } from "../../src/lang/mod.ts";
-import { DYNAMIC, impliedType, listType, NUMBER, objectType, setType, STRING } from "../../src/values/mod.ts";
+import {
+  deepMarks,
+  DYNAMIC,
+  impliedType,
+  INHERITED,
+  isWhollyKnown,
+  listType,
+  NUMBER,
+  objectType,
+  SENSITIVE,
+  setType,
+  STRING,
+  unmarkDeep,
+} from "../../src/values/mod.ts";
 import { errorsOf, source } from "../hcl/errors.ts";
 import { scope, show } from "./harness.ts";
 
@@ -114,6 +127,13 @@ Deno.test("all mistakes in a body are reported at once, each at its place", () =
     const errors = errorsOf(() => decodeBody(body(text), SCHEMA, scope));
     assert.deepEqual(errors.map(({ summary, at }) => `${summary}: ${at}`), expected);
   }
+});
+
+Deno.test("a block that inherits its sensitivity is known, and can be unmarked", () => {
+  const value = decodeBody(body(dynamic("outer", "sensitive([1])", "inner { n = 2 }")), SCHEMA, scope);
+  assert.equal(isWhollyKnown(value), true);
+  assert.equal(deepMarks(value), SENSITIVE | INHERITED);
+  assert.deepEqual(unmarkDeep(value), decodeBody(body("outer {\ninner { n = 2 }\n}"), SCHEMA, scope));
 });
 
 Deno.test("errors in a dynamic block do not show its sensitive elements", () => {
