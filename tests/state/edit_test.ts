@@ -63,6 +63,17 @@ Deno.test("a move that would overwrite or convert something is refused", () => {
   ) assert.throws(() => move(state, from, to), expected, `${from} ${to}`);
 });
 
+Deno.test("an instance without a key moves alone, although its resource has others", () => {
+  for (const to of ["t.a[0]", "t.b"]) {
+    const state = stateOf("t.a", "t.a[1]");
+    move(state, "t.a", to);
+    assert.deepEqual(
+      [...storedObjects(state)].map(({ address }) => formatInstance(address)).sort(),
+      [to, "t.a[1]"].sort(),
+    );
+  }
+});
+
 Deno.test("a module can move below itself, onto a child that moves too", () => {
   const state = stateOf("module.m.t.a", "module.m.module.k.t.a");
   move(state, "module.m", "module.m.module.k");

@@ -65,7 +65,8 @@ function resourceRelocation(from: InstanceAddress, to: InstanceAddress, context:
   const name = formatResource(from);
   const own = context.known.filter((address) => formatResource(address) === name);
   const keys = [...context.source.resources.get(name)?.instances.keys() ?? own.map(({ key }) => key)];
-  const whole = from.key === undefined && keys.some((key) => key !== undefined);
+  // If the resource has an instance without a key beside others, its address names that one alone.
+  const whole = from.key === undefined && keys.length > 0 && !keys.includes(undefined);
   if (!whole && !own.some(({ key }) => key === from.key)) return { steps: [], relocate: () => undefined };
   if (whole && to.key !== undefined) {
     context.refuse("the source is a resource with several instances. Give both a key, or neither");
