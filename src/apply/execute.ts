@@ -2,7 +2,7 @@ import { formatConfigResource, formatInstance, targetContains } from "../address
 import { type Diagnostic, diagnosticsOf, error, StepCancelled } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
 import type { Plan } from "../plan/mod.ts";
-import { attempt, checkResults, type Engine, startWalk } from "../runtime/mod.ts";
+import { attempt, checkResults, type Engine, outputChange, startWalk } from "../runtime/mod.ts";
 import {
   type Entry,
   type Operation,
@@ -14,7 +14,7 @@ import {
 import { applyGraph } from "./apply_graph.ts";
 import { createChangeLimiters, permitStep } from "./change_limiter.ts";
 import { createForecast, type Forecast, type StepDurations } from "./forecast.ts";
-import { outputChange, perform } from "./perform.ts";
+import { perform } from "./perform.ts";
 import { type ApplyContext, type ChangeCounts, orderContext } from "./context.ts";
 import type { Task } from "./task.ts";
 

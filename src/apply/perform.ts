@@ -18,13 +18,14 @@ import {
   type ModuleInstance,
   type Node,
   openEphemeral,
+  outputChange,
   publish,
   readDataSource,
   type ResourceNode,
   withPermit,
 } from "../runtime/mod.ts";
-import { getObject, type StateChange } from "../state/mod.ts";
-import { isWhollyKnown, SENSITIVE, unmarkDeep, type Value } from "../values/mod.ts";
+import { getObject } from "../state/mod.ts";
+import { isWhollyKnown } from "../values/mod.ts";
 import { writes } from "./apply_graph.ts";
 import { deleteObject } from "./delete_object.ts";
 import type { ApplyContext } from "./context.ts";
@@ -41,15 +42,6 @@ function mismatch(name: string): never {
 
 function moduleAt(context: ApplyContext, address: ModuleAddress): ModuleInstance {
   return findModule(context.walk.root, address) ?? mismatch(formatModule(address));
-}
-
-/** The change that stores a root output. If the output is sensitive, `value` must be marked as a whole. */
-export function outputChange(name: string, value: Value): StateChange[] {
-  if (!isWhollyKnown(value)) return [];
-  const output = value.kind === "null"
-    ? null
-    : { value: unmarkDeep(value), sensitive: (value.marks & SENSITIVE) !== 0 };
-  return [{ kind: "output", name, output }];
 }
 
 async function performNode(context: ApplyContext, node: Node, module: ModuleInstance): Promise<void> {

@@ -9,12 +9,21 @@ import {
   findModule,
   handleOf,
   instanceOf,
+  outputChange,
   resourceNode,
   startWalk,
 } from "../runtime/mod.ts";
-import { getObject, type ObjectChange, type State } from "../state/mod.ts";
+import {
+  applyChange,
+  cloneState,
+  getObject,
+  type ObjectChange,
+  type State,
+  type StateChange,
+} from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
 import { importObject } from "./imports.ts";
+import { outputsOver } from "./inspection.ts";
 import { evaluateOnly } from "./plan_walk.ts";
 
 export interface ImportOptions {
@@ -24,8 +33,7 @@ export interface ImportOptions {
   readonly id: string;
 }
 
-/** Fetches an existing object for the `import` command. It refreshes and plans nothing else. */
-export async function importInstance(
+async function fetchObject(
   engine: Engine,
   { state, variables, address, id }: ImportOptions,
 ): Promise<ObjectChange> {
@@ -65,4 +73,16 @@ export async function importInstance(
   });
   await endWalk(walk);
   return change ?? undeclared();
+}
+
+/**
+ * Fetches an existing object for the `import` command, and gives the changes that store it and the outputs that
+ * are known with it. It refreshes and plans nothing else.
+ */
+export async function importInstance(engine: Engine, options: ImportOptions): Promise<StateChange[]> {
+  const imported = await fetchObject(engine, options);
+  const state = cloneState(options.state);
+  applyChange(state, imported);
+  const outputs = await outputsOver(engine, options.variables, state);
+  return [imported, ...[...outputs].flatMap(([name, value]) => outputChange(name, value))];
 }

@@ -1,4 +1,4 @@
-/** Evaluates a configuration over the objects of a state or a plan, and then any expression in its root module. */
+/** Evaluates a configuration over the objects of a state or a plan, and then its outputs or any expression. */
 import { formatInstance, formatLocalResource, formatResource, type InstanceKey } from "../addresses/mod.ts";
 import type { Diagnostic } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
@@ -16,6 +16,7 @@ import {
   instanceAddress,
   instanceOf,
   type ModuleInstance,
+  type Node,
   publish,
   referenceTargets,
   type ResourceNode,
@@ -114,7 +115,41 @@ async function evaluateInRoot(walk: Walk, expression: Expression): Promise<Value
   return await evaluateAt({ ...walk, builtinFunction }, { module: walk.root }, expression);
 }
 
-/** It configures no provider, so it reads no data source and opens no ephemeral resource. */
+/**
+ * Evaluates every block that `isWanted`, and leaves their errors in the walk. It configures no provider, so it
+ * reads no data source and opens no ephemeral resource.
+ */
+async function evaluateBlocks(
+  walk: Walk,
+  publishResource: Publisher,
+  isWanted: (node: Node) => boolean,
+): Promise<void> {
+  await schedule(walk.structure.graph, async (node) => {
+    if (!isWanted(node)) return true;
+    await attempt(walk, () =>
+      forAll(walk, walk.modules.get(node.config) ?? [], async (module) => {
+        if (node.kind !== "resource") await evaluateNode(walk, node, module);
+        else if (node.resource.mode === "ephemeral") publishEphemeral(node, module);
+        else await publishResource(walk, node, module);
+      }));
+    // What depends on a failed block is evaluated too, and sees an unknown value.
+    return true;
+  });
+}
+
+/** The root outputs as they follow from the objects in `state`. One that cannot be evaluated is left out. */
+export async function outputsOver(
+  engine: Engine,
+  variables: ReadonlyMap<string, Value>,
+  state: State,
+): Promise<ReadonlyMap<string, Value>> {
+  if (engine.config.module.outputs.size === 0) return new Map();
+  // In a plan, functions such as `timestamp` are unknown, so an output that calls one keeps what an apply stored.
+  const walk = await startWalk(engine, { phase: "plan", variables, observing: true });
+  await evaluateBlocks(walk, fromState(state), ({ kind }) => kind !== "check" && kind !== "validation");
+  return walk.root.outputs;
+}
+
 export async function inspect(
   engine: Engine,
   variables: ReadonlyMap<string, Value>,
@@ -126,16 +161,10 @@ export async function inspect(
     : { phase: "apply" } as const;
   const publishResource = "plan" in objects ? fromPlan(objects.plan) : fromState(objects.state);
   const walk = await startWalk(engine, { ...timing, variables, observing: true });
-  await schedule(walk.structure.graph, async (node) => {
-    if (node.kind === "check" || (node.kind === "output" && node.config.parent === undefined)) return true;
-    await attempt(walk, () =>
-      forAll(walk, walk.modules.get(node.config) ?? [], async (module) => {
-        if (node.kind !== "resource") await evaluateNode(walk, node, module);
-        else if (node.resource.mode === "ephemeral") publishEphemeral(node, module);
-        else await publishResource(walk, node, module);
-      }));
-    // What depends on a failed block is evaluated too, and sees an unknown value.
-    return true;
-  });
+  await evaluateBlocks(
+    walk,
+    publishResource,
+    ({ kind, config }) => kind !== "check" && (kind !== "output" || config.parent !== undefined),
+  );
   return { errors: [...walk.errors], evaluate: (expression) => evaluateInRoot(walk, expression) };
 }

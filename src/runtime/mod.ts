@@ -27,6 +27,7 @@ export {
   visibleValue,
   withSensitive,
 } from "./stored_object.ts";
+export { outputChange } from "./stored_output.ts";
 export {
   callId,
   idIn,

@@ -18,12 +18,12 @@ export async function importIntoFolder(
   await withState(folder, "OperationTypeImport", options, async (session) => {
     const { state, inDoubt } = session;
     await using opened = await openEngine(folder, state, variables, options);
-    const change = await importInstance(opened.engine, { state, variables, address, id })
+    const changes = await importInstance(opened.engine, { state, variables, address, id })
       .finally(() => throwIfInterrupted(options));
     const name = formatInstance(address);
     const settled = inDoubt.filter((open) =>
       open.action === "create" && formatInstance(open.address) === name
     );
-    await storeEdit(session, { changes: [change], settled });
+    await storeEdit(session, { changes, settled });
   });
 }

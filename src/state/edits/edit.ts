@@ -6,7 +6,7 @@ import {
   OPENTOFU_REGISTRY,
   type ProviderAddress,
 } from "../../addresses/mod.ts";
-import type { ObjectChange, Operation } from "../event.ts";
+import type { ObjectChange, Operation, StateChange } from "../event.ts";
 import { objectsAt } from "./lookup.ts";
 import type { State } from "../model.ts";
 import { getObject, storedObjects } from "../state.ts";
@@ -19,7 +19,7 @@ export interface StateWithDoubts {
 
 /** What a command does to one state without calling a provider. */
 export interface StateEdit {
-  readonly changes: readonly ObjectChange[];
+  readonly changes: readonly StateChange[];
   /** The operations that are no longer in doubt on this state, or no longer at their address. */
   readonly settled?: readonly Operation[];
   /** The operations that are in doubt from now on. */

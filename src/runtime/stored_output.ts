@@ -1,0 +1,14 @@
+import type { StateChange } from "../state/mod.ts";
+import { isWhollyKnown, SENSITIVE, unmarkDeep, type Value } from "../values/mod.ts";
+
+/**
+ * The change that stores a root output, or none if its value is not known in full. If the output is sensitive,
+ * `value` must be marked as a whole.
+ */
+export function outputChange(name: string, value: Value): StateChange[] {
+  if (!isWhollyKnown(value)) return [];
+  const output = value.kind === "null"
+    ? null
+    : { value: unmarkDeep(value), sensitive: (value.marks & SENSITIVE) !== 0 };
+  return [{ kind: "output", name, output }];
+}
