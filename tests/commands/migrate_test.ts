@@ -48,7 +48,7 @@ Deno.test("a bad -backend-config is refused without showing its text, and -backe
       [["-backend-config=pth=hunter2"], /Did you mean "path"/],
       [["-backend-config=bad.hcl"], /bad\.hcl:1/],
       [["-backend-config=absent.hcl"], /does not exist/],
-      [["-force-copy", "-reconfigure"], /Conflicting flags/],
+      [["-migrate-state", "-reconfigure"], /Conflicting flags/],
     ]
   ) {
     const { output } = await holdfast.run(folder, ["init", ...flags], { code: 1 });
@@ -79,6 +79,49 @@ Deno.test("a first backend gets the local state with its journal and doubts, and
   await holdfast.run(folder, ["init", "-force-copy"]);
   assert.deepEqual(await contentOf(folder, "terraform.tfstate"), whole);
   assert.ok(!folder.exists(".terraform/terraform.tfstate"));
+});
+
+Deno.test("-reconfigure offers the local states to a first backend, and warns if they stay behind", async () => {
+  for (const workspaces of [{}, { "terraform.tfstate.d/blue/terraform.tfstate": stateBytes({ b: "2" }) }]) {
+    for (
+      const [flags, input, isCopied] of [
+        [["-force-copy"], {}, true],
+        [[], answering("yes\n"), true],
+        [[], answering("no\n"), false],
+        [[], answering(""), false],
+        [[], {}, false],
+      ]
+    ) {
+      await using folder = await temporaryFolder({
+        "main.tf": block('path = "new"'),
+        "terraform.tfstate": stateBytes({ a: "1" }),
+        ...workspaces,
+      });
+      const { stderr } = await holdfast.run(folder, ["init", "-reconfigure", ...flags], input);
+      assert.deepEqual(recorded(folder), { path: "new" });
+      assert.deepEqual((await contentOf(folder, "new")).ids, isCopied ? { a: "1" } : {});
+      assert.deepEqual((await contentOf(folder, "terraform.tfstate")).ids, isCopied ? {} : { a: "1" });
+      assert.equal(/left behind[^]*terraform\.tfstate/.test(stderr), !isCopied);
+    }
+  }
+});
+
+Deno.test("-reconfigure copies nothing once the folder has had a backend, or from a state that is gone", async () => {
+  const init = ["init", "-reconfigure", "-force-copy"];
+  await using folder = await temporaryFolder({
+    "main.tf": block(),
+    "terraform.tfstate": stateBytes({ a: "1" }),
+  });
+  assert.equal((await holdfast.run(folder, ["init", "-reconfigure"])).stderr, "");
+  await holdfast.run(folder, [...init, "-backend-config=path=one"]);
+  folder.write({ ".terraform/terraform.tfstate": "{" });
+  await holdfast.run(folder, [...init, "-backend-config=path=two"]);
+  assert.deepEqual((await contentOf(folder, "terraform.tfstate")).ids, { a: "1" });
+  // This is how Terraform and OpenTofu leave a state that they moved.
+  folder.write({ "terraform.tfstate": "", "terraform.tfstate.backup": stateBytes({ a: "1" }) });
+  Deno.removeSync(folder.join(".terraform"), { recursive: true });
+  await holdfast.run(folder, [...init, "-backend-config=path=three"]);
+  assert.deepEqual(["one", "two", "three"].filter((name) => folder.exists(name)), []);
 });
 
 Deno.test("a state at the destination stays after a no, and is kept as a copy after a yes", async () => {

@@ -53,7 +53,7 @@ export const command: Command = defineCommand({
     ),
     "migrate-state": switchFlag("Copy the states of the previous backend to the new one."),
     "force-copy": switchFlag("As -migrate-state, and answer yes to its questions."),
-    "reconfigure": switchFlag("Use the backend block as it is, and leave any previous state behind."),
+    "reconfigure": switchFlag("Use the backend block as it is, and copy nothing from the previous backend."),
     "from-module": FROM_MODULE_FLAG,
     "get": switchFlag("Use only the modules that are here already.", true),
     "test-directory": TEST_DIRECTORY_FLAG,
@@ -71,11 +71,10 @@ export const command: Command = defineCommand({
         "-upgrade changes the lock file, which -lockfile=readonly forbids. Pass only one.",
       );
     }
-    const migrate = flags["migrate-state"] || flags["force-copy"];
-    if (migrate && flags.reconfigure) {
+    if (flags["migrate-state"] && flags.reconfigure) {
       fail(
         "Conflicting flags",
-        "-migrate-state and -force-copy copy the states that -reconfigure leaves behind. Pass only one.",
+        "-migrate-state copies the states that -reconfigure leaves behind. Pass only one.",
       );
     }
     const asks = mayAsk(flags, context);
@@ -84,11 +83,16 @@ export const command: Command = defineCommand({
       ...lockOptions(flags, context),
       // As in Terraform and OpenTofu, an empty value cancels the values before it.
       given: given.slice(given.lastIndexOf("") + 1),
-      onChange: migrate ? "migrate" : flags.reconfigure ? "reconfigure" : "refuse",
+      onChange: flags.reconfigure
+        ? "reconfigure"
+        : flags["migrate-state"] || flags["force-copy"]
+        ? "migrate"
+        : "refuse",
       confirm: flags["force-copy"]
         ? (): Promise<boolean> => Promise.resolve(true)
         : asks
-        ? (question: string): Promise<boolean> => confirm(question, "-force-copy", context)
+        ? (question: string): Promise<boolean> =>
+          confirm(question, flags.reconfigure ? undefined : "-force-copy", context)
         : undefined,
       askForArgument: asks
         ? (name: string, secret: boolean): Promise<string | undefined> =>

@@ -16,8 +16,9 @@ import {
 import { type AskForArgument, withGivenArguments, withRequiredArguments } from "./backend_arguments.ts";
 import { backendHash, givenArguments, readBackendRecord, writeBackendRecord } from "./backend_record.ts";
 import type { WorkingFolder } from "../folder/folder.ts";
-import { emptyMoved, migrateStates, type MigrationOptions } from "./migrate.ts";
+import { emptyMoved, migrateStates, offerLocalStates } from "./migrate.ts";
 import { storeSelection } from "./workspace.ts";
+import type { MigratedState, MigrationOptions } from "./workspace_copy.ts";
 
 export interface BackendSetup extends MigrationOptions {
   /** Each `-backend-config`, in order: a file, or NAME=VALUE. */
@@ -83,6 +84,20 @@ function refuseChange(
   );
 }
 
+/** Copies the states of the `previous` backend, or the local ones of a folder that had none. */
+async function moveStates(
+  previous: BackendSettings | undefined,
+  next: BackendSettings,
+  folder: WorkingFolder,
+  setup: BackendSetup,
+): Promise<MigratedState[]> {
+  const from = previous ?? await implicitBackend();
+  if (setup.onChange !== "reconfigure") return await migrateStates(from, next, folder, setup);
+  // `-reconfigure` is also the cure for a record that cannot be read.
+  const hadBackend = await readBackendRecord(folder.dataDir).then(Boolean, () => true);
+  return hadBackend ? [] : await offerLocalStates(from, next, folder, setup);
+}
+
 /** Sets up the backend, moves states to it if it is new, and gives the state of the selected workspace. */
 export async function setUpBackend(folder: WorkingFolder, setup: BackendSetup): Promise<State> {
   const declared = await declaredBackend(folder);
@@ -104,8 +119,8 @@ export async function setUpBackend(folder: WorkingFolder, setup: BackendSetup): 
   const unchanged = previous?.name === next.name && identical(previous.config, next.config);
   if (previous && !unchanged && setup.onChange === "refuse") refuseChange(previous, declared, folder);
 
-  const moves = setup.onChange !== "reconfigure" && !unchanged && (declared || previous);
-  const moved = moves ? await migrateStates(previous ?? await implicitBackend(), next, folder, setup) : [];
+  const moves = !unchanged && (declared || previous);
+  const moved = moves ? await moveStates(previous, next, folder, setup) : [];
   const narrowed = moves && (previous || moved.length > 0) && folder.workspace !== "default" &&
     (await openWorkspaces(next, folder)).onlyDefault;
   const backend = await openBackend(next, narrowed ? { ...folder, workspace: "default" } : folder);

@@ -1,183 +1,28 @@
 import { quote } from "../../addresses/mod.ts";
-import { type Backend, localBackend, type Workspaces } from "../../backends/mod.ts";
+import type { Workspaces } from "../../backends/mod.ts";
 import { fail, warning } from "../../diagnostics/mod.ts";
-import { encodeStored, keepReplaced, readState, type Session } from "../../persist/mod.ts";
-import { systemFiles } from "../../platform/mod.ts";
-import { diffStates, emptyState, isEmptyState, storedObjects } from "../../state/mod.ts";
-import type { StateWithDoubts } from "../../state/edits/mod.ts";
-import { counted } from "../../wording/mod.ts";
+import { readState } from "../../persist/mod.ts";
+import { emptyState } from "../../state/mod.ts";
 import type { WorkingFolder } from "../folder/folder.ts";
 import { type LockOptions, throwIfInterrupted, withState } from "../session.ts";
 import { storeEdit } from "../state/edit.ts";
-import { type BackendSettings, openWorkspaces, withEncryption } from "./backend.ts";
+import { type BackendSettings, openWorkspaces } from "./backend.ts";
+import {
+  copyWorkspace,
+  covers,
+  describeState,
+  differs,
+  hasContent,
+  isPending,
+  type MigratedState,
+  type MigrationOptions,
+  readPair,
+  requireConfirm,
+  type WorkspacePair,
+} from "./workspace_copy.ts";
 
 // The old backend is not changed, and remains the folder's backend, until every state has been copied. So a
 // migration that is killed loses nothing, and the same command finishes it.
-
-export interface MigrationOptions extends LockOptions {
-  /** Asks the user, and returns whether the answer is yes. Undefined if input is turned off. */
-  readonly confirm: ((question: string) => Promise<boolean>) | undefined;
-  onCopied(from: string, to: string): void;
-}
-
-/** One workspace's state in the old and the new backend, as read without a lock. */
-interface WorkspacePair {
-  readonly name: string;
-  readonly source: Backend;
-  readonly destination: Backend;
-  readonly found: StateWithDoubts;
-  /** Undefined if the new backend has no such workspace. */
-  readonly present: StateWithDoubts | undefined;
-}
-
-/** A state of the old backend that is now in the new one too. */
-export interface MigratedState {
-  readonly source: Backend;
-  readonly content: StateWithDoubts;
-}
-
-/** Stands for a local state that Terraform or OpenTofu has migrated to another backend. */
-const NOTHING: StateWithDoubts = { state: emptyState(), inDoubt: [] };
-
-function hasContent({ state, inDoubt }: StateWithDoubts): boolean {
-  return !isEmptyState(state) || inDoubt.length > 0;
-}
-
-function sameState({ state: a }: StateWithDoubts, { state: b }: StateWithDoubts): boolean {
-  return a.lineage === b.lineage && diffStates(a, b).length === 0;
-}
-
-function missingDoubts(source: StateWithDoubts, destination: StateWithDoubts): StateWithDoubts["inDoubt"] {
-  const known = new Set(destination.inDoubt.map(({ id }) => id));
-  return source.inDoubt.filter(({ id }) => !known.has(id));
-}
-
-function covers(destination: StateWithDoubts, source: StateWithDoubts): boolean {
-  return sameState(source, destination) && missingDoubts(source, destination).length === 0;
-}
-
-/**
- * When Terraform and OpenTofu migrate a local state to another backend, they leave an empty file beside its
- * backup.
- */
-async function wasMovedAway(backend: Backend): Promise<boolean> {
-  const { state, journal, backupLocation } = await backend.read();
-  return state?.length === 0 && !journal && backupLocation !== undefined;
-}
-
-/** An empty file beside a backup reads as a lost state. Opened without the backup, it reads as no state. */
-function withoutBackup({ location, cipher }: Backend): Backend {
-  return withEncryption(localBackend({ path: location, backupPath: null }), { state: cipher });
-}
-
-async function readPair(
-  name: string,
-  source: Backend,
-  destination: Backend,
-  listed: boolean,
-): Promise<WorkspacePair> {
-  const present = !listed ? undefined : await readState(destination).catch(async (thrown) => {
-    if (await wasMovedAway(destination)) return NOTHING;
-    throw thrown;
-  });
-  const found = await readState(source).catch(async (thrown) => {
-    if (present?.state.lineage && await wasMovedAway(source)) return NOTHING;
-    throw thrown;
-  });
-  return { name, source, destination, found, present };
-}
-
-function isPending({ found, present }: WorkspacePair): boolean {
-  return !present || (hasContent(found) && !covers(present, found));
-}
-
-function describe({ state }: StateWithDoubts, { location }: Backend): string {
-  const count = [...storedObjects(state)].length;
-  return `${location} (lineage ${state.lineage}, serial ${state.serial}, ${counted(count, "object")})`;
-}
-
-function copyQuestion(pair: WorkspacePair, source: StateWithDoubts, destination: StateWithDoubts): string {
-  const sides = `Do you want to copy existing state to the new backend?\n  From ${
-    describe(source, pair.source)
-  }\n`;
-  return hasContent(destination)
-    ? `${sides}  over ${describe(destination, pair.destination)}.\n  Otherwise the new backend keeps its own.`
-    : `${sides}  to ${pair.destination.location}.\n  Otherwise you start with an empty state.`;
-}
-
-function requireConfirm({ confirm }: MigrationOptions): NonNullable<MigrationOptions["confirm"]> {
-  return confirm ?? fail(
-    "Approval required for the state migration",
-    "The previous backend holds a state that the new one lacks, and input is off. Nothing was changed. " +
-      "Add -force-copy to copy it, or -reconfigure to leave it behind.",
-  );
-}
-
-async function overwrite(
-  pair: WorkspacePair,
-  [source, destination]: readonly [Session, Session],
-  { dir }: WorkingFolder,
-  options: MigrationOptions,
-): Promise<void> {
-  if (!isEmptyState(destination.state) && !sameState(source, destination)) {
-    const copy = await keepReplaced(
-      systemFiles,
-      dir,
-      await encodeStored(destination.state, pair.destination.cipher),
-    );
-    const detail = `What ${pair.destination.location} held is kept as ${copy}.`;
-    options.onNotice({ kind: "warning", diagnostic: warning("A state was overwritten", detail) });
-  }
-  await destination.replace(source.state);
-  await storeEdit(destination, { changes: [], opened: missingDoubts(source, destination) });
-  options.onCopied(pair.source.location, pair.destination.location);
-}
-
-/**
- * Copies one state. It checks again whether to copy, now with both states locked and both journals recovered.
- * Returns undefined if nothing was copied.
- */
-function copy(
-  pair: WorkspacePair,
-  { approved, isLocal }: { readonly approved: boolean; readonly isLocal: boolean },
-  folder: WorkingFolder,
-  options: MigrationOptions,
-): Promise<MigratedState | undefined> {
-  const locked = <T>(
-    backend: Backend,
-    operation: string,
-    work: (session: Session) => Promise<T>,
-  ): Promise<T> => withState({ dir: folder.dir, backend }, operation, options, work);
-  const { source: from, destination: to } = pair;
-  const ask = async (source: StateWithDoubts, destination: StateWithDoubts): Promise<boolean> => {
-    const agreed = await requireConfirm(options)(copyQuestion(pair, source, destination));
-    throwIfInterrupted(options);
-    return agreed;
-  };
-  return locked(from, "migration source state", async (source) => {
-    // Locking a local state that does not exist creates one without resources, which would be left behind if
-    // the run were killed during the question. So in that case the user is asked before locking, and the
-    // answer stands if the destination is still empty.
-    const asksFirst = !approved && isLocal && !pair.present?.state.lineage && hasContent(source);
-    if (asksFirst && !await ask(source, NOTHING)) return undefined;
-    const backend = pair.present === NOTHING ? withoutBackup(to) : to;
-    return await locked(backend, "migration destination state", async (destination) => {
-      if (!hasContent(source) && hasContent(destination)) return undefined;
-      const agreed = approved || (asksFirst && !hasContent(destination)) || sameState(source, destination) ||
-        await ask(source, destination);
-      throwIfInterrupted(options);
-      if (!agreed) return undefined;
-      await overwrite(pair, [source, destination], folder, options);
-      return { source: from, content: { state: source.state, inDoubt: source.inDoubt } };
-    });
-  });
-}
-
-async function requireApproval(question: string, options: MigrationOptions): Promise<void> {
-  if (await requireConfirm(options)(question)) return;
-  throwIfInterrupted(options);
-  fail("Migration cancelled", "Nothing was changed, and the folder still has its previous backend.");
-}
 
 async function readPairs(
   from: Workspaces,
@@ -193,66 +38,122 @@ async function readPairs(
   return pairs;
 }
 
-/**
- * Whether all of these workspaces are empty. A state that cannot be read counts as not empty; its error is
- * reported later.
- */
-async function holdsNothing(workspaces: Workspaces, names: readonly string[]): Promise<boolean> {
+/** Whether any of these workspaces has a state that is not empty. */
+async function holdsState(
+  workspaces: Workspaces,
+  names: readonly string[],
+  countsUnreadable: boolean,
+): Promise<boolean> {
   for (const name of names) {
-    if (await readState(workspaces.backend(name)).then(hasContent, () => true)) return false;
+    if (await readState(workspaces.backend(name)).then(hasContent, () => countsUnreadable)) return true;
   }
-  return true;
+  return false;
 }
 
-/**
- * Copies what `from` has and `to` lacks. It locks a workspace only to copy it. Returns the states that moved.
- */
-export async function migrateStates(
-  from: BackendSettings,
+/** The states of two backends, side by side. */
+interface Migration {
+  readonly to: BackendSettings;
+  /** The workspaces of the old backend. */
+  readonly names: readonly string[];
+  /** Set if there are several, and the new backend has no workspaces. Only the selected one is then copied. */
+  readonly narrowing: boolean;
+  readonly pairs: readonly WorkspacePair[];
+}
+
+async function compareBackends(
+  old: Workspaces,
+  names: readonly string[],
   to: BackendSettings,
   folder: WorkingFolder,
-  options: MigrationOptions,
-): Promise<MigratedState[]> {
-  const [old, next] = [await openWorkspaces(from, folder), await openWorkspaces(to, folder)];
-  const names = await old.list();
-  if ((names.length === 1 || from.name === "local") && await holdsNothing(old, names)) return [];
+): Promise<Migration> {
+  const next = await openWorkspaces(to, folder);
   const narrowing = next.onlyDefault === true && names.length > 1;
-  const pairs = await readPairs(old, next, narrowing ? [folder.workspace] : names);
-  const pending = pairs.filter(isPending);
-  const asks = pending.some(({ found, present }) =>
-    hasContent(found) && !(present && sameState(found, present))
-  );
-  if (narrowing) {
-    await requireApproval(
-      `The ${quote(to.name)} backend has no workspaces. Do you want to copy only your current one?\n  ` +
-        `${quote(folder.workspace)} becomes the default workspace, and these stay behind: ` +
-        `${names.filter((name) => name !== folder.workspace).join(", ")}.`,
-      options,
-    );
-  } else if (asks && names.length > 1) {
-    const rows = pending.map(({ name, present, destination }) =>
-      `\n  ${name}${
-        present && hasContent(present) ? `, which OVERWRITES ${describe(present, destination)}` : ""
-      }`
-    );
-    await requireApproval(
-      `Do you want to migrate all workspaces to ${quote(to.name)}?${rows.join("")}`,
-      options,
-    );
-  } else if (asks) requireConfirm(options);
+  return { to, names, narrowing, pairs: await readPairs(old, next, narrowing ? [folder.workspace] : names) };
+}
 
+/** The question about all workspaces together. With only one, `copyWorkspace` asks while it holds the locks. */
+function workspacesQuestion(
+  { to, names, narrowing, pairs }: Migration,
+  { workspace }: WorkingFolder,
+): string | undefined {
+  if (narrowing) {
+    return `The ${quote(to.name)} backend has no workspaces. Do you want to copy only your current one?\n  ` +
+      `${quote(workspace)} becomes the default workspace, and these stay behind: ` +
+      `${names.filter((name) => name !== workspace).join(", ")}.`;
+  }
+  if (names.length === 1 || !pairs.some(differs)) return undefined;
+  const rows = pairs.filter(isPending).map(({ name, present, destination }) =>
+    `\n  ${name}${
+      present && hasContent(present) ? `, which OVERWRITES ${describeState(present, destination)}` : ""
+    }`
+  );
+  return `Do you want to migrate all workspaces to ${quote(to.name)}?${rows.join("")}`;
+}
+
+/** Locks a workspace only to copy it. Returns the states that moved, or undefined if the user refused them all. */
+async function copyAll(
+  migration: Migration,
+  folder: WorkingFolder,
+  options: MigrationOptions,
+): Promise<MigratedState[] | undefined> {
+  const { to, names, narrowing, pairs } = migration;
+  // Without input, this fails before anything is locked.
+  if (pairs.some(differs)) requireConfirm(options);
+  const question = workspacesQuestion(migration, folder);
+  if (question !== undefined && !await requireConfirm(options)(question)) {
+    throwIfInterrupted(options);
+    return undefined;
+  }
   const moved: MigratedState[] = [];
   for (const pair of pairs) {
     const { source, found } = pair;
     if (isPending(pair)) {
       const approved = names.length > 1 && !narrowing;
-      const done = await copy(pair, { approved, isLocal: to.name === "local" }, folder, options);
+      const done = await copyWorkspace(pair, { approved, isLocal: to.name === "local" }, folder, options);
       if (done) moved.push(done);
     } else if (to.name !== "local") {
       // Only with a remote destination is it certain that the source and the destination are not the same
       // file.
       moved.push({ source, content: found });
     }
+  }
+  return moved;
+}
+
+/** Copies what `from` has and `to` lacks. Returns the states that moved. */
+export async function migrateStates(
+  from: BackendSettings,
+  to: BackendSettings,
+  folder: WorkingFolder,
+  options: MigrationOptions,
+): Promise<MigratedState[]> {
+  const old = await openWorkspaces(from, folder);
+  const names = await old.list();
+  // A state that cannot be read counts, so that its error is reported.
+  if ((names.length === 1 || from.name === "local") && !await holdsState(old, names, true)) return [];
+  return await copyAll(await compareBackends(old, names, to, folder), folder, options) ??
+    fail("Migration cancelled", "Nothing was changed, and the folder still has its previous backend.");
+}
+
+/** As `migrateStates`, for a folder's first backend under `-reconfigure`. Without a yes, it only warns. */
+export async function offerLocalStates(
+  local: BackendSettings,
+  to: BackendSettings,
+  folder: WorkingFolder,
+  options: MigrationOptions,
+): Promise<MigratedState[]> {
+  const old = await openWorkspaces(local, folder);
+  const names = await old.list();
+  if (!await holdsState(old, names, false)) return [];
+  const migration = await compareBackends(old, names, to, folder);
+  const lacking = migration.pairs.filter(differs).map(({ source }) => source.location);
+  if (lacking.length === 0) return [];
+  const moved = options.confirm && await copyAll(migration, folder, options) || [];
+  if (moved.length === 0) {
+    const detail =
+      `The new backend lacks what is in ${lacking.join(", ")}, so an apply may create those objects ` +
+      'again. To copy a state there, run "holdfast state push" on its file.';
+    options.onNotice({ kind: "warning", diagnostic: warning("A local state was left behind", detail) });
   }
   return moved;
 }
