@@ -16,9 +16,9 @@ import { type InstalledProvider, installProvider, type RequiredProvider } from "
 import {
   findLocked,
   LOCK_FILE,
-  lockDiffers,
   type LockedProvider,
   type LockFile,
+  selectionDiffers,
   writeLockFile,
 } from "./lock_file.ts";
 import { PLATFORM } from "./package_source.ts";
@@ -161,10 +161,10 @@ export async function installProviders(
   const installed = await sideBySide(needs, (need) => installProvider(installer, need));
   const entries = [...kept, ...installed.map(({ entry }) => entry)];
   warnings.push(...installWarnings(lock, installed));
-  if (!lockDiffers(lock, entries)) return warnings;
+  // Terraform and OpenTofu leave outdated constraints too, so many committed lock files have them.
+  if (!selectionDiffers(lock, entries)) return warnings;
   if (readonlyLockFile) {
-    const detail =
-      `init has checksums or constraints to record in ${LOCK_FILE}. Other commands run a provider ` +
+    const detail = `init has checksums to record in ${LOCK_FILE}. Other commands run a provider ` +
       `only if its h1: checksum for ${PLATFORM} is there. Run "holdfast init" without -lockfile=readonly.`;
     return [...warnings, warning("The lock file was not updated", detail)];
   }

@@ -113,6 +113,13 @@ export function lockDiffers(lock: LockFile, providers: readonly LockedProvider[]
   return formatEntries(providers) !== formatEntries(lock.providers);
 }
 
+/** As `lockDiffers`, but a difference in the constraints alone does not count. */
+export function selectionDiffers(lock: LockFile, providers: readonly LockedProvider[]): boolean {
+  const selection = (entries: readonly LockedProvider[]): string =>
+    formatEntries(entries.map((entry) => ({ ...entry, constraints: "" })));
+  return selection(providers) !== selection(lock.providers);
+}
+
 export function writeLockFile(dir: string, { header, providers }: LockFile): Promise<void> {
   return replaceText(join(dir, LOCK_FILE), header + formatEntries(providers));
 }

@@ -70,6 +70,23 @@ testWithTools("providers lock keeps the locked versions and checksums, and mirro
   assert.match(newest.stdout, /acme\/a v1.1.0/);
 });
 
+testWithTools("new constraints alone change the lock file in providers lock, and not in init", async () => {
+  await using registry = await providerRegistry(RELEASES);
+  const env = registry.environment();
+  for (const tool of [tofu, holdfast]) {
+    await using folder = await temporaryFolder(needing("1.1.0"));
+    await tool.run(folder, ["init"], { env });
+    const first = entries(folder);
+    folder.write(needing());
+    for (const flags of [[], ["-upgrade"], ["-lockfile=readonly"]]) {
+      assert.doesNotMatch((await tool.run(folder, ["init", ...flags], { env })).output, /not updated/);
+      assert.equal(entries(folder), first);
+    }
+    await tool.run(folder, ["providers", "lock"], { env });
+    assert.match(entries(folder), /constraints = ">= 1.0.0"/);
+  }
+});
+
 Deno.test("a missing platform, an altered archive or a wrong argument changes nothing", async () => {
   await using registry = await providerRegistry(RELEASES);
   await using folder = await temporaryFolder(needing());
