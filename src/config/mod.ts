@@ -24,4 +24,9 @@ export { loadRunSettings, type ParallelismLimit } from "./run_settings.ts";
 export * from "./tree.ts";
 export * from "./variable_values.ts";
 export * from "./version.ts";
-export { checkDuplicateImports, checkRemoved, silencesDeprecations } from "./rules/tree_rules.ts";
+export {
+  checkDuplicateImports,
+  checkRemoved,
+  deprecationIn,
+  silencesDeprecations,
+} from "./rules/tree_rules.ts";

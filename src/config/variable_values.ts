@@ -177,9 +177,10 @@ export async function collectVariables(
     const value = parseGiven(variable, given, diagnostics);
     if (value !== undefined) values.set(variable.name, value);
     if (variable.deprecated === undefined) return;
-    diagnostics.push(
-      warning(`The variable "${variable.name}" is deprecated`, variable.deprecated, variable.range),
-    );
+    diagnostics.push({
+      ...warning(`The variable "${variable.name}" is deprecated`, variable.deprecated, variable.range),
+      deprecation: "local",
+    });
   }
   for (const [name, given] of await gather(options, diagnostics)) {
     const variable = variables.get(name);

@@ -11,6 +11,8 @@ export interface Diagnostic {
   readonly address?: string;
   /** The argument that a provider blames, as attribute names and element keys. */
   readonly attributePath?: readonly (string | number)[];
+  /** Set for a deprecated variable or output: whether the module concerned is the user's own, or downloaded. */
+  readonly deprecation?: "local" | "downloaded";
   /** What the references in a failed assertion stood for, such as `var.size` and `is 3`. */
   readonly values?: readonly { readonly traversal: string; readonly statement: string }[];
 }

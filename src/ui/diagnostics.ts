@@ -3,12 +3,22 @@ import type { Style } from "./style.ts";
 import { counted, printable, printableLine, printableMessage, wrap } from "../wording/mod.ts";
 import { maskUrlSecrets } from "./url_secrets.ts";
 
-export interface DiagnosticOptions {
+/** What the user can choose about the text of warnings and errors. */
+export interface DiagnosticSettings {
+  /** Warnings show only their summary and place. */
+  readonly compactWarnings?: boolean;
+  /** Whether warnings about the configuration that have one summary are shown once. By default they are. */
+  readonly consolidateWarnings?: boolean;
+  /** The same for errors. By default they are not. */
+  readonly consolidateErrors?: boolean;
+  /** The modules in which deprecated variables and outputs are warned about. By default `all`. */
+  readonly deprecations?: "all" | "local" | "none";
+}
+
+export interface DiagnosticOptions extends DiagnosticSettings {
   readonly style: Style;
   /** Where to wrap prose. Unset for a pipe, so that a message can be searched for. */
   readonly columns?: number;
-  /** Warnings show only their summary and place. */
-  readonly compactWarnings?: boolean;
 }
 
 const MAX_SNIPPET_LINES = 4;
@@ -74,7 +84,10 @@ function renderGroup(group: readonly Diagnostic[], options: DiagnosticOptions): 
     const more = group.length > 1 ? ` (and ${group.length - 1} more)` : "";
     return `${heading(first, style)}${place ? ` at ${printableLine(place)}` : ""}${more}\n`;
   }
-  const addresses = addressesOf(isError(first) ? group : [first]);
+  // An error names all the instances that have it.
+  const isNamed = (each: Diagnostic): boolean =>
+    isError(first) ? identity(each) === identity(first) : each === first;
+  const addresses = addressesOf(group.filter(isNamed));
   const where = [
     ...(addresses ? [`  with ${addresses}${first.range ? "," : ""}`] : []),
     ...(first.range ? snippet(first.range, style) : []),
@@ -84,10 +97,11 @@ function renderGroup(group: readonly Diagnostic[], options: DiagnosticOptions): 
   ];
   const detail = printableMessage(first.detail ?? "").trimEnd();
   const paragraphs = [heading(first, style), where.join("\n"), columns ? wrap(detail, columns) : detail];
-  if (!isError(first) && group.length > 1) {
-    const others = addressesOf(group.slice(1));
+  const similar = group.filter((each) => !isNamed(each));
+  if (similar.length > 0) {
+    const others = addressesOf(similar);
     paragraphs.push(
-      `(and ${counted(group.length - 1, "more similar warning")}${others ? `: ${others}` : ""})`,
+      `(and ${counted(similar.length, `more similar ${first.severity}`)}${others ? `: ${others}` : ""})`,
     );
   }
   return `\n${paragraphs.filter(Boolean).join("\n\n")}\n`;
@@ -98,11 +112,18 @@ function identity({ severity, summary, detail, range }: Diagnostic): string {
 }
 
 /**
- * Diagnostics with the same key are shown as one. Warnings about the configuration need only the same
- * summary; all others must be identical.
+ * Diagnostics with the same key are shown as one. Those about the configuration that are consolidated need only
+ * the same summary; all others must be identical.
  */
-function groupingKey(diagnostic: Diagnostic): string {
-  return !isError(diagnostic) && diagnostic.range ? diagnostic.summary : identity(diagnostic);
+function groupingKey(diagnostic: Diagnostic, settings: DiagnosticSettings): string {
+  const { severity, summary, range } = diagnostic;
+  const { consolidateWarnings = true, consolidateErrors = false } = settings;
+  const isConsolidated = isError(diagnostic) ? consolidateErrors : consolidateWarnings;
+  return isConsolidated && range ? `${severity} ${summary}` : identity(diagnostic);
+}
+
+export function isShown({ deprecation }: Diagnostic, { deprecations = "all" }: DiagnosticSettings): boolean {
+  return deprecation === undefined || deprecations === "all" || deprecation === deprecations;
 }
 
 /** Warnings first, then errors in their order, without repetitions. */
@@ -113,6 +134,7 @@ export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnos
 
 /** Renders diagnostics for a person. Similar ones are shown once. */
 export function renderDiagnostics(diagnostics: readonly Diagnostic[], options: DiagnosticOptions): string {
-  const ordered = distinctDiagnostics(diagnostics);
-  return [...Map.groupBy(ordered, groupingKey).values()].map((group) => renderGroup(group, options)).join("");
+  const shown = distinctDiagnostics(diagnostics).filter((each) => isShown(each, options));
+  const groups = Map.groupBy(shown, (each) => groupingKey(each, options));
+  return [...groups.values()].map((group) => renderGroup(group, options)).join("");
 }

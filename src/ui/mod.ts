@@ -1,4 +1,4 @@
-export { renderDiagnostics } from "./diagnostics.ts";
+export { type DiagnosticSettings, isShown, renderDiagnostics } from "./diagnostics.ts";
 export { renderJson, renderLiteral, renderOutputs, renderOutputsJson, renderRaw } from "./outputs.ts";
 export { recoveryJson, renderRecovery } from "./recovery.ts";
 export { createStyle, type Style } from "./style.ts";

@@ -4,7 +4,7 @@ import type { Plan, PlanMode } from "../plan/mod.ts";
 import { childIsPrompting } from "../platform/mod.ts";
 import type { Progress } from "../runtime/mod.ts";
 import { printable } from "../wording/mod.ts";
-import { renderDiagnostics } from "./diagnostics.ts";
+import { type DiagnosticSettings, renderDiagnostics } from "./diagnostics.ts";
 import type { UiEvent } from "./events/event.ts";
 import { renderStatistics } from "./statistics.ts";
 import { createInitView, type InitProgress } from "./init.ts";
@@ -19,7 +19,7 @@ import { createStyle, type Style } from "./style.ts";
 
 interface TerminalSettings {
   readonly colour?: false;
-  readonly compactWarnings?: boolean;
+  readonly diagnostics?: DiagnosticSettings;
   /** Leaves out the lines about each step. */
   readonly concise?: boolean;
   readonly showSensitive?: boolean;
@@ -82,7 +82,7 @@ function createTextTerminal(env: Environment, screen: Screen): TerminalView {
   const capable = (isTerminal: boolean): boolean => isTerminal && env.TERM !== "dumb";
   const forced = Boolean(env.FORCE_COLOR) && env.FORCE_COLOR !== "0";
   let colour = !env.NO_COLOR;
-  let compactWarnings = false;
+  let diagnosticSettings: DiagnosticSettings = {};
   let concise = false;
   let showSensitive = false;
   const styleFor = (isTerminal: boolean): Style =>
@@ -95,7 +95,7 @@ function createTextTerminal(env: Environment, screen: Screen): TerminalView {
   function show(diagnostics: readonly Diagnostic[]): void {
     if (diagnostics.length === 0) return;
     screen.err(
-      renderDiagnostics(diagnostics, { style: errorStyle, columns: proseColumns(), compactWarnings }),
+      renderDiagnostics(diagnostics, { ...diagnosticSettings, style: errorStyle, columns: proseColumns() }),
     );
   }
 
@@ -116,7 +116,7 @@ function createTextTerminal(env: Environment, screen: Screen): TerminalView {
     interactive,
     configure(settings): void {
       colour &&= settings.colour ?? true;
-      compactWarnings = settings.compactWarnings ?? compactWarnings;
+      diagnosticSettings = settings.diagnostics ?? diagnosticSettings;
       concise = settings.concise ?? concise;
       showSensitive = settings.showSensitive ?? showSensitive;
     },

@@ -43,3 +43,64 @@ Deno.test("-concise leaves out the steps, and keeps the plan and the result", as
     assert.doesNotMatch(stdout, /^terraform_data\.a[: ]/m);
   }
 });
+
+const deprecating = (name: string) => `
+variable "${name}" {
+  default    = 1
+  deprecated = "old ${name}"
+}
+output "old" {
+  value      = 1
+  deprecated = "old output of ${name}"
+}
+`;
+
+Deno.test("-deprecation keeps the warnings of all modules, of local ones or of none", async () => {
+  await using folder = await temporaryFolder({
+    "own/main.tf": deprecating("own"),
+    "far/main.tf": deprecating("far") +
+      'module "inner" {\nsource = "./inner"\ninner = 2\n}\nlocals { a = module.inner.old }',
+    "far/inner/main.tf": deprecating("inner"),
+  });
+  folder.write({
+    "main.tf": `module "own" {\nsource = "./own"\nown = 2\n}
+      module "far" {\nsource = ${JSON.stringify(folder.join("far"))}\nfar = 2\n}
+      locals { a = [module.own.old, module.far.old] }
+      variable "root" { deprecated = "old root" }`,
+  });
+  await holdfast.run(folder, ["init", "-compact-warnings", "-ignore-remote-version"]);
+  const warned = async (which: string) => {
+    const args = ["plan", "-var=root=1", "-consolidate-warnings=false", `-deprecation=module:${which}`];
+    return [...(await holdfast.run(folder, args)).stderr.matchAll(/(?:^|deprecated: )old (.*)$/gm)].map((
+      [, name],
+    ) => name).sort();
+  };
+  const local = ["output of far", "output of own", "own", "root"];
+  assert.deepEqual(await warned("all"), [...local, "far", "inner", "output of inner"].sort());
+  assert.deepEqual(await warned("local"), local);
+  assert.deepEqual(await warned("none"), []);
+  await holdfast.run(folder, ["plan", "-var=root=1", "-deprecation=local"], { code: 1 });
+});
+
+Deno.test("by default warnings with one summary are shown once, and errors for each place", async () => {
+  await using folder = await temporaryFolder({
+    "main.tf": `module "m" { source = "./m" }
+      locals {\na = module.m.old\nb = module.m.old\nc = tonumber("x")\nd = tonumber("y")\n}`,
+    "m/main.tf": deprecating("m"),
+  });
+  await holdfast.run(folder, ["init"]);
+  for (
+    const [flags, expected] of [
+      [[], ["Warning:", "(and 1 more similar warning)", "Error:", "Error:"]],
+      [["-consolidate-warnings=false", "-consolidate-errors"], [
+        "Warning:",
+        "Warning:",
+        "Error:",
+        "(and 1 more similar error)",
+      ]],
+    ]
+  ) {
+    const { stderr } = await holdfast.run(folder, ["validate", ...flags], { code: 1 });
+    assert.deepEqual(stderr.match(/^(Warning:|Error:|\(and .*)/gm), expected);
+  }
+});

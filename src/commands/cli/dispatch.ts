@@ -1,12 +1,15 @@
 import { quote } from "../../addresses/mod.ts";
 import { coreLog, fail, messageOf } from "../../diagnostics/mod.ts";
+import type { DiagnosticSettings } from "../../ui/mod.ts";
 import { ALIASES, COMMANDS, UNSUPPORTED_COMMANDS } from "./catalogue.ts";
 import { type Command, type CommandContext, flagsOf } from "./command.ts";
 import { environmentArgs, refuseUnreadableSettings } from "./environment_args.ts";
 import {
+  type DiagnosticFlags,
   EVENTS_FILE_FLAG,
   EVENTS_FLAG,
   type FlagTable,
+  type FlagValues,
   parseArguments,
   parseBool,
   type ParsedArguments,
@@ -68,6 +71,15 @@ function refuseCommand(name: string): never {
   );
 }
 
+function diagnosticSettings(flags: Partial<FlagValues<DiagnosticFlags>>): DiagnosticSettings {
+  return {
+    compactWarnings: flags["compact-warnings"],
+    consolidateWarnings: flags["consolidate-warnings"],
+    consolidateErrors: flags["consolidate-errors"],
+    deprecations: flags.deprecation,
+  };
+}
+
 function changeFolder(path: string): void {
   try {
     Deno.chdir(path);
@@ -125,6 +137,7 @@ export async function dispatch(
   if (command.flags.json === EVENTS_FLAG && asksForJson(all)) await terminal.switchToEvents();
   const args = parseArguments(name, table, all);
   if (args.flags["no-color"]) terminal.configure({ colour: false });
+  terminal.configure({ diagnostics: diagnosticSettings(args.flags) });
   checkOperands(name, command, args.operands);
   const cwd = Deno.cwd();
   // This comes before -chdir, since TF_LOG_PATH is relative to where holdfast was started. Only the names of

@@ -1,6 +1,7 @@
 import { quote } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
 import { parseDurationMs } from "../../retry/mod.ts";
+import type { DiagnosticSettings } from "../../ui/mod.ts";
 
 /** One row of a command's table of flags. The table also gives the help text. */
 export interface Flag<T> {
@@ -39,6 +40,28 @@ export function switchFlag(help: string, initial: boolean = false): Flag<boolean
 
 /** `-json` for a command whose output is a stream of events, and not one document. */
 export const EVENTS_FLAG: Flag<boolean> = switchFlag("Print events as JSON, one a line, and never ask.");
+
+export type DiagnosticFlags = {
+  readonly "compact-warnings": Flag<boolean>;
+  readonly "consolidate-warnings": Flag<boolean>;
+  readonly "consolidate-errors": Flag<boolean>;
+  readonly "deprecation": Flag<DiagnosticSettings["deprecations"]>;
+};
+
+/** How warnings and errors are shown as text. `dispatch` passes these to the terminal, for any command that has them. */
+export const DIAGNOSTIC_FLAGS: DiagnosticFlags = {
+  "compact-warnings": switchFlag("Show each warning on one line."),
+  "consolidate-warnings": switchFlag("Show a warning for each place, even if they have one summary.", true),
+  "consolidate-errors": switchFlag("Show only the first of the errors that have one summary."),
+  "deprecation": {
+    help:
+      "In which modules to warn about deprecated variables and outputs: all, local or none. Default: all.",
+    placeholder: "module:WHICH",
+    initial: "all",
+    read: (text) => (["all", "local", "none"] as const).find((which) => text === `module:${which}`),
+    expects: "module:all, module:local or module:none",
+  },
+};
 
 export function pathFlag(help: string): Flag<string | undefined> {
   return {

@@ -5,6 +5,8 @@ import { MAX_RETRIES } from "../../retry/mod.ts";
 import type { CommandContext } from "../cli/command.ts";
 import {
   countFlag,
+  DIAGNOSTIC_FLAGS,
+  type DiagnosticFlags,
   EVENTS_FILE_FLAG,
   EVENTS_FLAG,
   type Flag,
@@ -25,7 +27,7 @@ import {
 } from "./shared_flags.ts";
 
 /** The flags of every command that makes a plan. */
-export type RunFlags = VariableFlags & LockFlags & {
+export type RunFlags = VariableFlags & LockFlags & DiagnosticFlags & {
   readonly "target": Flag<readonly Target[]>;
   readonly "exclude": Flag<readonly Target[]>;
   readonly "target-file": Flag<readonly string[]>;
@@ -40,7 +42,6 @@ export type RunFlags = VariableFlags & LockFlags & {
   readonly "in-doubt": Flag<RunOptions["inDoubt"]>;
   readonly "timing": Flag<boolean>;
   readonly "trace": Flag<string | undefined>;
-  readonly "compact-warnings": Flag<boolean>;
   readonly "concise": Flag<boolean>;
   readonly "show-sensitive": Flag<boolean>;
   readonly "json": Flag<boolean>;
@@ -99,7 +100,7 @@ export const RUN_FLAGS: RunFlags = {
   },
   "timing": switchFlag("Say where the time went: the critical path, the slowest resources, and the waits."),
   "trace": pathFlag("Write a timeline of the run, which Perfetto opens."),
-  "compact-warnings": switchFlag("Show each warning on one line."),
+  ...DIAGNOSTIC_FLAGS,
   "concise": switchFlag("Print no line for each step. It does not affect -json."),
   "show-sensitive": SHOW_SENSITIVE_FLAG,
   "json": EVENTS_FLAG,
@@ -151,11 +152,7 @@ export async function runOptions(
   for (const [holds, names] of conflicts) {
     if (holds) fail("Incompatible flags", `${names} cannot be used together. Leave out one of them.`);
   }
-  context.terminal.configure({
-    compactWarnings: flags["compact-warnings"],
-    concise: flags.concise,
-    showSensitive: flags["show-sensitive"],
-  });
+  context.terminal.configure({ concise: flags.concise, showSensitive: flags["show-sensitive"] });
   return {
     ...lockOptions(flags, context),
     ...await targeting(flags, context),

@@ -4,7 +4,7 @@ import { openFolder } from "../../operations/mod.ts";
 import { startedAs } from "../../platform/mod.ts";
 import type { Progress } from "../../runtime/mod.ts";
 import { type Command, type CommandContext, defineCommand } from "../cli/command.ts";
-import { switchFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, switchFlag } from "../flags/flags.ts";
 import { RUN_FLAGS } from "../flags/run_flags.ts";
 import { folderOptions, LOCK_FLAGS, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 import { type ConsoleSession, createConsoleSession, limitLength } from "./console_session.ts";
@@ -73,7 +73,7 @@ export const command: Command = defineCommand({
   flags: {
     "plan": switchFlag("Make a plan first, and show the values that it expects, not those in the state."),
     "state": RUN_FLAGS.state,
-    "compact-warnings": RUN_FLAGS["compact-warnings"],
+    ...DIAGNOSTIC_FLAGS,
     "lock": { ...LOCK_FLAGS.lock, help: "Has no effect: the console takes no lock." },
     "lock-timeout": { ...LOCK_FLAGS["lock-timeout"], help: "Has no effect either." },
     ...VARIABLE_FLAGS,
@@ -82,7 +82,6 @@ export const command: Command = defineCommand({
   stopsQuietly: true,
   async run(args, context): Promise<number> {
     const { terminal, abort } = context;
-    terminal.configure({ compactWarnings: args.flags["compact-warnings"] });
     const folder = await openFolder(folderOptions(args, context));
     const onProgress = (progress: Progress): void => {
       if (progress.kind === "warning") terminal.onProgress(progress);

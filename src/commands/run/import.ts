@@ -4,7 +4,7 @@ import { openFolder } from "../../operations/mod.ts";
 import { importIntoFolder } from "../../operations/run/import.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { EDIT_FLAGS, STATE_OUT_FLAG } from "../flags/edit_flags.ts";
-import { pathFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, pathFlag } from "../flags/flags.ts";
 import { managedOperand } from "../cli/operands.ts";
 import { RUN_FLAGS } from "../flags/run_flags.ts";
 import { folderOptions, INPUT_FLAG, lockOptions } from "../flags/shared_flags.ts";
@@ -23,7 +23,7 @@ export const command: Command = defineCommand({
     "gateway": RUN_FLAGS.gateway,
     "json": RUN_FLAGS.json,
     "json-into": RUN_FLAGS["json-into"],
-    "compact-warnings": RUN_FLAGS["compact-warnings"],
+    ...DIAGNOSTIC_FLAGS,
   },
   interruptible: true,
   async run(args, context): Promise<number> {
@@ -31,7 +31,6 @@ export const command: Command = defineCommand({
     const { terminal } = context;
     const { style, onProgress } = terminal;
     const address = managedOperand(operands[0]!);
-    terminal.configure({ compactWarnings: flags["compact-warnings"] });
     const rootDir = flags.config &&
       posix.normalize(flags.config.replaceAll(sep, "/")).replace(/(?<=.)\/$/, "");
     const folder = await openFolder({ ...folderOptions(args, context), rootDir });

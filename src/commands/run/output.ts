@@ -7,7 +7,7 @@ import { valueToJson } from "../../values/mod.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { writeJsonInto } from "../cli/json_into.ts";
-import { DOCUMENT_FILE_FLAG, pathFlag, switchFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, DOCUMENT_FILE_FLAG, pathFlag, switchFlag } from "../flags/flags.ts";
 import { folderOptions, SHOW_SENSITIVE_FLAG, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
 export const command: Command = defineCommand({
@@ -20,6 +20,7 @@ export const command: Command = defineCommand({
     "raw": switchFlag("Print one string, number or bool as it is, without quotes or a line end."),
     "state": pathFlag("Read this state file."),
     "show-sensitive": SHOW_SENSITIVE_FLAG,
+    ...DIAGNOSTIC_FLAGS,
     ...VARIABLE_FLAGS,
   },
   async run(args, context): Promise<number> {

@@ -9,7 +9,7 @@ import type { Json } from "../../values/mod.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { writeJsonInto } from "../cli/json_into.ts";
-import { DOCUMENT_FILE_FLAG, pathFlag, switchFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, DOCUMENT_FILE_FLAG, pathFlag, switchFlag } from "../flags/flags.ts";
 import { folderOptions, SHOW_SENSITIVE_FLAG, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
 function asJson(shown: Shown): Json {
@@ -33,6 +33,7 @@ export const command: Command = defineCommand({
     "plan": pathFlag("Show this saved plan, in place of FILE."),
     "state": switchFlag("Show the folder's state, which is the default."),
     "show-sensitive": SHOW_SENSITIVE_FLAG,
+    ...DIAGNOSTIC_FLAGS,
     ...VARIABLE_FLAGS,
   },
   async run(args, context): Promise<number> {

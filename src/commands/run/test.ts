@@ -3,7 +3,7 @@ import { runTests } from "../../operations/test/mod.ts";
 import { pathFrom } from "../../platform/mod.ts";
 import { createTestView, junitReport } from "../../ui/test/mod.ts";
 import { type Command, type CommandContext, defineCommand } from "../cli/command.ts";
-import { EVENTS_FLAG, listFlag, pathFlag, switchFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, EVENTS_FLAG, listFlag, pathFlag, switchFlag } from "../flags/flags.ts";
 import { RUN_FLAGS } from "../flags/run_flags.ts";
 import { folderOptions, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
@@ -27,7 +27,7 @@ export const command: Command = defineCommand({
     ...VARIABLE_FLAGS,
     "verbose": switchFlag("Print the plan or the state of each run."),
     "parallelism": RUN_FLAGS.parallelism,
-    "compact-warnings": RUN_FLAGS["compact-warnings"],
+    ...DIAGNOSTIC_FLAGS,
     "json": EVENTS_FLAG,
     "junit-xml": pathFlag("Also write the results to this file, as JUnit XML."),
   },
@@ -36,7 +36,6 @@ export const command: Command = defineCommand({
   async run(args, context): Promise<number> {
     const { flags, flags: { "junit-xml": report } } = args;
     const { terminal, abort, dir } = context;
-    terminal.configure({ compactWarnings: flags["compact-warnings"] });
     announceInterrupts(context);
     const view = createTestView(terminal);
     const result = await runTests(folderOptions(args, context), {

@@ -1,10 +1,10 @@
 import { isError } from "../../diagnostics/mod.ts";
 import { validateFolder } from "../../operations/run/validate.ts";
 import { validationJson } from "../../ui/json/mod.ts";
-import { renderJson } from "../../ui/mod.ts";
+import { isShown, renderJson } from "../../ui/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { writeJsonInto } from "../cli/json_into.ts";
-import { DOCUMENT_FILE_FLAG, switchFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, DOCUMENT_FILE_FLAG, switchFlag } from "../flags/flags.ts";
 import { folderOptions, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
 export const command: Command = defineCommand({
@@ -14,7 +14,7 @@ export const command: Command = defineCommand({
     "json": switchFlag("Print the result as one JSON document."),
     "json-into": DOCUMENT_FILE_FLAG,
     "no-tests": switchFlag("Do not check the test files."),
-    "compact-warnings": switchFlag("Show each warning on one line."),
+    ...DIAGNOSTIC_FLAGS,
     "test-directory": TEST_DIRECTORY_FLAG,
     ...VARIABLE_FLAGS,
   },
@@ -28,9 +28,9 @@ export const command: Command = defineCommand({
     await writeJsonInto(context.dir, args.flags["json-into"], document);
     if (args.flags.json) terminal.out(document());
     else {
-      terminal.configure({ compactWarnings: args.flags["compact-warnings"] });
       terminal.report(diagnostics);
-      const caveat = diagnostics.length > 0 ? ", but see the warnings above" : "";
+      const warns = diagnostics.some((each) => isShown(each, { deprecations: args.flags.deprecation }));
+      const caveat = warns ? ", but see the warnings above" : "";
       if (valid) {
         terminal.out(`${style.bold(style.green("Success!"))} The configuration is valid${caveat}.\n`);
       }

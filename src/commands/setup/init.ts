@@ -3,7 +3,15 @@ import { initFolder } from "../../operations/init.ts";
 import type { InitOptions } from "../../operations/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { confirm } from "../cli/confirm.ts";
-import { EVENTS_FILE_FLAG, EVENTS_FLAG, type Flag, listFlag, switchFlag } from "../flags/flags.ts";
+import { WRITE_FLAGS } from "../flags/edit_flags.ts";
+import {
+  DIAGNOSTIC_FLAGS,
+  EVENTS_FILE_FLAG,
+  EVENTS_FLAG,
+  type Flag,
+  listFlag,
+  switchFlag,
+} from "../flags/flags.ts";
 import {
   folderOptions,
   INPUT_FLAG,
@@ -57,9 +65,11 @@ export const command: Command = defineCommand({
     "from-module": FROM_MODULE_FLAG,
     "get": switchFlag("Use only the modules that are here already.", true),
     "test-directory": TEST_DIRECTORY_FLAG,
+    ...DIAGNOSTIC_FLAGS,
     ...VARIABLE_FLAGS,
     "input": INPUT_FLAG,
     ...LOCK_FLAGS,
+    "ignore-remote-version": WRITE_FLAGS["ignore-remote-version"],
   },
   interruptible: true,
   async run(args, context): Promise<number> {

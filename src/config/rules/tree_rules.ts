@@ -3,6 +3,7 @@ import { formatLocalResource, formatTarget } from "../../addresses/mod.ts";
 import { type Diagnostic, error, formatRange, textOf, warning } from "../../diagnostics/mod.ts";
 import type { Config, Import } from "../model.ts";
 import { providerKey } from "../blocks/references.ts";
+import { isLocalSource } from "../loading/module_source.ts";
 import { descend } from "../tree.ts";
 
 export function silencesDeprecations(config: Config | undefined): boolean {
@@ -10,8 +11,16 @@ export function silencesDeprecations(config: Config | undefined): boolean {
     (config.call?.ignoreNestedDeprecations || silencesDeprecations(config.parent));
 }
 
+/** Marks a warning as one about a deprecation that concerns the module of `config`. */
+export function deprecationIn(config: Config, diagnostic: Diagnostic): Diagnostic {
+  const isLocal = ({ call, parent }: Config): boolean =>
+    !call || !parent || (isLocalSource(call.source) && isLocal(parent));
+  return { ...diagnostic, deprecation: isLocal(config) ? "local" : "downloaded" };
+}
+
 /** Checks the arguments of the call that leads to a module against that module's variables. */
-export function checkInputs({ module, call, parent }: Config, into: Diagnostic[]): void {
+export function checkInputs(config: Config, into: Diagnostic[]): void {
+  const { module, call, parent } = config;
   if (call === undefined) return;
   for (const [name, { range }] of call.inputs) {
     const variable = module.variables.get(name);
@@ -22,12 +31,9 @@ export function checkInputs({ module, call, parent }: Config, into: Diagnostic[]
       into.push(error("Unsupported argument", detail, range));
     } else if (variable.deprecated !== undefined && !silencesDeprecations(parent)) {
       // The snippet of a sensitive argument could show a secret.
+      const shown = variable.sensitive ? call.range : range;
       into.push(
-        warning(
-          `The variable "${name}" is deprecated`,
-          variable.deprecated,
-          variable.sensitive ? call.range : range,
-        ),
+        deprecationIn(config, warning(`The variable "${name}" is deprecated`, variable.deprecated, shown)),
       );
     }
   }

@@ -1,4 +1,4 @@
-import { silencesDeprecations } from "../../config/mod.ts";
+import { deprecationIn, silencesDeprecations } from "../../config/mod.ts";
 import { collect, type Diagnostic, error, warning } from "../../diagnostics/mod.ts";
 import { addEdge, addNode, type Graph } from "../../graph/mod.ts";
 import { parseReference, type Reference } from "../../lang/mod.ts";
@@ -24,11 +24,8 @@ function referenceProblem(node: Node, target: Node, reference: Reference): Diagn
   if (
     target.kind === "output" && target.output.deprecated !== undefined && !silencesDeprecations(node.config)
   ) {
-    return warning(
-      "Deprecated output",
-      `${target.id} is deprecated: ${target.output.deprecated}`,
-      reference.range,
-    );
+    const detail = `${target.id} is deprecated: ${target.output.deprecated}`;
+    return deprecationIn(node.config, warning("Deprecated output", detail, reference.range));
   }
   return undefined;
 }
