@@ -10,5 +10,6 @@ export type { PlanOptions, StateOptions } from "./library_options.ts";
 export { planFolder, type PlanWithSchemas, type RunOptions } from "./run/plan.ts";
 export type { RecoveryReport } from "./run/recover.ts";
 export type { LockOptions, Notice } from "./session.ts";
+export type { ConfigWithSchemas } from "./inspect/configuration.ts";
 export type { Shown, ShownPlan } from "./show.ts";
 export type { ProviderReplacement } from "./state/replace_provider.ts";

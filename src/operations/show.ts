@@ -1,12 +1,10 @@
-import { type ProviderAddress, providerIdentity } from "../addresses/mod.ts";
-import { type Config, snapshotReader, walkConfig } from "../config/mod.ts";
+import { type Config, snapshotReader } from "../config/mod.ts";
 import { openInstallation } from "../install/mod.ts";
 import { decryptedLines, encryptedHeaderOf, readState } from "../persist/mod.ts";
 import type { Plan } from "../plan/mod.ts";
 import { looksLikePlan, type SavedPlan } from "../planfile/mod.ts";
-import { fetchSchemas, loadSchemas, type ProviderSource, type Schemas } from "../runtime/mod.ts";
+import { loadSchemas, type ProviderSource, type Schemas } from "../runtime/mod.ts";
 import { refuseEncrypted, type State } from "../state/mod.ts";
-import type { BlockSchema } from "../values/mod.ts";
 import {
   dataDirOf,
   type FolderOptions,
@@ -15,6 +13,7 @@ import {
   stateProviders,
 } from "./folder/folder.ts";
 import { folderEncryption, openStateFolder } from "./folder/state_folder.ts";
+import { type ConfigWithSchemas, withSchemas } from "./inspect/configuration.ts";
 import { type EngineOptions, openEngine } from "./run/engine.ts";
 import type { PlanWithSchemas } from "./run/plan.ts";
 import { openPlanFile, readNamedFile } from "./run/plan_file.ts";
@@ -22,11 +21,8 @@ import { providerSource } from "./run/providers.ts";
 import { decodeNamedState } from "./state/named_state.ts";
 
 /** A saved plan with the configuration that it was made from. */
-export interface ShownPlan extends PlanWithSchemas {
+export interface ShownPlan extends PlanWithSchemas, ConfigWithSchemas {
   readonly kind: "plan";
-  readonly config: Config;
-  /** The schema of a `provider` block. */
-  providerBlock(provider: ProviderAddress): BlockSchema | undefined;
 }
 
 export type Shown =
@@ -70,22 +66,11 @@ async function showPlan(
 
 /** Loads every schema that is needed to show `plan`, also as JSON. */
 export async function shownPlan(plan: Plan, config: Config, source: ProviderSource): Promise<ShownPlan> {
-  const declared = [...walkConfig(config)].flatMap(({ module }) => [
-    ...module.resources.values(),
-    ...module.providerBlocks.values(),
-  ]);
-  const all = await fetchSchemas([
-    ...declared.map(({ provider }) => provider),
+  const stored = [
     ...[...plan.changes, ...plan.drift].map(({ provider }) => provider.provider),
     ...stateProviders(plan.priorState),
-  ], (provider) => source(provider).schema());
-  return {
-    kind: "plan",
-    plan,
-    config,
-    schemas: (provider, mode, type) => all.get(providerIdentity(provider))?.resource(mode, type),
-    providerBlock: (provider) => all.get(providerIdentity(provider))?.provider,
-  };
+  ];
+  return { kind: "plan", plan, ...await withSchemas(config, source, stored) };
 }
 
 /** Reads the file `name`, a saved plan, a state or an encrypted journal, or else the folder's state. It takes no lock. */

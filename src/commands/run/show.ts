@@ -1,8 +1,15 @@
 import { fail } from "../../diagnostics/mod.ts";
+import { singleModule, wholeConfiguration } from "../../operations/inspect/configuration.ts";
 import type { Shown } from "../../operations/mod.ts";
 import { readToShow } from "../../operations/show.ts";
 import { relevantDrift } from "../../plan/relevance/mod.ts";
-import { noStateJson, planJson, stateJson } from "../../ui/json/mod.ts";
+import {
+  noStateJson,
+  planJson,
+  singleModuleJson,
+  stateJson,
+  wholeConfigurationJson,
+} from "../../ui/json/mod.ts";
 import { renderJson, renderPlan, type Style } from "../../ui/mod.ts";
 import { renderState } from "../../ui/state.ts";
 import type { Json } from "../../values/mod.ts";
@@ -32,17 +39,31 @@ export const command: Command = defineCommand({
     "json-into": DOCUMENT_FILE_FLAG,
     "plan": pathFlag("Show this saved plan, in place of FILE."),
     "state": switchFlag("Show the folder's state, which is the default."),
+    "config": switchFlag("Show the configuration, with all of its modules. It needs -json."),
+    "module": pathFlag("Show the one module in this folder, which needs no init. It needs -json."),
     "show-sensitive": SHOW_SENSITIVE_FLAG,
     ...DIAGNOSTIC_FLAGS,
     ...VARIABLE_FLAGS,
   },
   async run(args, context): Promise<number> {
-    const { flags: { json, plan, state, ...flags }, given, operands: [file] } = args;
+    const { flags: { json, plan, state, config, module, ...flags }, given, operands: [file] } = args;
     const { terminal } = context;
-    if ([file, plan, state].filter(Boolean).length > 1) {
-      fail("Incompatible flags", "Each of FILE, -plan and -state says what to show. Give only one.");
+    if ([file, plan, state, config, module].filter(Boolean).length > 1) {
+      fail(
+        "Incompatible flags",
+        "Each of FILE, -plan, -state, -config and -module says what to show. Give only one.",
+      );
     }
-    const shown = await readToShow(folderOptions({ flags, given }, context), plan ?? file, context);
+    const options = folderOptions({ flags, given }, context);
+    if (config || module !== undefined) {
+      if (!json) fail("JSON output required", "A configuration can be shown only as JSON. Add -json.");
+      const document = module === undefined
+        ? wholeConfigurationJson(await wholeConfiguration(options, context.abort.urgent))
+        : singleModuleJson(await singleModule(options, module));
+      terminal.out(renderJson(document));
+      return 0;
+    }
+    const shown = await readToShow(options, plan ?? file, context);
     await writeJsonInto(
       context.dir,
       flags["json-into"],

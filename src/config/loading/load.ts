@@ -11,6 +11,7 @@ import {
 } from "../../diagnostics/mod.ts";
 import type { Scope } from "../../lang/mod.ts";
 import { pathFrom, withoutLinks } from "../../platform/mod.ts";
+import type { Value } from "../../values/mod.ts";
 import type { UnresolvedCall } from "../blocks/call.ts";
 import { type EarlyOptions, earlyScope } from "./early_scope.ts";
 import { type ConfigReader, diskReader } from "./files.ts";
@@ -237,4 +238,26 @@ export async function loadRootModule(options: RootOptions): Promise<LoadedRoot> 
   const readContext = createReadContext(options);
   const { module } = await readFolder(options.rootDir ?? ".", true, readContext);
   return { module, ...loadResult(readContext) };
+}
+
+/**
+ * Loads the module in `moduleDir` with its `calls`, and none of the modules that those name. It is read as a called
+ * module, whose rules are the more lenient. `valuesOf` is asked for its variables only if something needs them.
+ */
+export async function loadModuleAlone(
+  options: RootOptions,
+  moduleDir: string,
+  valuesOf: (module: Module) => Promise<ReadonlyMap<string, Value>>,
+): Promise<LoadedConfig> {
+  const readContext = createReadContext(options);
+  const read = await readFolder(moduleDir, false, readContext);
+  const scope = once(async () => {
+    const values = await valuesOf(read.module);
+    return await earlyScope(read, { ...options, variables: ({ name }) => values.get(name) });
+  });
+  const folder = read.needsScope ? read.withScope(await scope()) : read;
+  const loaded = loadResult(readContext);
+  const calls = new Map<string, ModuleCall>();
+  for (const written of folder.calls) calls.set(written.name, await resolveCall(written, scope));
+  return { config: { path: [], module: { ...folder.module, calls }, children: new Map() }, ...loaded };
 }

@@ -1,5 +1,5 @@
 import { quote } from "../../addresses/mod.ts";
-import { collectVariables, type VariableOptions } from "../../config/mod.ts";
+import { collectVariables, type LoadedRoot, type VariableOptions } from "../../config/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
 import type { Value } from "../../values/mod.ts";
 import type { RootFolder } from "./folder.ts";
@@ -17,7 +17,7 @@ export interface VariableInputs extends Pick<VariableOptions, "args" | "ask"> {
  * value is left out, and the user is not asked for it.
  */
 export async function rootVariables(
-  folder: Pick<RootFolder, "dir" | "env" | "variables" | "root">,
+  folder: Pick<RootFolder, "dir" | "env" | "variables"> & { readonly root: Pick<LoadedRoot, "module"> },
   allowMissing: boolean,
 ): ReturnType<typeof collectVariables> {
   const { args, ask, values: fixed = new Map<string, Value>() } = folder.variables;

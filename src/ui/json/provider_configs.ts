@@ -1,7 +1,7 @@
 import { formatModule, formatProvider, moduleAt, providerIdentity } from "../../addresses/mod.ts";
 import { type Config, providerKey, type ProviderReference, walkConfig } from "../../config/mod.ts";
 import { normalConstraints } from "../../install/mod.ts";
-import type { ShownPlan } from "../../operations/mod.ts";
+import type { ConfigWithSchemas } from "../../operations/mod.ts";
 import type { JsonObject } from "../../values/mod.ts";
 import { bodyJson } from "./expressions.ts";
 import { byName, objectOf, present } from "./value.ts";
@@ -33,7 +33,9 @@ export function providerConfigKey(config: Config, name: ProviderName): string {
 }
 
 /** Each `provider` block, and each provider that a module needs and does not get from its caller. */
-export function providerConfigsJson({ config: root, providerBlock }: ShownPlan): JsonObject {
+export function providerConfigsJson(
+  { config: root, providerBlock }: Pick<ConfigWithSchemas, "config" | "providerBlock">,
+): JsonObject {
   const entries: [string, JsonObject][] = [];
   for (const config of walkConfig(root)) {
     const { providerBlocks, requiredProviders } = config.module;
@@ -41,6 +43,10 @@ export function providerConfigsJson({ config: root, providerBlock }: ShownPlan):
       ...providerBlocks.values(),
       ...[...requiredProviders.keys()].filter((name) => !providerBlocks.has(name))
         .map((localName) => ({ localName })),
+      // A module that is shown alone has no caller to pass these.
+      ...[...config.parent ? [] : requiredProviders].flatMap(([localName, { configurationAliases }]) =>
+        configurationAliases.map((alias) => ({ localName, alias }))
+      ),
     ];
     for (const name of names) {
       const key = ownKey(config, name);
@@ -52,7 +58,7 @@ export function providerConfigsJson({ config: root, providerBlock }: ShownPlan):
         present({
           name: name.localName,
           full_name: formatProvider(required.provider),
-          alias: name.alias,
+          alias: block?.alias,
           version_constraint: normalConstraints(required.versions) || undefined,
           module_address: moduleAddress(config) || undefined,
           expressions: block && bodyJson(block.body, providerBlock(block.provider)),
