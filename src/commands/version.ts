@@ -1,6 +1,7 @@
 import manifest from "../../package.json" with { type: "json" };
 import { formatProvider } from "../addresses/mod.ts";
 import { LANGUAGE_VERSION, OPENTOFU_LANGUAGE_VERSION } from "../config/mod.ts";
+import { diagnosticsOf } from "../diagnostics/mod.ts";
 import { PLATFORM } from "../install/mod.ts";
 import { installedProviders } from "../operations/installed_providers.ts";
 import { type LinkName, startedAs } from "../platform/mod.ts";
@@ -29,8 +30,12 @@ export const command: Command = defineCommand({
     "Prints the version of holdfast, of the language that it implements, and of this folder's providers.",
   flags: { "json": switchFlag("Print JSON. Its terraform_version is the version of the language.") },
   async run({ flags }, { terminal, dir, cwd, env }): Promise<number> {
-    const providers = (await installedProviders({ dir, cwd, env }))
-      .map(({ provider, version }) => [formatProvider(provider), version] as const);
+    // Wrappers ask for the version before anything else, so a damaged folder must not fail this command.
+    const installed = await installedProviders({ dir, cwd, env }).catch((thrown) => {
+      terminal.report(diagnosticsOf(thrown).map((found) => ({ ...found, severity: "warning" })));
+      return [];
+    });
+    const providers = installed.map(({ provider, version }) => [formatProvider(provider), version] as const);
     const link = startedAs();
     const json = {
       holdfast_version: VERSION,

@@ -51,3 +51,19 @@ Deno.test("a mistake in the configuration is shown with its source, and without 
   assert.match(stderr, /on main\.tf line 2:\n {3}2: {3}value = var\.nope\n +\^+\n/);
   assert.doesNotMatch(stderr, /\.ts:\d/);
 });
+
+Deno.test("version only warns about a lock file that it cannot read", async () => {
+  await using folder = await temporaryFolder({ ".terraform.lock.hcl": "<<<<<<< HEAD\n" });
+  const { stdout, stderr } = await holdfast.run(folder, ["version", "-json"]);
+  assert.deepEqual(JSON.parse(stdout).provider_selections, {});
+  assert.match(stderr, /Warning:[^]*\.terraform\.lock\.hcl/);
+});
+
+Deno.test("an empty name in place of a saved plan applies nothing", async () => {
+  await using folder = await temporaryFolder({ "main.tf": 'resource "terraform_data" "a" {}' });
+  assert.match(
+    (await holdfast.run(folder, ["apply", "-auto-approve", ""], { code: 1 })).stderr,
+    /name is empty/,
+  );
+  assert.ok(!folder.exists("terraform.tfstate"));
+});

@@ -26,6 +26,9 @@ import { folderEncryption } from "../folder/state_folder.ts";
 
 /** Reads a saved plan or a state file that the user named. */
 export async function readNamedFile(dir: string, name: string): Promise<Uint8Array> {
+  if (name === "") {
+    fail("A file is required", "The file's name is empty. Check for a shell variable that is not set.");
+  }
   const path = pathFrom(dir, name);
   if (pathKind(path) === "folder") {
     fail(
