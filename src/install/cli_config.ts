@@ -12,6 +12,7 @@ import {
   textsOf,
 } from "./cli_config_syntax.ts";
 import { namesIn, readTextIfPresent } from "./files.ts";
+import type { RequestLimits } from "./http.ts";
 import { decodeInstallation, type ProviderInstallation } from "./installation_methods.ts";
 
 /** The CLI configuration. Its hosts are spelled as `normalHost` returns them. */
@@ -27,6 +28,8 @@ export interface CliConfig {
   readonly ociSettings: readonly Setting[];
   readonly pluginCacheDir?: string;
   readonly cacheMayBreakLockFile: boolean;
+  /** From the `registry_protocols` block. */
+  readonly requestLimits: RequestLimits;
   readonly warnings: readonly Diagnostic[];
 }
 
@@ -86,6 +89,13 @@ function expandVariables(text: string, env: Environment): string {
   return text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (_, bare, braced) => env[bare ?? braced] ?? "");
 }
 
+function wholeNumberOf(setting: Setting): number {
+  const text = textOf(setting);
+  return /^\d+$/.test(text)
+    ? Number(text)
+    : invalidSetting(setting.place, `${setting.name} must be a whole number.`);
+}
+
 function decode(settings: readonly Setting[], env: Environment, cwd: string): Omit<CliConfig, "warnings"> {
   const all = (name: string, among: readonly Setting[] = settings): Setting[] =>
     among.filter((setting) => setting.name === name);
@@ -108,6 +118,8 @@ function decode(settings: readonly Setting[], env: Environment, cwd: string): Om
     env.TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE ?? "",
     ...all("plugin_cache_may_break_dependency_lock_file").map(textOf),
   ];
+  const limit = (name: string): number | undefined =>
+    all(name, labelled("registry_protocols")).map(wholeNumberOf)[0];
   return {
     tokens: new Map([...fileTokens, ...environmentTokens(env)]),
     credentialsPlaces: labelled("credentials").map(({ name, place }) => ({ host: normalHost(name), place })),
@@ -118,6 +130,7 @@ function decode(settings: readonly Setting[], env: Environment, cwd: string): Om
     ociSettings: [...all("oci_credentials"), ...all("oci_default_credentials")],
     pluginCacheDir: cacheDir ? resolve(cwd, cacheDir) : undefined,
     cacheMayBreakLockFile: mayBreak.some((text) => !["", "0", "false"].includes(text)),
+    requestLimits: { retries: limit("retry_count"), silenceSeconds: limit("request_timeout_seconds") },
   };
 }
 

@@ -59,7 +59,7 @@ function oncePerHost<T>(load: (host: string) => Promise<T>): (host: string) => P
 export async function openNetwork(options: NetworkOptions): Promise<Network> {
   const { env, cwd, signal } = options;
   const config = await loadCliConfig(env, cwd);
-  const http = createHttp(options);
+  const http = createHttp(options, config.requestLimits);
   const token = oncePerHost((host) =>
     options.anonymous ? Promise.resolve(undefined) : findToken(config, env, host, signal)
   );

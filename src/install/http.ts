@@ -57,6 +57,12 @@ interface AnyRequestOptions extends RequestOptions {
   readonly asStored?: boolean;
 }
 
+/** What the CLI configuration sets. The environment's variables take precedence. */
+export interface RequestLimits {
+  readonly retries?: number;
+  readonly silenceSeconds?: number;
+}
+
 export interface HttpOptions {
   readonly env: Environment;
   readonly signal?: AbortSignal;
@@ -193,11 +199,17 @@ function positive(text: string | undefined): number | undefined {
 }
 
 /** Nothing is loaded or opened until the first request. */
-export function createHttp({ env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpOptions): Http {
-  const silenceSeconds = Math.max(1, positive(env.TF_REGISTRY_CLIENT_TIMEOUT) ?? SILENCE_SECONDS);
+export function createHttp(
+  { env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpOptions,
+  limits: RequestLimits = {},
+): Http {
+  const silenceSeconds = Math.max(
+    1,
+    positive(env.TF_REGISTRY_CLIENT_TIMEOUT) ?? (limits.silenceSeconds || SILENCE_SECONDS),
+  );
   const retries = /^\d+$/.test(env.TF_REGISTRY_DISCOVERY_RETRY ?? "")
     ? Number(env.TF_REGISTRY_DISCOVERY_RETRY)
-    : RETRIES;
+    : limits.retries ?? RETRIES;
   let opening: Promise<ConnectionPool> | undefined;
   type Consumer<T> = (chunks: AsyncIterable<Uint8Array>) => Promise<T>;
 

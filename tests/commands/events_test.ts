@@ -102,3 +102,34 @@ Deno.test("a slow step gives a progress event every ten seconds until it ends", 
     clock.uninstall();
   }
 });
+
+Deno.test("the commands that edit the state or the workspaces print only events with -json", async () => {
+  await using folder = await temporaryFolder({ "main.tf": 'resource "terraform_data" "a" {}' });
+  await holdfast.run(folder, ["apply", "-auto-approve"]);
+  for (
+    const [command, operands, type, message, code = 0] of [
+      ["taint", "terraform_data.a", "log", /marked as tainted/],
+      ["untaint", "terraform_data.a", "log", /untainted/],
+      ["state mv", "terraform_data.a terraform_data.b", "log", /Successfully moved/],
+      ["state replace-provider", "terraform.io/builtin/terraform acme/other", "diagnostic", /Cannot ask/, 1],
+      ["state rm", "terraform_data.b", "log", /Successfully removed/],
+      ["state push", "absent", "diagnostic", /Cannot read/, 1],
+      ["force-unlock", "1", "diagnostic", /Cannot ask/, 1],
+      ["workspace new", "blue", "log", /Created and switched/],
+      ["workspace select", "default", "log", /Switched/],
+      ["workspace delete", "blue", "log", /Deleted/],
+    ]
+  ) {
+    const { stdout, stderr } = await holdfast.run(folder, `${command} -json ${operands}`.split(" "), {
+      code,
+    });
+    const events = eventsIn(stdout);
+    assert.deepEqual([events[0].type, events.at(-1).type, stderr], ["version", type, ""], command);
+    assert.match(events.at(-1)["@message"], message);
+  }
+  assert.match(
+    (await holdfast.run(folder, ["workspace", "new", "-json-into=events", "red"])).stdout,
+    /^Created/,
+  );
+  assert.match(eventsIn(folder.read("events"))[1]["@message"], /^Created/);
+});

@@ -38,9 +38,9 @@ Deno.test("every command, flag and task in the manual exists", () => {
 Deno.test("an unknown command, flag or task is found", () => {
   const page = parsePage(
     "page.md",
-    "`holdfast fly` `-quick` `plan -json` `deno task no`\n```sh\nA=1 holdfast state rm -json a # -b\n```",
+    "`holdfast fly` `-quick` `plan -json` `deno task no`\n```sh\nA=1 holdfast state rm -raw a # -b\n```",
   );
-  assert.deepEqual(codeLines(page).flatMap(mistakesIn), ["fly", "any -quick", "task no", "state rm -json"]);
+  assert.deepEqual(codeLines(page).flatMap(mistakesIn), ["fly", "any -quick", "task no", "state rm -raw"]);
 });
 
 Deno.test("the manual lists every command, and every one that holdfast lacks", () => {

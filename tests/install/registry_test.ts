@@ -150,6 +150,26 @@ Deno.test("a private registry is discovered, and its token goes to its API alone
   assert.deepEqual(fileRequests.map(({ authorization }) => authorization), [null, null, null]);
 });
 
+Deno.test("registry_protocols sets the retries and the timeout, unless a variable does", async () => {
+  await using registry = await providerRegistry(ONE);
+  await using folder = await temporaryFolder(requiring());
+  const init = (settings: string, env = {}) =>
+    online(folder, registry.environment(`registry_protocols {\n${settings}\n}`, env));
+  let requests = 0;
+  registry.hooks.intercept = () => (requests++, new Response("", { status: 503 }));
+  for (const [env, expected] of [[{}, 2], [{ TF_REGISTRY_DISCOVERY_RETRY: "0" }, 1]]) {
+    requests = 0;
+    await assert.rejects(init("retry_count = 1", env), /503/);
+    assert.equal(requests, expected);
+  }
+  const done = Promise.withResolvers();
+  registry.hooks.intercept = () => done.promise;
+  await assert.rejects(init("retry_count = 0\nrequest_timeout_seconds = 1"), /no data for 1 s/).finally(
+    done.resolve,
+  );
+  await assert.rejects(init('retry_count = "many"'), /retry_count must be a whole number/);
+});
+
 Deno.test("providers are downloaded side by side", async () => {
   await using registry = await providerRegistry(
     ["a", "b"].map((type) => ({ name: `hashicorp/${type}`, version: "1.0.0" })),

@@ -1,7 +1,9 @@
-import { type Flag, pathFlag, switchFlag } from "./flags.ts";
+import { EVENT_FLAGS, type EventFlags, type Flag, pathFlag, switchFlag } from "./flags.ts";
 import { LOCK_FLAGS, type LockFlags, VARIABLE_FLAGS, type VariableFlags } from "./shared_flags.ts";
 
-export type WriteFlags = LockFlags & VariableFlags & { readonly "ignore-remote-version": Flag<boolean> };
+export type WriteFlags = LockFlags & VariableFlags & EventFlags & {
+  readonly "ignore-remote-version": Flag<boolean>;
+};
 
 export type EditFlags = WriteFlags & {
   readonly "state": Flag<string | undefined>;
@@ -12,6 +14,7 @@ export type EditFlags = WriteFlags & {
 export const WRITE_FLAGS: WriteFlags = {
   ...LOCK_FLAGS,
   ...VARIABLE_FLAGS,
+  ...EVENT_FLAGS,
   "ignore-remote-version": switchFlag('No effect: it concerns only the "remote" backend.'),
 };
 

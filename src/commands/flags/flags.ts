@@ -78,6 +78,10 @@ export const EVENTS_FILE_FLAG: Flag<string | undefined> = pathFlag(
   "Print text as usual, and write the events to this file as JSON, one a line.",
 );
 
+export type EventFlags = { readonly "json": Flag<boolean>; readonly "json-into": Flag<string | undefined> };
+
+export const EVENT_FLAGS: EventFlags = { "json": EVENTS_FLAG, "json-into": EVENTS_FILE_FLAG };
+
 /** `-json-into` for a command whose `-json` prints one document. */
 export const DOCUMENT_FILE_FLAG: Flag<string | undefined> = pathFlag(
   "Print text as usual, and write what -json would print to this file.",

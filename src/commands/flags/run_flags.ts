@@ -7,8 +7,8 @@ import {
   countFlag,
   DIAGNOSTIC_FLAGS,
   type DiagnosticFlags,
-  EVENTS_FILE_FLAG,
-  EVENTS_FLAG,
+  EVENT_FLAGS,
+  type EventFlags,
   type Flag,
   type FlagValues,
   listFlag,
@@ -27,7 +27,7 @@ import {
 } from "./shared_flags.ts";
 
 /** The flags of every command that makes a plan. */
-export type RunFlags = VariableFlags & LockFlags & DiagnosticFlags & {
+export type RunFlags = VariableFlags & LockFlags & DiagnosticFlags & EventFlags & {
   readonly "target": Flag<readonly Target[]>;
   readonly "exclude": Flag<readonly Target[]>;
   readonly "target-file": Flag<readonly string[]>;
@@ -44,8 +44,6 @@ export type RunFlags = VariableFlags & LockFlags & DiagnosticFlags & {
   readonly "trace": Flag<string | undefined>;
   readonly "concise": Flag<boolean>;
   readonly "show-sensitive": Flag<boolean>;
-  readonly "json": Flag<boolean>;
-  readonly "json-into": Flag<string | undefined>;
   readonly "state": Flag<string | undefined>;
 };
 
@@ -103,8 +101,7 @@ export const RUN_FLAGS: RunFlags = {
   ...DIAGNOSTIC_FLAGS,
   "concise": switchFlag("Print no line for each step. It does not affect -json."),
   "show-sensitive": SHOW_SENSITIVE_FLAG,
-  "json": EVENTS_FLAG,
-  "json-into": EVENTS_FILE_FLAG,
+  ...EVENT_FLAGS,
   "state": pathFlag("Use this state file. Only for the local backend."),
 };
 

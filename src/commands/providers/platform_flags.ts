@@ -1,7 +1,7 @@
 import { PLATFORM } from "../../install/mod.ts";
 import type { FolderPlatformOptions } from "../../operations/dependencies/platforms.ts";
 import type { CommandContext } from "../cli/command.ts";
-import { EVENTS_FLAG, type Flag, listFlag, type ParsedArguments } from "../flags/flags.ts";
+import { EVENT_FLAGS, type EventFlags, type Flag, listFlag, type ParsedArguments } from "../flags/flags.ts";
 import {
   folderOptions,
   TEST_DIRECTORY_FLAG,
@@ -9,9 +9,8 @@ import {
   type VariableFlags,
 } from "../flags/shared_flags.ts";
 
-export type PlatformFlags = VariableFlags & {
+export type PlatformFlags = VariableFlags & EventFlags & {
   readonly "platform": Flag<readonly string[]>;
-  readonly "json": Flag<boolean>;
   readonly "test-directory": Flag<string | undefined>;
 };
 
@@ -22,7 +21,7 @@ export const PLATFORM_FLAGS: PlatformFlags = {
     'a platform such as "darwin_arm64"',
     (text) => /^[a-z\d]+_[a-z\d]+$/.test(text) ? text : undefined,
   ),
-  "json": EVENTS_FLAG,
+  ...EVENT_FLAGS,
   "test-directory": TEST_DIRECTORY_FLAG,
   ...VARIABLE_FLAGS,
 };

@@ -4,7 +4,7 @@ import { openFolder } from "../../operations/mod.ts";
 import { importIntoFolder } from "../../operations/run/import.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { EDIT_FLAGS, STATE_OUT_FLAG } from "../flags/edit_flags.ts";
-import { DIAGNOSTIC_FLAGS, pathFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, EVENT_FLAGS, pathFlag } from "../flags/flags.ts";
 import { managedOperand } from "../cli/operands.ts";
 import { RUN_FLAGS } from "../flags/run_flags.ts";
 import { folderOptions, INPUT_FLAG, lockOptions } from "../flags/shared_flags.ts";
@@ -21,8 +21,7 @@ export const command: Command = defineCommand({
     "parallelism": RUN_FLAGS.parallelism,
     "batch": RUN_FLAGS.batch,
     "gateway": RUN_FLAGS.gateway,
-    "json": RUN_FLAGS.json,
-    "json-into": RUN_FLAGS["json-into"],
+    ...EVENT_FLAGS,
     ...DIAGNOSTIC_FLAGS,
   },
   interruptible: true,

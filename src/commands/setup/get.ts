@@ -1,6 +1,6 @@
 import { getFolderModules } from "../../operations/init.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
-import { EVENTS_FILE_FLAG, EVENTS_FLAG, switchFlag } from "../flags/flags.ts";
+import { EVENT_FLAGS, switchFlag } from "../flags/flags.ts";
 import { folderOptions, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
 export const command: Command = defineCommand({
@@ -8,8 +8,7 @@ export const command: Command = defineCommand({
   flags: {
     "update": switchFlag("Download every module again, at the newest allowed version."),
     "test-directory": TEST_DIRECTORY_FLAG,
-    "json": EVENTS_FLAG,
-    "json-into": EVENTS_FILE_FLAG,
+    ...EVENT_FLAGS,
     ...VARIABLE_FLAGS,
   },
   async run(args, context): Promise<number> {

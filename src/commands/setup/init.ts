@@ -4,14 +4,7 @@ import type { InitOptions } from "../../operations/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { confirm } from "../cli/confirm.ts";
 import { WRITE_FLAGS } from "../flags/edit_flags.ts";
-import {
-  DIAGNOSTIC_FLAGS,
-  EVENTS_FILE_FLAG,
-  EVENTS_FLAG,
-  type Flag,
-  listFlag,
-  switchFlag,
-} from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, EVENT_FLAGS, type Flag, listFlag, switchFlag } from "../flags/flags.ts";
 import {
   folderOptions,
   INPUT_FLAG,
@@ -50,8 +43,7 @@ export const command: Command = defineCommand({
     ),
     "upgrade": switchFlag("Choose the newest allowed versions, whatever the lock file says."),
     "lockfile": LOCK_FILE_FLAG,
-    "json": EVENTS_FLAG,
-    "json-into": EVENTS_FILE_FLAG,
+    ...EVENT_FLAGS,
     "backend": switchFlag("Leave the backend as it is, and do not read the state.", true),
     "backend-config": listFlag(
       "PATH|NAME=VALUE",

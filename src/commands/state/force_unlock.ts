@@ -2,7 +2,7 @@ import { openStateFolder } from "../../operations/folder/state_folder.ts";
 import { printable } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
 import { confirm } from "../cli/confirm.ts";
-import { switchFlag } from "../flags/flags.ts";
+import { EVENT_FLAGS, switchFlag } from "../flags/flags.ts";
 import { folderOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
 export const command: Command = defineCommand({
@@ -10,7 +10,7 @@ export const command: Command = defineCommand({
     "Removes the lock with this id, which the error about the lock shows. Make sure first that its " +
     "holder is gone. A local lock ends with its process, and cannot be taken from one that runs.",
   required: ["LOCK_ID"],
-  flags: { "force": switchFlag("Do not ask for approval."), ...VARIABLE_FLAGS },
+  flags: { "force": switchFlag("Do not ask for approval."), ...VARIABLE_FLAGS, ...EVENT_FLAGS },
   async run(args, context): Promise<number> {
     const { terminal } = context;
     const { backend } = await openStateFolder(folderOptions(args, context));

@@ -2,14 +2,19 @@ import { warning } from "../../diagnostics/mod.ts";
 import { deleteWorkspace } from "../../operations/backend/workspace.ts";
 import { counted } from "../../wording/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
-import { switchFlag } from "../flags/flags.ts";
+import { EVENT_FLAGS, switchFlag } from "../flags/flags.ts";
 import { folderOptions, LOCK_FLAGS, lockOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
 export const command: Command = defineCommand({
   description: "Deletes a workspace and its state. It must not be selected, track a managed resource, or " +
     "have a create in doubt.",
   required: ["NAME"],
-  flags: { "force": switchFlag("Delete it even if it tracks objects."), ...LOCK_FLAGS, ...VARIABLE_FLAGS },
+  flags: {
+    "force": switchFlag("Delete it even if it tracks objects."),
+    ...LOCK_FLAGS,
+    ...VARIABLE_FLAGS,
+    ...EVENT_FLAGS,
+  },
   interruptible: true,
   async run(args, context): Promise<number> {
     const { flags } = args;

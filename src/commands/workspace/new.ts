@@ -1,7 +1,7 @@
 import { createWorkspace } from "../../operations/backend/workspace.ts";
 import type { Terminal } from "../../ui/mod.ts";
 import { type Command, defineCommand } from "../cli/command.ts";
-import { pathFlag } from "../flags/flags.ts";
+import { EVENT_FLAGS, pathFlag } from "../flags/flags.ts";
 import { folderOptions, LOCK_FLAGS, lockOptions, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
 export function announceCreated(name: string, terminal: Terminal): void {
@@ -11,7 +11,12 @@ export function announceCreated(name: string, terminal: Terminal): void {
 export const command: Command = defineCommand({
   description: "Creates a workspace, which has a state of its own, and selects it.",
   required: ["NAME"],
-  flags: { "state": pathFlag("Start with a copy of this state file."), ...LOCK_FLAGS, ...VARIABLE_FLAGS },
+  flags: {
+    "state": pathFlag("Start with a copy of this state file."),
+    ...LOCK_FLAGS,
+    ...VARIABLE_FLAGS,
+    ...EVENT_FLAGS,
+  },
   interruptible: true,
   async run(args, context): Promise<number> {
     const name = args.operands[0]!;
