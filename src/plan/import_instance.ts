@@ -21,7 +21,7 @@ import {
   type State,
   type StateChange,
 } from "../state/mod.ts";
-import type { Value } from "../values/mod.ts";
+import { identical, type Value } from "../values/mod.ts";
 import { importObject } from "./imports.ts";
 import { outputsOver } from "./inspection.ts";
 import { evaluateOnly } from "./plan_walk.ts";
@@ -76,13 +76,25 @@ async function fetchObject(
 }
 
 /**
- * Fetches an existing object for the `import` command, and gives the changes that store it and the outputs that
- * are known with it. It refreshes and plans nothing else.
+ * The changes that store the outputs which `imported` affects, or which the state lacks. Any other output stays,
+ * since the configuration may be ahead of the objects that it reads.
  */
+async function affectedOutputs(
+  engine: Engine,
+  { state, variables }: ImportOptions,
+  imported: ObjectChange,
+): Promise<StateChange[]> {
+  const next = cloneState(state);
+  applyChange(next, imported);
+  const before = await outputsOver(engine, variables, state);
+  return [...await outputsOver(engine, variables, next)].flatMap(([name, value]) => {
+    const old = state.outputs.has(name) ? before.get(name) : undefined;
+    return old !== undefined && identical(old, value) ? [] : outputChange(name, value);
+  });
+}
+
+/** The changes that the `import` command stores: one object, and outputs. It refreshes and plans nothing else. */
 export async function importInstance(engine: Engine, options: ImportOptions): Promise<StateChange[]> {
   const imported = await fetchObject(engine, options);
-  const state = cloneState(options.state);
-  applyChange(state, imported);
-  const outputs = await outputsOver(engine, options.variables, state);
-  return [imported, ...[...outputs].flatMap(([name, value]) => outputChange(name, value))];
+  return [imported, ...await affectedOutputs(engine, options, imported)];
 }

@@ -79,27 +79,34 @@ Deno.test("operations in doubt follow a move to another state, outlast rm, and a
   assert.ok(!folder.exists(`${STATE}.journal`));
 });
 
-Deno.test("import stores the outputs that are known with the new object, and keeps the others", async () => {
+Deno.test("import stores the outputs that the new object changes or the state lacks, and keeps the others", async () => {
   const outputs = (values) =>
     Object.entries(values).map(([name, value]) => `output "${name}" { value = ${value} }\n`).join("");
   await using folder = await temporaryFolder({
-    "main.tf": outputs({ id: 1, unknown: 1, failing: 1, varying: 1, gone: 1, emptied: 1 }),
+    "main.tf": outputs({ id: 1, unknown: 1, failing: 1, varying: 1, gone: 1, unrelated: 1 }),
     "m/main.tf": 'resource "terraform_data" "a" {}\n' + outputs({ id: "terraform_data.a.id" }),
   });
   await holdfast.run(folder, ["apply", "-auto-approve"]);
-  const imported = 'module "m" { source = "./m" }\n' + outputs({ id: "module.m.id", emptied: "null" }) +
+  const imported = 'module "m" { source = "./m" }\n' + outputs({ id: "module.m.id", added: 2 }) +
     'output "secret" {\nvalue = [module.m.id]\nsensitive = true\n}\n';
   folder.write({
     "main.tf": `${imported}resource "terraform_data" "b" {}\n` +
-      outputs({ unknown: "[terraform_data.b.id]", failing: "tonumber(module.m.id)", varying: "timestamp()" }),
+      outputs({
+        unknown: "[terraform_data.b.id]",
+        failing: "tonumber(module.m.id)",
+        varying: "timestamp()",
+        unrelated: 2,
+      }),
   });
   await holdfast.run(folder, ["init"]);
   await holdfast.run(folder, ["import", "module.m.terraform_data.a", "found"]);
   assert.equal(
     (await holdfast.run(folder, ["output"])).stdout,
-    'failing = 1\ngone = 1\nid = "found"\nsecret = <sensitive>\nunknown = 1\nvarying = 1\n',
+    'added = 2\nfailing = 1\ngone = 1\nid = "found"\nsecret = <sensitive>\nunknown = 1\nunrelated = 1\nvarying = 1\n',
   );
-  folder.write({ "main.tf": imported + outputs({ unknown: 1, failing: 1, varying: 1, gone: 1 }) });
+  folder.write({
+    "main.tf": imported + outputs({ unknown: 1, failing: 1, varying: 1, gone: 1, unrelated: 1 }),
+  });
   await holdfast.run(folder, ["plan", "-detailed-exitcode"]);
 });
 
