@@ -124,6 +124,17 @@ Deno.test("-reconfigure copies nothing once the folder has had a backend, or fro
   assert.deepEqual(["one", "two", "three"].filter((name) => folder.exists(name)), []);
 });
 
+Deno.test("-reconfigure records a first backend whose state is damaged, so that the local one can repair it", async () => {
+  await using folder = await temporaryFolder({
+    "main.tf": block('path = "new"'),
+    "new": "{",
+    "terraform.tfstate": stateBytes({ a: "1" }),
+  });
+  assert.match((await holdfast.run(folder, ["init", "-reconfigure"], { code: 1 })).stderr, /left behind/);
+  await holdfast.run(folder, ["state", "push", "-force", "terraform.tfstate"]);
+  assert.deepEqual((await contentOf(folder, "new")).ids, { a: "1" });
+});
+
 Deno.test("a state at the destination stays after a no, and is kept as a copy after a yes", async () => {
   await using folder = await temporaryFolder({
     "main.tf": block(),

@@ -145,14 +145,17 @@ export async function offerLocalStates(
   const old = await openWorkspaces(local, folder);
   const names = await old.list();
   if (!await holdsState(old, names, false)) return [];
-  const migration = await compareBackends(old, names, to, folder);
-  const lacking = migration.pairs.filter(differs).map(({ source }) => source.location);
-  if (lacking.length === 0) return [];
-  const moved = options.confirm && await copyAll(migration, folder, options) || [];
+  // A damaged state in the new backend must not keep `init` from recording that backend, which its repair needs.
+  const migration = await compareBackends(old, names, to, folder).catch(() => undefined);
+  const sources = migration?.pairs.filter(differs).map(({ source }) => source) ??
+    names.map((name) => old.backend(name));
+  if (sources.length === 0) return [];
+  const moved = migration && options.confirm && await copyAll(migration, folder, options) || [];
   if (moved.length === 0) {
-    const detail =
-      `The new backend lacks what is in ${lacking.join(", ")}, so an apply may create those objects ` +
-      'again. To copy a state there, run "holdfast state push" on its file.';
+    const detail = `Nothing was copied from ${
+      sources.map(({ location }) => location).join(", ")
+    }, so an apply may ` +
+      'create its objects again. To copy a state to the new backend, run "holdfast state push" on its file.';
     options.onNotice({ kind: "warning", diagnostic: warning("A local state was left behind", detail) });
   }
   return moved;
