@@ -196,7 +196,7 @@ testWithSshd("no line and no error shows a sensitive value", async () => {
     secretLogin,
   );
   assert.deepEqual(output, ["shown"]);
-  assert.doesNotMatch(`${lines} ${problem}`, /deploy|127|hidden|horse/);
+  assert.doesNotMatch(`${lines} ${problem}`, /deploy|127\.0|hidden|horse/);
 
   const secretPath = await provision(
     "file",

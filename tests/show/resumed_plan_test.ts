@@ -42,6 +42,8 @@ for (const ending of ["a kill", "an interrupt", "a failure"]) {
     await using folder = await planned(ending === "a failure" ? "exit 1" : "sleep 600");
     await using running = holdfast.start(folder, ["apply", "p"]);
     await waitFor(() => folder.exists("began"));
+    // Output is written in the background, so the provisioner can begin before earlier steps are printed.
+    await running.waitForOutput("gate[0]: Creating");
     await running.waitForOutput("dropped[0]: Destruction complete");
     if (ending === "a kill") await running.killTree();
     if (ending === "an interrupt") running.signal("SIGINT");
