@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { newLockInfo } from "../../src/backends/mod.ts";
 import type { Diagnostic } from "../../src/diagnostics/mod.ts";
-import { type ProxiedRequest, waitFor } from "../support/mod.ts";
+import { type ProxiedRequest, shortLease, testOnPosix, waitFor } from "../support/mod.ts";
 import { bytesOf, openRequest, stateBytes } from "../support/store.ts";
 import { backendConformance } from "./conformance.ts";
 import { addressesOf, httpScene, stateServer } from "./http_server.ts";
@@ -28,6 +28,35 @@ Deno.test("a lock, a snapshot and an unlock whose replies are lost each count on
   assert.equal(scene.proxy.requests.filter(is("POST")).length, 1);
   assert.match(scene.held.state!, /"once"/);
   assert.equal(scene.held.lock, undefined);
+});
+
+testOnPosix("TF_STATE_PERSIST_INTERVAL puts off snapshots, unless it is too low or no number", async () => {
+  for (const [seconds, isPutOff] of [["3600", true], ["9999999999", true], ["0", false], ["30s", false]]) {
+    await using scene = await httpScene();
+    // The second resource's provisioner ends when the test lets it.
+    scene.folder.write({
+      "backend.tf.json": JSON.stringify({ terraform: { backend: { http: addressesOf(scene.url) } } }),
+      "main.tf": `
+        resource "terraform_data" "first" {}
+        resource "terraform_data" "second" {
+          input = terraform_data.first.id
+          provisioner "local-exec" { command = "touch waiting; until [ -e go ]; do sleep 0.05; done" }
+        }`,
+    });
+    const env = { TEST_LEASE_MS: "30000", TF_STATE_PERSIST_INTERVAL: seconds };
+    await shortLease.run(scene.folder, ["init"], { env });
+    const applying = shortLease.run(scene.folder, ["apply", "-auto-approve"], { env });
+    const isStored = () => /"first"/.test(scene.held.state ?? "");
+    try {
+      await waitFor(() => scene.folder.exists("waiting"));
+      await (isPutOff ? sleep(1000) : waitFor(isStored));
+      assert.equal(isStored(), !isPutOff, seconds);
+    } finally {
+      scene.folder.write({ go: "" });
+      await applying;
+    }
+    assert.match(scene.held.state!, /"first"[^]*"second"/);
+  }
 });
 
 Deno.test("a lock that is released just after it refused us is tried again", async () => {

@@ -9,9 +9,8 @@ import type { JsonObject } from "../../src/values/mod.ts";
 import { withKeys } from "../encryption/scene.ts";
 import {
   type Cli,
-  commandLine,
   holdfast,
-  PROJECT_DIR,
+  shortLease,
   temporaryFolder,
   terraform,
   testWithTools,
@@ -52,14 +51,6 @@ output "n" { value = var.n }
 `;
 
 /** Always the source, since a build has no way to shorten its lease. */
-const shortLeased = commandLine("holdfast", [
-  Deno.execPath(),
-  "run",
-  "-qA",
-  "-c",
-  `${PROJECT_DIR}/deno.json`,
-  `${PROJECT_DIR}/tests/support/short_lease_cli.ts`,
-]);
 
 const backendBlock = ({ type, settings }: SharedBackend) =>
   JSON.stringify({ terraform: { backend: { [type]: settings } } });
@@ -126,7 +117,7 @@ export function peerConformance(name: string, create: () => Promise<SharedBacken
 
   for (const peer of [terraform, tofu]) {
     test(`${peer.name} and holdfast exclude each other, and can force each other's lock`, async (shared) => {
-      await using ours = await checkout(shared, shortLeased);
+      await using ours = await checkout(shared, shortLease);
       await using theirs = await checkout(shared, peer);
       await excludeAndUnlock(ours, theirs, 2);
       await ours.run("recover");
@@ -140,11 +131,11 @@ export function peerConformance(name: string, create: () => Promise<SharedBacken
     const encrypted = { ...shared, env: { ...shared.env, ...withKeys("a").env } };
     await using theirs = await checkout(encrypted, tofu);
     await theirs.run(`${APPLY} -var=n=1`);
-    await using lost = await checkout(encrypted, shortLeased);
+    await using lost = await checkout(encrypted, shortLease);
     const running = lost.start(`${APPLY} -var=n=3 -var=hang=true`);
     await running.waitForOutput("HANGING");
     await running.killTree();
-    await using next = await checkout(encrypted, shortLeased);
+    await using next = await checkout(encrypted, shortLease);
     await next.run("recover");
     assert.match((await theirs.run("state list")).stdout, /each\[2\]/);
     const keyless = await holdfast.run(next.folder, ["state", "list"], { env: shared.env, code: 1 });
@@ -184,7 +175,7 @@ async function storedIds({ run }: Checkout): Promise<Map<string, string>> {
 /** Kills an apply at a seeded moment, deletes its folder, and returns what it had printed. */
 async function loseRunner(shared: SharedBackend, seed: number): Promise<string> {
   const random = createHash("sha256").update(`kill ${seed}`).digest();
-  await using runner = await checkout(shared, shortLeased);
+  await using runner = await checkout(shared, shortLease);
   // Earlier rounds left creates to do, so the last moments fall into the last snapshot only in some rounds.
   const running = runner.start(`${APPLY} -parallelism=3 -var=n=${seed * CREATES_PER_KILL}`);
   let ended = false;
@@ -208,7 +199,7 @@ export function killConformance(name: string, create: () => Promise<SharedBacken
         assert.ok(!reported.has(address!), `kill ${seed}: ${address} was made twice`);
         reported.set(address!, id!);
       }
-      await using next = await checkout(shared, shortLeased);
+      await using next = await checkout(shared, shortLease);
       const recovery = JSON.parse((await next.run("recover -json -lookup=false")).stdout);
       assert.deepEqual(recovery.conflicts, []);
       const stored = await storedIds(next);

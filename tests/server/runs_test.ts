@@ -1,23 +1,12 @@
 /** What the page says of real runs: their outcomes, their provisioners, and whose work a version is. */
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  commandLine,
-  holdfast,
-  PROJECT_DIR,
-  startFaultProxy,
-  temporaryFolder,
-  waitFor,
-} from "../support/mod.ts";
+import { holdfast, shortLease, startFaultProxy, temporaryFolder, waitFor } from "../support/mod.ts";
 import { serve } from "./service_scene.ts";
 
 const NAME = "team/app";
 const APPLY = ["apply", "-auto-approve"];
 const LEASE_MS = 2000;
-const shortLease = commandLine("holdfast", [
-  ...[Deno.execPath(), "run", "-qA", "-c", `${PROJECT_DIR}/deno.json`],
-  `${PROJECT_DIR}/tests/support/short_lease_cli.ts`,
-]);
 
 const provisioned = (name: string, command: string, when = "create") => `
   resource "terraform_data" "${name}" {

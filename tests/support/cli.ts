@@ -60,3 +60,9 @@ function holdfastArgv(): string[] {
 export const holdfast = commandLine("holdfast", holdfastArgv());
 export const terraform = commandLine("terraform", [TERRAFORM]);
 export const tofu = commandLine("tofu", [TOFU]);
+
+/** holdfast from source, with a lease of TEST_LEASE_MS and a remote snapshot after 200 ms. */
+export const shortLease = commandLine("holdfast", [
+  ...[Deno.execPath(), "run", "-qA", "-c", `${PROJECT_DIR}/deno.json`],
+  `${PROJECT_DIR}/tests/support/short_lease_cli.ts`,
+]);

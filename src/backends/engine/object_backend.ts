@@ -14,7 +14,7 @@ import { fail } from "../../diagnostics/mod.ts";
 import { retryBriefly, unlessDenied } from "../../storage/mod.ts";
 import type { Backend, OpenRequest, StateWriter, Stored } from "../backend.ts";
 import { readWithLocalJournal, removeLocalJournal } from "../remote/local_journal.ts";
-import { REMOTE_PACING } from "../remote/timing.ts";
+import { remotePacing } from "../remote/timing.ts";
 import { SegmentJournal } from "./journal.ts";
 import { removeLock } from "./lock.ts";
 import { localJournalOf, resourcesOf, type StateLocation, type StateResources } from "./location.ts";
@@ -42,7 +42,7 @@ export function objectBackend(target: StateLocation): Backend {
   return {
     location: target.location,
     identity: target.identity,
-    pacing: REMOTE_PACING,
+    pacing: remotePacing(),
     read: (): Promise<Stored> =>
       readWithLocalJournal(localJournalOf(target), async () => {
         const resources = resourcesForCommand(target);

@@ -15,7 +15,7 @@ import { localJournalPath } from "../local_files.ts";
 import { describeLock, newLockInfo } from "../lock_info.ts";
 import { schemaOf } from "../remote/arguments.ts";
 import { readLocalJournal, withLocalJournal } from "../remote/local_journal.ts";
-import { REMOTE_PACING, REMOTE_TIMING, type Timing } from "../remote/timing.ts";
+import { REMOTE_TIMING, remotePacing, type Timing } from "../remote/timing.ts";
 import { HttpClient, httpStep } from "./client.ts";
 import { discover, rememberServed } from "./discovery.ts";
 import { sendUnlock } from "./lock.ts";
@@ -64,7 +64,7 @@ function httpBackend(client: HttpClient, dataDir: string): Backend {
   return {
     location,
     identity: location,
-    pacing: REMOTE_PACING,
+    pacing: remotePacing(),
     read: (): Promise<Stored> => httpStep(`reading ${location}`, () => read(client, path)),
     open: (request: OpenRequest): Promise<StateWriter> =>
       httpStep(`locking ${location}`, () => open(client, request, path)),

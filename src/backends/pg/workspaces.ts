@@ -16,7 +16,7 @@ import {
 import { localJournalPath } from "../local_files.ts";
 import { type ArgumentTable, readArguments, schemaOf } from "../remote/arguments.ts";
 import { readWithLocalJournal, removeLocalJournal } from "../remote/local_journal.ts";
-import { REMOTE_PACING, REMOTE_TIMING, type Timing } from "../remote/timing.ts";
+import { REMOTE_TIMING, remotePacing, type Timing } from "../remote/timing.ts";
 import { forceUnlock } from "./advisory_lock.ts";
 import { BRIEF_RETRIES } from "./locked_session.ts";
 import type { PgLocation } from "./location.ts";
@@ -61,7 +61,7 @@ function pgBackend(target: PgLocation): Backend {
   return {
     location,
     identity: location,
-    pacing: REMOTE_PACING,
+    pacing: remotePacing(),
     read: (): Promise<Stored> =>
       readWithLocalJournal(target.localJournal, () => withSession(target, `reading ${location}`, read)),
     open: (request: OpenRequest): Promise<StateWriter> =>
