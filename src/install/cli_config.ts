@@ -10,6 +10,7 @@ import {
   settingsOf,
   textOf,
   textsOf,
+  wholeNumberOf,
 } from "./cli_config_syntax.ts";
 import { namesIn, readTextIfPresent } from "./files.ts";
 import type { RequestLimits } from "./http.ts";
@@ -87,13 +88,6 @@ export function environmentTokens(env: Environment): [string, string][] {
 
 function expandVariables(text: string, env: Environment): string {
   return text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (_, bare, braced) => env[bare ?? braced] ?? "");
-}
-
-function wholeNumberOf(setting: Setting): number {
-  const text = textOf(setting);
-  return /^\d+$/.test(text)
-    ? Number(text)
-    : invalidSetting(setting.place, `${setting.name} must be a whole number.`);
 }
 
 function decode(settings: readonly Setting[], env: Environment, cwd: string): Omit<CliConfig, "warnings"> {

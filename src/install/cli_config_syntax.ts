@@ -95,6 +95,13 @@ export function textOf({ name, value, place }: Setting): string {
   return typeof value === "string" ? value : invalidSetting(place, `${name} must be a string.`);
 }
 
+export function wholeNumberOf(setting: Setting): number {
+  const text = textOf(setting);
+  return /^\d+$/.test(text)
+    ? Number(text)
+    : invalidSetting(setting.place, `${setting.name} must be a whole number.`);
+}
+
 export function textsOf({ name, value, place }: Setting): string[] {
   const items = typeof value !== "string" && "items" in value ? value.items : undefined;
   return items?.every((item) => typeof item === "string")

@@ -21,6 +21,8 @@ export interface RequestOptions {
   readonly accept?: string;
   /** By default 32 MiB for `get` and 8 GiB for `download`. */
   readonly maxBytes?: number;
+  /** How often this request may be repeated, in place of the number for all requests. */
+  readonly retries?: number;
   /** Reports the bytes received so far. The count starts from zero again after a retry. */
   readonly onProgress?: (receivedBytes: number, totalBytes: number | undefined) => void;
 }
@@ -198,6 +200,15 @@ function positive(text: string | undefined): number | undefined {
   return Number(text) > 0 ? Number(text) : undefined;
 }
 
+function wholeNumber(text: string = ""): number | undefined {
+  return /^\d+$/.test(text) ? Number(text) : undefined;
+}
+
+/** The retries for a provider's archive: its installation method's, else the environment's, if either is set. */
+export function providerRetries(env: Environment, ofMethod: number | undefined): number | undefined {
+  return ofMethod ?? wholeNumber(env.TF_PROVIDER_DOWNLOAD_RETRY);
+}
+
 /** Nothing is loaded or opened until the first request. */
 export function createHttp(
   { env, signal, retryDelayMs = RETRY_DELAY_MS }: HttpOptions,
@@ -207,9 +218,7 @@ export function createHttp(
     1,
     positive(env.TF_REGISTRY_CLIENT_TIMEOUT) ?? (limits.silenceSeconds || SILENCE_SECONDS),
   );
-  const retries = /^\d+$/.test(env.TF_REGISTRY_DISCOVERY_RETRY ?? "")
-    ? Number(env.TF_REGISTRY_DISCOVERY_RETRY)
-    : limits.retries ?? RETRIES;
+  const defaultRetries = wholeNumber(env.TF_REGISTRY_DISCOVERY_RETRY) ?? limits.retries ?? RETRIES;
   let opening: Promise<ConnectionPool> | undefined;
   type Consumer<T> = (chunks: AsyncIterable<Uint8Array>) => Promise<T>;
 
@@ -262,6 +271,7 @@ export function createHttp(
     options: AnyRequestOptions,
     consume: Consumer<T>,
   ): Promise<GetResponse & T> {
+    const { retries = defaultRetries } = options;
     for (let retry = 0;; retry++) {
       let waitMs = retryDelayMs * 2 ** Math.min(retry, 6) * (0.75 + Math.random() / 2);
       try {

@@ -8,7 +8,15 @@ import {
   providerIdentity,
   quote,
 } from "../addresses/mod.ts";
-import { blocksOf, invalidSetting, type Setting, settingsOf, textOf, textsOf } from "./cli_config_syntax.ts";
+import {
+  blocksOf,
+  invalidSetting,
+  type Setting,
+  settingsOf,
+  textOf,
+  textsOf,
+  wholeNumberOf,
+} from "./cli_config_syntax.ts";
 
 /**
  * A pattern in `include` or `exclude`. `*` matches any name, and a pattern without a host matches both public
@@ -28,6 +36,8 @@ export interface InstallationMethod {
   readonly exclude: readonly ProviderPattern[];
   /** Only for a network mirror. */
   readonly trustAllHashes?: boolean;
+  /** Only for `direct` and a network mirror. */
+  readonly downloadRetries?: number;
 }
 
 export interface ProviderInstallation {
@@ -65,12 +75,14 @@ function decodeMethod({ name, place }: Setting, body: readonly Setting[], cwd: s
   if (kind === "network_mirror" && URL.parse(location)?.protocol !== "https:") {
     invalidSetting(place, 'The url of a network_mirror must start with "https://".');
   }
+  const downloadRetries = named("download_retry_count").map(wholeNumberOf).at(-1);
   return {
     kind,
     location: kind === "filesystem_mirror" ? resolve(cwd, location) : location,
     include: named("include").flatMap(patternsOf),
     exclude: named("exclude").flatMap(patternsOf),
     ...named("trust_all_hashes").map(textOf).at(-1) === "true" && { trustAllHashes: true },
+    ...downloadRetries !== undefined && { downloadRetries },
   };
 }
 

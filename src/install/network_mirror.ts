@@ -4,7 +4,7 @@ import { normalHost } from "./cli_config.ts";
 import { isProviderVersion } from "./constraints.ts";
 import { asFolderUrl, type Network } from "./discovery.ts";
 import { equivalentAddresses } from "./hosts.ts";
-import { displayUrl, ifFound } from "./http.ts";
+import { displayUrl, ifFound, providerRetries } from "./http.ts";
 import { fieldsOf, stringsOf, urlField } from "./json_answer.ts";
 import {
   lacksPlatform,
@@ -12,10 +12,10 @@ import {
   PLATFORM,
   type ProviderPackage,
   type ProviderRelease,
+  type RemoteSourceOptions,
 } from "./package_source.ts";
 
-export interface MirrorOptions {
-  readonly platform?: string;
+export interface MirrorOptions extends RemoteSourceOptions {
   /** Whether the mirror's checksums for every platform go into the lock file, although nobody signed them. */
   readonly trustAllHashes?: boolean;
 }
@@ -25,10 +25,10 @@ function hashesOf(archive: unknown): string[] {
 }
 
 async function locate(
-  { http }: Network,
+  { http, env }: Network,
   listing: URL,
   token: string | undefined,
-  { platform = PLATFORM, trustAllHashes }: MirrorOptions,
+  { platform = PLATFORM, trustAllHashes, downloadRetries }: MirrorOptions,
 ): Promise<ProviderPackage | string> {
   const { url, json } = await http.getJson(listing, { token });
   const archives = fieldsOf(json.archives);
@@ -36,7 +36,10 @@ async function locate(
   const archive = fieldsOf(archives[platform]);
   const download = urlField(archive, "url", url);
   const published = hashesOf(archive);
-  const options = { token: download.origin === listing.origin ? token : undefined };
+  const options = {
+    token: download.origin === listing.origin ? token : undefined,
+    retries: providerRetries(env, downloadRetries),
+  };
   return {
     origin: displayUrl(download),
     authentication: { kind: published.length > 0 ? "mirror-checksum" : "none" },

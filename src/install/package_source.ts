@@ -59,6 +59,13 @@ export interface PackageSource {
   releases(provider: ProviderAddress): Promise<readonly ProviderRelease[]>;
 }
 
+export interface RemoteSourceOptions {
+  /** By default this machine's. */
+  readonly platform?: string;
+  /** `download_retry_count` of the installation method. */
+  readonly downloadRetries?: number;
+}
+
 export function lacksPlatform(
   source: string,
   platforms: readonly string[],

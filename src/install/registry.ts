@@ -3,7 +3,7 @@ import { formatProvider, OPENTOFU_REGISTRY, type ProviderAddress } from "../addr
 import { type Diagnostic, fail, warning } from "../diagnostics/mod.ts";
 import { isProviderVersion, newest } from "./constraints.ts";
 import type { Network } from "./discovery.ts";
-import { displayUrl, type Http, ifFound } from "./http.ts";
+import { displayUrl, type Http, ifFound, providerRetries } from "./http.ts";
 import { fieldsOf, invalidAnswer, itemsOf, stringsOf, urlField } from "./json_answer.ts";
 import {
   type Authentication,
@@ -12,6 +12,7 @@ import {
   PLATFORM,
   type ProviderPackage,
   type ProviderRelease,
+  type RemoteSourceOptions,
 } from "./package_source.ts";
 
 type JsonResponse = Awaited<ReturnType<Http["getJson"]>>;
@@ -84,6 +85,7 @@ async function verifiedPackage(
   version: string,
   platform: string,
   answer: JsonResponse,
+  retries: number | undefined,
 ): Promise<ProviderPackage> {
   const { url, json } = answer;
   const refuse = (rule: string): never => fail(`Cannot install ${formatProvider(provider)} ${version}`, rule);
@@ -112,7 +114,8 @@ async function verifiedPackage(
     content: {
       kind: "download",
       // The registry's token is not sent to the servers that hold its files.
-      save: async (path, onProgress) => (await network.http.download(download, path, { onProgress })).sha256,
+      save: async (path, onProgress) =>
+        (await network.http.download(download, path, { onProgress, retries })).sha256,
     },
   };
 }
@@ -121,8 +124,9 @@ async function releasesOf(
   network: Network,
   provider: ProviderAddress,
   warn: (diagnostic: Diagnostic) => void,
-  platform: string,
+  { platform = PLATFORM, downloadRetries }: RemoteSourceOptions,
 ): Promise<ProviderRelease[]> {
+  const retries = providerRetries(network.env, downloadRetries);
   const { url, token } = await network.service(provider.host, "providers.v1");
   const get = (path: string): Promise<JsonResponse | undefined> =>
     ifFound(network.http.getJson(new URL(`${provider.namespace}/${provider.type}/${path}`, url), { token }));
@@ -137,7 +141,7 @@ async function releasesOf(
     const answer = await get(`${version}/download/${platform.replace("_", "/")}`);
     const protocols = stringsOf(answer?.json.protocols);
     if (answer && hasSupportedProtocol(protocols)) {
-      return await verifiedPackage(network, provider, version, platform, answer);
+      return await verifiedPackage(network, provider, version, platform, answer, retries);
     }
     const problem = answer
       ? `It speaks plugin protocol ${protocols.join(", ")}, and holdfast speaks 5 and 6.`
@@ -159,10 +163,10 @@ export function registry(
   network: Network,
   host: string,
   warn: (diagnostic: Diagnostic) => void,
-  platform: string = PLATFORM,
+  options: RemoteSourceOptions = {},
 ): PackageSource {
   return {
     name: host,
-    releases: (provider: ProviderAddress) => releasesOf(network, provider, warn, platform),
+    releases: (provider: ProviderAddress) => releasesOf(network, provider, warn, options),
   };
 }

@@ -56,7 +56,7 @@ export async function chooseSources(
   const open = (method: InstallationMethod, host: string): PackageSource => {
     switch (method.kind) {
       case "direct":
-        return registry(network, host, warn);
+        return registry(network, host, warn, method);
       case "filesystem_mirror":
         return fileMirror(method.location);
       case "network_mirror":

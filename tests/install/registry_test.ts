@@ -170,6 +170,38 @@ Deno.test("registry_protocols sets the retries and the timeout, unless a variabl
   await assert.rejects(init('retry_count = "many"'), /retry_count must be a whole number/);
 });
 
+Deno.test("an archive has the retries of its installation method, or of TF_PROVIDER_DOWNLOAD_RETRY", async () => {
+  await using registry = await providerRegistry(ONE);
+  await using folder = await temporaryFolder(requiring());
+  let attempts = 0;
+  registry.hooks.intercept = (path) =>
+    path.endsWith(".zip") ? (attempts++, new Response("", { status: 503 })) : undefined;
+  const init = (method: string, setting: string, variable?: string) =>
+    online(
+      folder,
+      registry.environment(`provider_installation {\n${method}\n${setting}\n}\n}`, {
+        TF_REGISTRY_DISCOVERY_RETRY: "0",
+        ...variable && { TF_PROVIDER_DOWNLOAD_RETRY: variable },
+      }),
+    );
+  const cases = [["", undefined, 1], ["", "1", 2], ["download_retry_count = 1", "0", 2], [
+    "download_retry_count = 0",
+    "1",
+    1,
+  ]];
+  for (const method of ["direct {", `network_mirror {\nurl = "${registry.url("/mirror/")}"`]) {
+    for (const [setting, variable, expected] of cases) {
+      attempts = 0;
+      await assert.rejects(init(method, setting, variable), /503/);
+      assert.equal(attempts, expected, `${method} ${setting} with ${variable}`);
+    }
+  }
+  await assert.rejects(
+    init("direct {", "download_retry_count = -1"),
+    /download_retry_count must be a whole number/,
+  );
+});
+
 Deno.test("providers are downloaded side by side", async () => {
   await using registry = await providerRegistry(
     ["a", "b"].map((type) => ({ name: `hashicorp/${type}`, version: "1.0.0" })),

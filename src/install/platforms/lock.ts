@@ -48,7 +48,7 @@ export async function lockProviders(
       ? fileMirror(request.fileMirror, platform)
       : request.networkMirror !== undefined
       ? networkMirror(network, request.networkMirror, { platform })
-      : registry(network, host, (notice) => warnings.push(notice), platform);
+      : registry(network, host, (notice) => warnings.push(notice), { platform });
   const lock = await readLockFile(options.dir);
   const needs = selected(requiredProviders(options.config, [], lock), request.only);
   const packages = await locatePackages(needs, options.platforms, lock, sourceOf);

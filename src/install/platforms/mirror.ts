@@ -59,7 +59,7 @@ export async function mirrorProviders(
     needs,
     options.platforms,
     lock,
-    (host, platform) => registry(network, host, (notice) => warnings.push(notice), platform),
+    (host, platform) => registry(network, host, (notice) => warnings.push(notice), { platform }),
   );
   const checksums = await sideBySide(packages, (one) => {
     const dir = providerDir(request.target, one.provider);
