@@ -34,6 +34,8 @@ export interface TerminalView {
   out(text: string): void;
   /** Set with `-json`. Prints an event that only one command has. */
   emit?(event: UiEvent): void;
+  /** Set with `-json-into`: the view of the text and that of the events, for a command with events of its own. */
+  readonly parts?: readonly TerminalView[];
   /** Prints a line about the run itself to standard error. */
   notice(text: string): void;
   /** Shows `diagnostics` after the warnings that have been held back. */

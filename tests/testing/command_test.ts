@@ -48,6 +48,18 @@ Deno.test("-verbose shows a plan or a state, also as JSON, and -var wins over th
   assert.equal(events.find((each) => each.test_state).test_state.root_module.resources[0].values.output, "6");
 });
 
+Deno.test("-json-into keeps the text, and writes the events that -json prints", async () => {
+  await using folder = await temporaryFolder({
+    "main.tf": MAIN,
+    "a.tftest.hcl": run("good") + run("bad", asserts("var.size == 2")),
+  });
+  const test = (...flags: string[]) => holdfast.run(folder, ["test", ...flags], { code: 1 });
+  const [text, json, both] = [await test(), await test("-json"), await test("-json-into=events")];
+  assert.deepEqual([both.stdout, both.stderr], [text.stdout, text.stderr]);
+  const messagesIn = (lines: string) => eventsIn(lines).map((event) => `${event.type} ${event["@message"]}`);
+  assert.deepEqual(messagesIn(folder.read("events")), messagesIn(json.stdout));
+});
+
 Deno.test("a test opens neither the backend nor the state", async () => {
   await using folder = await temporaryFolder({
     "main.tf": `${MAIN}terraform {\nbackend "local" { path = "real.tfstate" }\n}`,

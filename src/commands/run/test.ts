@@ -3,7 +3,7 @@ import { runTests } from "../../operations/test/mod.ts";
 import { pathFrom } from "../../platform/mod.ts";
 import { createTestView, junitReport } from "../../ui/test/mod.ts";
 import { type Command, type CommandContext, defineCommand } from "../cli/command.ts";
-import { DIAGNOSTIC_FLAGS, EVENTS_FLAG, listFlag, pathFlag, switchFlag } from "../flags/flags.ts";
+import { DIAGNOSTIC_FLAGS, EVENT_FLAGS, listFlag, pathFlag, switchFlag } from "../flags/flags.ts";
 import { RUN_FLAGS } from "../flags/run_flags.ts";
 import { folderOptions, TEST_DIRECTORY_FLAG, VARIABLE_FLAGS } from "../flags/shared_flags.ts";
 
@@ -28,7 +28,7 @@ export const command: Command = defineCommand({
     "verbose": switchFlag("Print the plan or the state of each run."),
     "parallelism": RUN_FLAGS.parallelism,
     ...DIAGNOSTIC_FLAGS,
-    "json": EVENTS_FLAG,
+    ...EVENT_FLAGS,
     "junit-xml": pathFlag("Also write the results to this file, as JUnit XML."),
   },
   interruptible: true,

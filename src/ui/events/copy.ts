@@ -20,6 +20,7 @@ export function withEventsCopy(
   let isPlanShown = false;
   return {
     ...text,
+    parts: [text, events],
     out(message: string): void {
       text.out(message);
       events.out(stripVTControlCharacters(message));

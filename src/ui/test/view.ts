@@ -2,7 +2,7 @@ import type { RunResult, SuiteResult, TestEvent, TestStatus } from "../../operat
 import { printableLine } from "../../wording/mod.ts";
 import { renderPlan } from "../plan.ts";
 import { renderState } from "../state.ts";
-import type { Terminal } from "../terminal.ts";
+import type { TerminalView } from "../terminal.ts";
 import { summaryEvent, uiEventsOf } from "./events.ts";
 import { progressWord, recoveredLine, statusWord, summaryParts, teardownDiagnostics } from "./wording.ts";
 
@@ -11,7 +11,7 @@ export interface TestView {
   showSummary(result: SuiteResult): void;
 }
 
-function createTextView(terminal: Terminal): TestView {
+function createTextView(terminal: TerminalView): TestView {
   const { style, out, report } = terminal;
   const verdict = (status: TestStatus): string =>
     (status === "pass" ? style.green : status === "skip" ? style.dim : style.red)(statusWord(status));
@@ -48,9 +48,16 @@ function createTextView(terminal: Terminal): TestView {
   };
 }
 
-/** Prints the lines that Terraform prints, or with `-json` its events. */
-export function createTestView(terminal: Terminal): TestView {
-  const { emit } = terminal;
+/** Prints the lines that Terraform prints, with `-json` its events, and with `-json-into` both. */
+export function createTestView(terminal: TerminalView): TestView {
+  const { emit, parts } = terminal;
+  if (parts) {
+    const views = parts.map(createTestView);
+    return {
+      onEvent: (event) => views.forEach((view) => view.onEvent(event)),
+      showSummary: (result) => views.forEach((view) => view.showSummary(result)),
+    };
+  }
   if (emit === undefined) return createTextView(terminal);
   return {
     onEvent: (event) => uiEventsOf(event).forEach((each) => emit(each)),
