@@ -22,9 +22,9 @@ import {
 } from "../runtime/mod.ts";
 import { cloneState, diffStates, type Operation, type State, storedObjects } from "../state/mod.ts";
 import type { Value } from "../values/mod.ts";
+import { checkDestroyGuards } from "./before_destroy.ts";
 import type { CreateStatus } from "./cut_off/mod.ts";
-import { checkDestroyGuards } from "./destroy_guards.ts";
-import { selectForDestroy } from "./destroy_selection.ts";
+import { selectByExcludes, selectByTargets } from "./destroy_selection.ts";
 import { reviewDoubts } from "./doubts.ts";
 import { isConfigured } from "./orphans.ts";
 import type { Plan, PlanMode, ResourceChange } from "./model.ts";
@@ -34,6 +34,7 @@ import { knownOutputs, outputChanges } from "./outputs.ts";
 import { walkPlan } from "./plan_walk.ts";
 import { type Planning, startPlanning } from "./planning.ts";
 import { checkRefactoringBlocks } from "./refactoring_rules.ts";
+import { vanishedTargets } from "./vanished_targets.ts";
 
 export interface CreatePlanOptions {
   readonly state: State;
@@ -52,6 +53,8 @@ export interface CreatePlanOptions {
   readonly replace: readonly InstanceAddress[];
   /** Skips validation and a destroy's guards, so that nothing but a provider can stop the clean-up of a test. */
   readonly unchecked?: boolean;
+  /** The targets that a first plan of this destroy found to be gone. Only `createPlan` itself sets it. */
+  readonly vanished?: readonly InstanceAddress[];
 }
 
 function checkOptions({ mode, refresh, targets, excludes, replace }: CreatePlanOptions): void {
@@ -172,9 +175,11 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
       }
       : undefined,
     replace: new Set(options.replace.map(formatInstance)),
-    includes: mode === "destroy"
-      ? selectForDestroy(walk, state, targets, excludes, refreshedDependencies)
-      : selection.includes,
+    includes: mode !== "destroy"
+      ? selection.includes
+      : targets.length > 0
+      ? selectByTargets(walk, state, targets, options.vanished ?? [])
+      : selectByExcludes(walk, state, excludes, refreshedDependencies),
   });
   checkRefactoringBlocks(planning, targets);
   throwIfErrors(movesLeftOut(planning, options));
@@ -185,7 +190,17 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
   }
 
   if (mode === "destroy" && !options.unchecked) await checkDestroyGuards(planning, selection);
+  const mayVanish = mode === "destroy" && targets.length > 0 && planning.refresh && !options.vanished;
+  const unrefreshed = mayVanish ? cloneState(state) : undefined;
   await walkPlan(planning, mode === "destroy" ? [...selection.nodes].filter(isRootInput) : selection.nodes);
+  if (unrefreshed) {
+    const vanished = await vanishedTargets(planning, unrefreshed, selection, targets);
+    if (vanished.length > 0) {
+      // The walk's errors are dropped with it, since they may be about objects that now stay.
+      await walk.cleanup.disposeAsync();
+      return await createPlan(engine, { ...options, vanished });
+    }
+  }
   await endWalk(walk);
   const imported = cutOff?.importedCreates(planning, options.state) ?? [];
   if (imported.length > 0) {

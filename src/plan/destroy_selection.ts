@@ -1,3 +1,4 @@
+/** Selects the objects of a destroy, in which targets and exclusions work the other way round from an apply. */
 import {
   excludeContains,
   formatConfigResource,
@@ -8,7 +9,7 @@ import {
   targetContains,
 } from "../addresses/mod.ts";
 import { warning } from "../diagnostics/mod.ts";
-import { reachable, reversed } from "../graph/mod.ts";
+import { type Graph, reachable, reversed } from "../graph/mod.ts";
 import { findProviderNode, type Walk, warn } from "../runtime/mod.ts";
 import { type State, storedObjects } from "../state/mod.ts";
 import { listed } from "../wording/mod.ts";
@@ -35,48 +36,66 @@ function behindExcluded(
   });
 }
 
+/** What the objects at `addresses` lead to in `graph`. That holds one of them only if another leads to it. */
+function reachedFrom(graph: Graph<string>, addresses: readonly InstanceAddress[]): Set<string> {
+  return reachable(graph, [...new Set(addresses.map(objectKey))].flatMap((key) => [...graph.get(key) ?? []]));
+}
+
 /**
- * Selects the objects of a destroy. It works the other way round from an apply: a target also selects what
- * depends on it, and an exclusion also keeps what it depends on. A target follows only the stored dependencies,
- * because a reference that has not been applied yet is no reason to destroy anything. An exclusion also follows
- * `refreshed`, the dependencies that a refresh would add, such as the new address of something that has moved.
+ * A target also selects what depends on it, unless it has `vanished`. It follows only the stored dependencies,
+ * because a reference that has not been applied yet is no reason to destroy anything.
  */
-export function selectForDestroy(
-  walk: Walk,
+export function selectByTargets(
+  { structure }: Walk,
   state: State,
   targets: readonly Target[],
+  vanished: readonly InstanceAddress[],
+): (address: InstanceAddress) => boolean {
+  const isListed = (address: InstanceAddress): boolean =>
+    targets.some((target) => targetContains(target, address));
+  const objects = Array.from(
+    storedObjects(state),
+    ({ address, object }) => ({ address, dependencies: object.dependencies }),
+  );
+  const vanishedNames = new Set(vanished.map(formatInstance));
+  // A data source that is no longer configured only leaves the state, so it too takes nothing with it.
+  const takesDependents = (address: InstanceAddress): boolean =>
+    !vanishedNames.has(formatInstance(address)) &&
+    (address.mode !== "data" || structure.nodes.has(formatConfigResource(address)));
+  const dependents = reachedFrom(
+    reversed(objectGraph(objects)),
+    objects.map(({ address }) => address).filter((address) => isListed(address) && takesDependents(address)),
+  );
+  return (address) => isListed(address) || dependents.has(objectKey(address));
+}
+
+/**
+ * An exclusion also keeps what it depends on. Besides the stored dependencies it follows `refreshed`, those that a
+ * refresh would add, such as the new address of something that has moved.
+ */
+export function selectByExcludes(
+  walk: Walk,
+  state: State,
   excludes: readonly Target[],
   refreshed: (address: InstanceAddress) => readonly string[],
 ): (address: InstanceAddress) => boolean {
-  if (targets.length + excludes.length === 0) return () => true;
+  if (excludes.length === 0) return () => true;
   const isListed = (address: InstanceAddress): boolean =>
-    targets.some((target) => targetContains(target, address)) ||
     excludes.some((exclude) => excludeContains(exclude, address));
-  const objects = [...storedObjects(state)];
-  const graph = objectGraph(
-    objects.map(({ address, object }) => ({
-      address,
-      dependencies: targets.length > 0
-        ? object.dependencies
-        : [...object.dependencies, ...refreshed(address)],
-    })),
-  );
-  // A data source that is no longer configured only leaves the state, so as a target it takes nothing with it.
-  const isDropped = (address: InstanceAddress): boolean =>
-    targets.length > 0 && address.mode === "data" && !walk.structure.nodes.has(formatConfigResource(address));
-  const named = new Set(
-    objects.flatMap(({ address }) => isListed(address) && !isDropped(address) ? [objectKey(address)] : []),
-  );
-  const follows = targets.length > 0 ? reversed(graph) : graph;
-  const linked = reachable(follows, [...named].flatMap((key) => [...follows.get(key) ?? []]));
+  const objects = Array.from(storedObjects(state), ({ address, object }) => ({
+    address,
+    dependencies: [...object.dependencies, ...refreshed(address)],
+  }));
+  const graph = objectGraph(objects);
+  const needed = reachedFrom(graph, objects.map(({ address }) => address).filter(isListed));
   const spared = behindExcluded(walk, state, excludes)
-    .filter((address) => !isListed(address) && !linked.has(objectKey(address)));
+    .filter((address) => !isListed(address) && !needed.has(objectKey(address)));
   if (spared.length > 0) {
     const detail = "The provider of these instances depends on an excluded resource:" +
       `${listed([...new Set(spared.map(formatInstance))])}\n\n` +
       "As in OpenTofu, they stay, and so does what they depend on. To destroy them, use -target.";
     warn(walk, warning("-exclude keeps more objects", detail));
   }
-  const drawnIn = linked.union(reachable(follows, spared.map(objectKey)));
-  return (address) => (isListed(address) || drawnIn.has(objectKey(address))) === (targets.length > 0);
+  const kept = needed.union(reachable(graph, spared.map(objectKey)));
+  return (address) => !isListed(address) && !kept.has(objectKey(address));
 }
