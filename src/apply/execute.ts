@@ -2,7 +2,7 @@ import { formatConfigResource, formatInstance, targetContains } from "../address
 import { type Diagnostic, diagnosticsOf, error, StepCancelled } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
 import type { Plan } from "../plan/mod.ts";
-import { attempt, checkResults, type Engine, outputChange, startWalk } from "../runtime/mod.ts";
+import { attempt, checkResults, type Engine, startWalk } from "../runtime/mod.ts";
 import {
   type Entry,
   type Operation,
@@ -16,6 +16,7 @@ import { createChangeLimiters, permitStep } from "./change_limiter.ts";
 import { createForecast, type Forecast, type StepDurations } from "./forecast.ts";
 import { perform } from "./perform.ts";
 import { type ApplyContext, type ChangeCounts, orderContext } from "./context.ts";
+import { unevaluatedOutputs, unreachedOutputs } from "./planned_outputs.ts";
 import type { Task } from "./task.ts";
 
 export interface ApplyOutcome extends Readonly<ChangeCounts> {
@@ -51,11 +52,8 @@ function repeatedCreates({ changes, settles }: Plan): Map<string, string[]> {
 
 /** Stores what the plan found out, before anything is changed. */
 async function open(context: ApplyContext): Promise<void> {
-  const { refreshed, outputs, settles, mode, changes: planned } = context.plan;
-  const known = outputs.filter(({ action }) =>
-    action === "delete" || (mode === "refresh-only" && action !== "no-op")
-  );
-  const changes = [...refreshed, ...known.flatMap(({ name, after }) => outputChange(name, after))];
+  const { refreshed, settles, changes: planned } = context.plan;
+  const changes = [...refreshed, ...unevaluatedOutputs(context)];
   const later = new Set([...context.repeatedCreates.values()].flat());
   const ids = settles.map(({ id }) => id).filter((id) => !later.has(id));
   if (ids.length > 0) await context.store({ kind: "settled", ids, changes });
@@ -78,19 +76,6 @@ function droppedData({ priorState, targets, excludes }: Plan): StateChange[] {
     .filter(({ address }) => !needed.has(formatConfigResource(address)))
     .filter(({ address }) => targets.length === 0 || targets.some((each) => targetContains(each, address)))
     .map(({ address, provider }) => ({ kind: "object", address, provider, object: null }));
-}
-
-/**
- * As in Terraform and OpenTofu, an output that the plan knew is stored even if something that it depends on
- * has failed.
- */
-function unreachedOutputs({ plan, walk }: ApplyContext): StateChange[] {
-  if (plan.mode !== "normal" || walk.engine.abort.graceful.aborted) return [];
-  return plan.outputs
-    .filter(({ name, action }) =>
-      (action === "create" || action === "update") && !walk.root.outputs.has(name)
-    )
-    .flatMap(({ name, after }) => outputChange(name, after));
 }
 
 function close(context: ApplyContext, complete: boolean): void {

@@ -1,4 +1,5 @@
 /** Plans data sources. */
+import type { InstanceAddress } from "../addresses/mod.ts";
 import type { Config } from "../config/mod.ts";
 import { collect } from "../diagnostics/mod.ts";
 import type { Traversal } from "../hcl/mod.ts";
@@ -11,6 +12,7 @@ import {
   handleOf,
   type Instance,
   instanceConfig,
+  logInstance,
   type Node,
   noObject,
   publish,
@@ -20,7 +22,7 @@ import {
   validateConfig,
   visibleValue,
 } from "../runtime/mod.ts";
-import { applyChange, getObject } from "../state/mod.ts";
+import { applyChange, getInstance, type State } from "../state/mod.ts";
 import {
   impliedType,
   isWhollyKnown,
@@ -75,6 +77,12 @@ function awaitsChanges(planning: Planning, { node, module }: Instance): boolean 
   });
 }
 
+/** Removes the stored answer of a data source that cannot be read now, since it may be out of date. */
+function dropAnswer(state: State, address: InstanceAddress): void {
+  const provider = getInstance(state, address)?.provider;
+  if (provider) applyChange(state, { kind: "object", address, provider, object: null });
+}
+
 /** Reads a data source now if its answer cannot change during the apply, and else plans the read. */
 export async function planData(planning: Planning, instance: Instance): Promise<void> {
   const { walk, state, mode } = planning;
@@ -82,7 +90,13 @@ export async function planData(planning: Planning, instance: Instance): Promise<
   await checkPreconditions(walk, instance);
   const config = await instanceConfig(walk, instance);
   const known = isWhollyKnown(config);
-  if (!known && mode !== "normal") return publish(instance, unknownValue(impliedType(block)));
+  if (!known && mode !== "normal") {
+    if (mode === "refresh-only") {
+      dropAnswer(state, address);
+      if (conditionCount(node) > 0) logInstance(walk.checks, node, instance.name);
+    }
+    return publish(instance, unknownValue(impliedType(block)));
+  }
 
   const handle = await handleOf(walk, instance);
   const provider = handle.connection.address;
@@ -113,7 +127,7 @@ export async function planData(planning: Planning, instance: Instance): Promise<
   }
   await validateConfig(walk, handle, config);
   planRead(known ? "read_because_dependency_pending" : "read_because_config_unknown", after);
-  if (getObject(state, address)) applyChange(state, { kind: "object", address, provider, object: null });
+  dropAnswer(state, address);
   publish(instance, after);
   await checkPostconditions(walk, instance, after);
 }

@@ -27,7 +27,7 @@ export {
   visibleValue,
   withSensitive,
 } from "./stored_object.ts";
-export { outputChange } from "./stored_output.ts";
+export { outputChange, staleOutputChange } from "./stored_output.ts";
 export {
   callId,
   idIn,

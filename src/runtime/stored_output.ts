@@ -1,5 +1,5 @@
 import type { StateChange } from "../state/mod.ts";
-import { isWhollyKnown, SENSITIVE, unmarkDeep, type Value } from "../values/mod.ts";
+import { isWhollyKnown, SENSITIVE, unknownAsNull, unmarkDeep, type Value } from "../values/mod.ts";
 
 /**
  * The change that stores a root output, or none if its value is not known in full. If the output is sensitive,
@@ -11,4 +11,13 @@ export function outputChange(name: string, value: Value): StateChange[] {
     ? null
     : { value: unmarkDeep(value), sensitive: (value.marks & SENSITIVE) !== 0 };
   return [{ kind: "output", name, output }];
+}
+
+/**
+ * The change of a stored output that a refresh cannot know because an object is gone. As in Terraform and OpenTofu,
+ * the unknown parts become null, so that no reader of the state gets the old ones.
+ */
+export function staleOutputChange(name: string, value: Value): StateChange {
+  const output = { value: unmarkDeep(unknownAsNull(value)), sensitive: (value.marks & SENSITIVE) !== 0 };
+  return { kind: "output", name, output };
 }
