@@ -1,5 +1,6 @@
 /** Every difference from OpenTofu that is not a fault of holdfast's, with its reason. */
 import { blockOf, type Facts, objectsOf } from "./facts.ts";
+import { PAST_YEAR } from "./scenario.ts";
 
 /** The errors of evaluating a configuration against a state that does not match it yet. */
 export function isEvaluationError(output: string): boolean {
@@ -7,9 +8,10 @@ export function isEvaluationError(output: string): boolean {
 }
 
 /** Whether OpenTofu refuses a plan that holdfast is right to make. */
-export function isOwnLimit(output: string, destroying: boolean): boolean {
+export function isOwnLimit(output: string, flags: readonly string[]): boolean {
+  const createsNothing = flags.includes("-destroy") || flags.includes("-refresh-only");
   // Its graph joins all instances of a module, which can close a cycle through a destroy.
-  return /^Error: Cycle: .*\(destroy/m.test(output) || (destroying && isEvaluationError(output));
+  return /^Error: Cycle: .*\(destroy/m.test(output) || (createsNothing && isEvaluationError(output));
 }
 
 /**
@@ -50,10 +52,22 @@ export function isDataKept(subject: string, flags: readonly string[], ours: Fact
   return /^state (\S+\.)?data\./.test(subject) && isPartial && !theirs.has(subject);
 }
 
-/** Where a refresh cannot know an output yet, the peers may store it as null. holdfast stores no null output. */
+/**
+ * Where a refresh cannot know an output, the peers store null for what is unknown. holdfast does that only if an
+ * object is gone, and may give the null another type.
+ */
 export function isNullOutput(subject: string, flags: readonly string[], ours: Facts, theirs: Facts): boolean {
-  return flags.includes("-refresh-only") && subject.startsWith("state output.") && !ours.has(subject) &&
-    JSON.parse(theirs.get(subject)!).value === null;
+  const [, output] = /^state (output\.\S+)$/.exec(subject) ?? [];
+  if (!flags.includes("-refresh-only") || !ours.get(`plan ${output} after_unknown`)?.includes("true")) {
+    return false;
+  }
+  const [own, peer] = [ours, theirs].map((facts) =>
+    JSON.stringify(JSON.parse(facts.get(subject) ?? "{}").value)
+  );
+  const isAnyGone = ours.entries().some(([each, value]) =>
+    each.startsWith("drift ") && value === '["delete"]'
+  );
+  return own === undefined || own === peer || !isAnyGone;
 }
 
 /** Under -exclude, OpenTofu's apply also updates outputs that its plan left out. holdfast stores what was planned. */
@@ -211,4 +225,36 @@ export function isMovedInsteadOfReplaced(ours: Facts, theirs: Facts): boolean {
   const givenUp = where(theirs, " action_reason", (value) => value === '"delete_because_no_module"');
   return moved.intersection(givenUp).difference(destroyed(ours)).size > 0 &&
     destroyed(ours).isSubsetOf(destroyed(theirs));
+}
+
+/**
+ * A destroy refreshes different objects. The peers refresh the targets and what those depend on, and list no drift.
+ * holdfast refreshes what it would destroy, so it runs no provisioner for a dependent that is gone.
+ */
+export function isVanishedInDestroy(subject: string, ours: Facts, theirs: Facts): boolean {
+  const [list, address] = subject.split(" ");
+  const isFoundGone = (name?: string) => ours.keys().some((each) => each.startsWith(`drift ${name} `));
+  if (list === "drift") return !theirs.has(subject);
+  if (list === "plan") return isFoundGone(address) && !ours.has(subject);
+  if (list === "state") {
+    const attributes = subject.replace(/\S+$/, "attributes");
+    return [ours, theirs].some((facts) =>
+      facts.get(attributes)?.includes(`"rotation_rfc3339":"${PAST_YEAR}`)
+    );
+  }
+  if (subject === "exit plan") return ours.get(subject) !== "1" && theirs.get(subject) !== "1";
+  const runs = (facts: Facts) =>
+    facts.get(subject)?.split("; ").filter((run) =>
+      !ours.keys().some((each) =>
+        each.startsWith("drift ") && blockOf(each.slice(6)) === blockOf(run.split(" ")[1] ?? "")
+      )
+    );
+  return subject === "provisioners" && String(runs(ours)) === String(runs(theirs));
+}
+
+/** OpenTofu refreshes an object that it is to forget, and Terraform does not. */
+export function isForgottenUnread(subject: string, ours: Facts, theirs: Facts): boolean {
+  const [, address] = /^(?:plan|drift) (.*) \S+$/.exec(subject) ?? [];
+  return ours.get(`plan ${address} actions`) === '["forget"]' &&
+    theirs.get(`drift ${address} actions`) === '["delete"]';
 }

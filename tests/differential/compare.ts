@@ -7,6 +7,7 @@ import {
   isFlagFromOutside,
   isFlaggedEarly,
   isFlagOfDeposed,
+  isForgottenUnread,
   isHeldUpBySurplus,
   isLeftAsStored,
   isMovedInsteadOfReplaced,
@@ -15,6 +16,7 @@ import {
   isOrderedByChance,
   isOwnLimit,
   isUnplannedOutput,
+  isVanishedInDestroy,
   withoutEvaluation,
   withoutLostMarks,
 } from "./allowances.ts";
@@ -131,11 +133,12 @@ export async function compareStep(step: Step, before: string | undefined): Promi
   const destroying = step.flags.includes("-destroy");
   let subjects = [...new Set([...ours.facts.keys(), ...theirs.facts.keys()])]
     .filter((subject) => ours.facts.get(subject) !== theirs.facts.get(subject));
-  if (!theirs.applied && ours.applied && isOwnLimit(theirs.output, destroying)) subjects = [];
+  if (!theirs.applied && ours.applied && isOwnLimit(theirs.output, step.flags)) subjects = [];
   if (isMovedInsteadOfReplaced(ours.facts, theirs.facts)) subjects = [];
   subjects = withoutLostMarks(subjects, ours.facts, theirs.facts, textOf(step));
   subjects = subjects.filter((subject) =>
     !isFlagOfDeposed(subject, ours.facts, theirs.facts) &&
+    !isForgottenUnread(subject, ours.facts, theirs.facts) &&
     !isNullOutput(subject, step.flags, ours.facts, theirs.facts) &&
     !isUnplannedOutput(subject, step.flags, theirs.facts) &&
     !isFlagFromOutside(subject, step.flags, ours.facts, theirs.facts)
@@ -143,6 +146,7 @@ export async function compareStep(step: Step, before: string | undefined): Promi
   if (destroying) {
     subjects = subjects.filter((subject) =>
       !isLeftAsStored(subject, ours.state, before) &&
+      !(step.vanished.length > 0 && isVanishedInDestroy(subject, ours.facts, theirs.facts)) &&
       !isHeldUpBySurplus(subject, ours.output, ours.facts, theirs.facts) &&
       !isDataKept(subject, step.flags, ours.facts, theirs.facts)
     );

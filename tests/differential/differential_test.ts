@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { testWithTools } from "../support/mod.ts";
 import { compareStep } from "./compare.ts";
-import { scenario } from "./scenario.ts";
+import { scenario, withVanished } from "./scenario.ts";
 
 const asked = Deno.env.get("HOLDFAST_SEEDS");
 
@@ -17,11 +17,12 @@ function seedsIn(list: string): number[] {
   });
 }
 
-for (const seed of seedsIn(asked ?? "1-3,13")) {
+for (const seed of seedsIn(asked ?? "1-3,13,24")) {
   testWithTools(`holdfast plans and applies as OpenTofu does, for seed ${seed}`, async () => {
     let state: string | undefined;
     let applies = 0;
     for (const [index, step] of scenario(seed, asked ? 6 : 3).entries()) {
+      state = withVanished(state, step);
       const result = await compareStep(step, state);
       const report = [
         `Seed ${seed}, step ${index}: FAILING=${step.failing} plan ${step.flags.join(" ")}`,

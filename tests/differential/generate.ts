@@ -15,6 +15,8 @@ export interface Dice {
   nextId(): number;
   /** Plugins cost most of the time, so only some seeds use them. */
   readonly plugins: boolean;
+  /** Some seeds have objects that vanish between two steps. */
+  readonly drifts: boolean;
 }
 
 export function diceFor(seed: number): Dice {
@@ -25,6 +27,7 @@ export function diceFor(seed: number): Dice {
     pick: (items) => items[Math.floor(roll() * items.length)]!,
     nextId: () => ++ids,
     plugins: seed % 3 === 0,
+    drifts: seed % 6 === 0,
   };
 }
 
@@ -86,7 +89,12 @@ export function block(dice: Dice, earlier: readonly Block[], depth: number, want
     ...common,
     kind,
     type: dice.plugins
-      ? dice.pick<ResourceType>(["terraform_data", "null_resource", "random_string"])
+      ? dice.pick<ResourceType>([
+        "terraform_data",
+        ...dice.drifts
+          ? ["time_rotating", "time_rotating"] as const
+          : ["null_resource", "random_string"] as const,
+      ])
       : "terraform_data",
     trigger: dice.chance(0.6) ? expression(dice, earlier) : undefined,
     createBeforeDestroy: dice.chance(0.2),

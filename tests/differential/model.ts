@@ -17,7 +17,7 @@ export type Expression =
   | { kind: "sensitive"; inner: Expression }
   | { kind: "template" | "object" | "tuple" | "choice"; left: Expression; right: Expression };
 
-export type ResourceType = "terraform_data" | "null_resource" | "random_string";
+export type ResourceType = "terraform_data" | "null_resource" | "random_string" | "time_rotating";
 
 interface Common {
   /** Stays the same when the block is renamed or moved. */

@@ -18,7 +18,12 @@ interface Site {
   block: Block;
 }
 
-const VALUE = { terraform_data: "output", null_resource: "triggers", random_string: "keepers" };
+const VALUE = {
+  terraform_data: "output",
+  null_resource: "triggers",
+  random_string: "keepers",
+  time_rotating: "triggers",
+};
 
 function ownKey({ module, block }: Site): string | undefined {
   return { single: undefined, count: "count.index", for_each: "each.key" }[keysOf(module, block).kind];
@@ -134,7 +139,7 @@ function provisioners(site: Site, prefix: string): string[] {
 
 function resource(site: Site, block: Resource, prefix: string): string {
   const { type, value, trigger, ignore, triggeredBy } = block;
-  const map = type === "null_resource" ? "triggers" : "keepers";
+  const map = VALUE[type];
   const ignored = type === "terraform_data"
     ? { value: "[input]", trigger: "[triggers_replace]", all: "all" }
     : { value: `[${map}]`, trigger: `[${map}["t"]]`, all: "all" };
@@ -158,6 +163,7 @@ function resource(site: Site, block: Resource, prefix: string): string {
       ? [`input = ${anyValue(site, value)}`, trigger && `triggers_replace = ${anyValue(site, trigger)}`]
       : [`${map} = { v = ${text(site, value)}${trigger ? `, t = ${text(site, trigger)}` : ""} }`],
     type === "random_string" && "length = 20\nspecial = false",
+    type === "time_rotating" && `rfc3339 = "${2200 + block.id}-01-01T00:00:00Z"\nrotation_years = 1`,
     lifecycle.some(Boolean) && nested("lifecycle", lifecycle),
     ...block.provisioned ? provisioners(site, prefix) : [],
   ]);

@@ -10,6 +10,8 @@ export interface Step {
   readonly flags: readonly string[];
   /** `$FAILING`: the provisioner that fails. */
   readonly failing: string;
+  /** Which of every four stored `time_rotating` objects have vanished before the step. */
+  readonly vanished: readonly boolean[];
 }
 
 interface Spot {
@@ -109,7 +111,7 @@ const EDITS: ((dice: Dice, spot: Spot, root: Module) => void)[] = [
   },
   function importNew(dice, spot, root) {
     const block = generate.block(dice, spot.earlier, 0, "resource");
-    if (block.kind !== "resource" || block.type === "null_resource") return;
+    if (block.kind !== "resource" || block.type === "null_resource" || block.type === "time_rotating") return;
     spot.module.blocks.splice(spot.earlier.length, 0, block);
     const to = someInstance(dice, root, { ...spot, block });
     if (to) root.notes.push(`import {\n  to = ${to}\n  id = "${`imported${block.id}`.padEnd(20, "x")}"\n}`);
@@ -123,7 +125,11 @@ function modeFlags(dice: Dice, root: Module): string[] {
     return whole ? instance?.replace(/\[[^\]]*\]$/, "") : instance;
   };
   const flag = (name: string, value?: string) => value === undefined ? [] : [`-${name}=${value}`];
-  const part = () => flag(dice.pick(["target", "target", "exclude"]), address(isMovable, dice.chance(0.6)));
+  const part = () =>
+    flag(
+      dice.pick(["target", "target", "exclude"]),
+      address(dice.drifts ? repeatable : isMovable, dice.chance(0.6)),
+    );
   const replace = () => flag("replace", address(({ kind }) => kind === "resource", false));
   const plain = () => [];
   return dice.pick<() => string[]>([
@@ -131,6 +137,7 @@ function modeFlags(dice: Dice, root: Module): string[] {
     () => ["-refresh-only"],
     () => ["-refresh=false"],
     () => ["-destroy", ...part()],
+    ...dice.drifts ? [() => ["-refresh-only", ...part()], () => ["-destroy", ...part()]] : [],
   ])();
 }
 
@@ -160,7 +167,25 @@ export function scenario(seed: number, edits: number): Step[] {
         ...index === 0 ? [] : modeFlags(dice, root),
       ],
       failing: failing ? dice.pick(["create", "create", "destroy"]) + failing.id : "",
+      vanished: dice.drifts ? Array.from({ length: 4 }, () => dice.chance(0.3)) : [],
     });
   }
-  return [...steps, { files: steps.at(-1)!.files, flags: [`-var=input=${input}`, "-destroy"], failing: "" }];
+  return [...steps, {
+    files: steps.at(-1)!.files,
+    flags: [`-var=input=${input}`, "-destroy"],
+    failing: "",
+    vanished: steps.at(-1)!.vanished,
+  }];
+}
+
+export const PAST_YEAR = 2001;
+
+/** The state that a step starts from. The provider reports a `time_rotating` as gone once its time has passed. */
+export function withVanished(state: string | undefined, { vanished, flags }: Step): string | undefined {
+  if (flags.includes("-refresh=false")) return state;
+  let index = 0;
+  return state?.replace(
+    /("rotation_rfc3339": *")\d{4}/g,
+    (whole, start) => vanished[index++ % vanished.length] ? start + PAST_YEAR : whole,
+  );
 }
