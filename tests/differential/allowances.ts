@@ -233,9 +233,9 @@ export function isMovedInsteadOfReplaced(ours: Facts, theirs: Facts): boolean {
  */
 export function isVanishedInDestroy(subject: string, ours: Facts, theirs: Facts): boolean {
   const [list, address] = subject.split(" ");
-  const isFoundGone = (name?: string) => ours.keys().some((each) => each.startsWith(`drift ${name} `));
+  const gone = [...ours.keys()].flatMap((each) => /^drift (\S+)/.exec(each)?.[1] ?? []);
   if (list === "drift") return !theirs.has(subject);
-  if (list === "plan") return isFoundGone(address) && !ours.has(subject);
+  if (list === "plan") return gone.includes(address!) && !ours.has(subject);
   if (list === "state") {
     const attributes = subject.replace(/\S+$/, "attributes");
     return [ours, theirs].some((facts) =>
@@ -243,12 +243,10 @@ export function isVanishedInDestroy(subject: string, ours: Facts, theirs: Facts)
     );
   }
   if (subject === "exit plan") return ours.get(subject) !== "1" && theirs.get(subject) !== "1";
+  // The log does not tell the instances of a module apart, so whole blocks are left out.
+  const drifted = new Set(gone.map(blockOf));
   const runs = (facts: Facts) =>
-    facts.get(subject)?.split("; ").filter((run) =>
-      !ours.keys().some((each) =>
-        each.startsWith("drift ") && blockOf(each.slice(6)) === blockOf(run.split(" ")[1] ?? "")
-      )
-    );
+    facts.get(subject)?.split("; ").filter((run) => !drifted.has(blockOf(run.split(" ")[1] ?? "")));
   return subject === "provisioners" && String(runs(ours)) === String(runs(theirs));
 }
 
