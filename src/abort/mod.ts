@@ -1,3 +1,3 @@
 export { type Abort, createAbort } from "./machine.ts";
 export { ignoreStraySignals, listenForSignals } from "./signals.ts";
-export { sleep } from "./sleep.ts";
+export { MAX_DELAY_MS, sleep } from "./sleep.ts";

@@ -11,3 +11,6 @@ export function sleep(delayMs: number, signal?: AbortSignal): Promise<void> {
     signal?.addEventListener("abort", wake);
   });
 }
+
+/** The longest delay that a timer takes, about 24 days. One that is set for longer fires at once. */
+export const MAX_DELAY_MS: number = 2 ** 31 - 1;

@@ -107,6 +107,10 @@ export function targetContains(target: Target, instance: InstanceAddress): boole
     formatModule(target.module) === formatModule(instance.module);
 }
 
+export function anyTargetContains(targets: readonly Target[], instance: InstanceAddress): boolean {
+  return targets.some((target) => targetContains(target, instance));
+}
+
 /**
  * As `targetContains`, for an address of `-exclude`. Without any key it names a block, and so that block in every
  * instance of the modules on its path.

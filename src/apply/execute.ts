@@ -1,4 +1,4 @@
-import { formatConfigResource, formatInstance, targetContains } from "../addresses/mod.ts";
+import { anyTargetContains, formatConfigResource, formatInstance } from "../addresses/mod.ts";
 import { type Diagnostic, diagnosticsOf, error, StepCancelled } from "../diagnostics/mod.ts";
 import { schedule } from "../graph/mod.ts";
 import type { Plan } from "../plan/mod.ts";
@@ -68,13 +68,13 @@ async function open(context: ApplyContext): Promise<void> {
 function droppedData({ priorState, targets, excludes }: Plan): StateChange[] {
   const objects = [...storedObjects(priorState)];
   const excluded = new Set(
-    objects.filter(({ address }) => excludes.some((each) => targetContains(each, address))),
+    objects.filter(({ address }) => anyTargetContains(excludes, address)),
   );
   const needed = new Set(excluded.values().flatMap(({ object }) => object.dependencies));
   return objects
     .filter((each) => each.address.mode !== "managed" && !excluded.has(each))
     .filter(({ address }) => !needed.has(formatConfigResource(address)))
-    .filter(({ address }) => targets.length === 0 || targets.some((each) => targetContains(each, address)))
+    .filter(({ address }) => targets.length === 0 || anyTargetContains(targets, address))
     .map(({ address, provider }) => ({ kind: "object", address, provider, object: null }));
 }
 

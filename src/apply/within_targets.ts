@@ -4,12 +4,12 @@
  * destroy objects that they leave alone.
  */
 import {
+  anyTargetContains,
   formatConfigResource,
   formatInstance,
   formatLocalResource,
   formatObject,
   type InstanceKey,
-  targetContains,
 } from "../addresses/mod.ts";
 import { collect, warning } from "../diagnostics/mod.ts";
 import { type Graph, reachable, reversed, subgraph } from "../graph/mod.ts";
@@ -40,8 +40,7 @@ function namedKeys({ schemas }: Structure, dependent: Node, node: Node): Instanc
 function unnamedChanges({ plan, walk: { structure }, changes }: OrderContext): Set<ResourceChange> {
   const nodeOf = ({ address }: ResourceChange): Node | undefined =>
     structure.nodes.get(formatConfigResource(address));
-  const isTarget = ({ address }: ResourceChange): boolean =>
-    plan.targets.some((target) => targetContains(target, address));
+  const isTarget = ({ address }: ResourceChange): boolean => anyTargetContains(plan.targets, address);
   const blocks = new Set(structure.graph.keys().filter(({ kind }) => kind !== "import"));
   const named = namedBlocks(structure.graph, plan.targets);
   const needed = reachable(subgraph(structure.graph, blocks), named);
@@ -70,7 +69,7 @@ function neededTasks(context: OrderContext, graph: Graph<Task>): Set<Task> {
     unnamed.has(task.change);
   const isWanted = (task: Task): boolean =>
     task.kind === "delete"
-      ? context.plan.targets.some((target) => targetContains(target, task.change.address))
+      ? anyTargetContains(context.plan.targets, task.change.address)
       : task.kind !== "barrier" && !isUnnamed(task);
   const requires: Graph<Task> = new Map();
   const deletes = new Map<ResourceChange, Task>();

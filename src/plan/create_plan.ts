@@ -1,11 +1,11 @@
 import {
+  anyTargetContains,
   compareInstances,
   formatConfigResource,
   formatInstance,
   type InstanceAddress,
   type InstanceKey,
   type Target,
-  targetContains,
 } from "../addresses/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors, warning } from "../diagnostics/mod.ts";
 import {
@@ -75,7 +75,7 @@ function movesLeftOut(
   { targets, excludes }: CreatePlanOptions,
 ): Diagnostic[] {
   const isListed = (address: InstanceAddress): boolean =>
-    [...targets, ...excludes].some((each) => targetContains(each, address));
+    anyTargetContains([...targets, ...excludes], address);
   const left = origins.size === 0 ? [] : [...storedObjects(state)].flatMap(({ address }) => {
     const from = origins.get(formatInstance(address))?.address;
     if (from === undefined) return [];

@@ -77,8 +77,8 @@ function awaitsChanges(planning: Planning, { node, module }: Instance): boolean 
   });
 }
 
-/** Removes the stored answer of a data source that cannot be read now, since it may be out of date. */
-function dropAnswer(state: State, address: InstanceAddress): void {
+/** Removes the stored answer of a data source that is left over or cannot be read now, if there is one. */
+export function dropAnswer(state: State, address: InstanceAddress): void {
   const provider = getInstance(state, address)?.provider;
   if (provider) applyChange(state, { kind: "object", address, provider, object: null });
 }

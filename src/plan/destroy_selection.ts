@@ -1,12 +1,12 @@
 /** Selects the objects of a destroy, in which targets and exclusions work the other way round from an apply. */
 import {
+  anyTargetContains,
   excludeContains,
   formatConfigResource,
   formatInstance,
   hasNoKey,
   type InstanceAddress,
   type Target,
-  targetContains,
 } from "../addresses/mod.ts";
 import { warning } from "../diagnostics/mod.ts";
 import { type Graph, reachable, reversed } from "../graph/mod.ts";
@@ -51,8 +51,7 @@ export function selectByTargets(
   targets: readonly Target[],
   vanished: readonly InstanceAddress[],
 ): (address: InstanceAddress) => boolean {
-  const isListed = (address: InstanceAddress): boolean =>
-    targets.some((target) => targetContains(target, address));
+  const isListed = (address: InstanceAddress): boolean => anyTargetContains(targets, address);
   const objects = Array.from(
     storedObjects(state),
     ({ address, object }) => ({ address, dependencies: object.dependencies }),

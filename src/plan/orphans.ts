@@ -18,8 +18,9 @@ import {
   storedHandle,
   type Walk,
 } from "../runtime/mod.ts";
-import { applyChange, getInstance, sameItems } from "../state/mod.ts";
+import { getInstance, sameItems } from "../state/mod.ts";
 import { unmarkDeep } from "../values/mod.ts";
+import { dropAnswer } from "./data.ts";
 import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
 import { refuseIfProtected } from "./prevent_destroy.ts";
@@ -118,9 +119,7 @@ export async function planOrphan(
   const { address, deposed } = orphan;
   const stored = getInstance(state, address);
   if (stored === undefined) return;
-  if (address.mode !== "managed") {
-    return applyChange(state, { kind: "object", address, provider: stored.provider, object: null });
-  }
+  if (address.mode !== "managed") return dropAnswer(state, address);
   const node = resourceNode(walk.structure, formatConfigResource(address));
   const handle = await storedHandle(walk, orphan, providerNode, stored.provider.key);
   const isRemoved = isForgotten(planning, address);

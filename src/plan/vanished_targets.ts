@@ -3,7 +3,12 @@
  * target that this removes from the state takes nothing: an object that is gone, or a data source that is surplus
  * or cannot be read before an apply. holdfast makes no such plan, so it looks for those targets afterwards.
  */
-import { formatConfigResource, type InstanceAddress, type Target, targetContains } from "../addresses/mod.ts";
+import {
+  anyTargetContains,
+  formatConfigResource,
+  type InstanceAddress,
+  type Target,
+} from "../addresses/mod.ts";
 import type { Selection } from "../runtime/mod.ts";
 import { getInstance, type State, storedObjects } from "../state/mod.ts";
 import { planBeforeDestroy } from "./before_destroy.ts";
@@ -38,7 +43,7 @@ export async function vanishedTargets(
   targets: readonly Target[],
 ): Promise<InstanceAddress[]> {
   const stored = Array.from(storedObjects(unrefreshed), ({ address }) => address);
-  const listed = stored.filter((address) => targets.some((target) => targetContains(target, address)));
+  const listed = stored.filter((address) => anyTargetContains(targets, address));
   const selected = stored.filter((address) => address.mode === "managed" && destroy.includes(address));
   const sparesObjects = (vanished: readonly InstanceAddress[]): boolean =>
     vanished.length > 0 && !selected.every(selectByTargets(destroy.walk, unrefreshed, targets, vanished));

@@ -1,4 +1,5 @@
 import {
+  anyTargetContains,
   blockTarget,
   excludeContains,
   formatConfigResource,
@@ -6,7 +7,6 @@ import {
   type InstanceAddress,
   moduleAt,
   type Target,
-  targetContains,
 } from "../addresses/mod.ts";
 import { addEdge, type Graph, reachable, reversed } from "../graph/mod.ts";
 import { type State, storedObjects } from "../state/mod.ts";
@@ -32,7 +32,7 @@ export function namedBlocks(graph: Graph<Node>, targets: readonly Target[]): Set
   const blocks = targets.map(blockTarget);
   function isNamed({ config, resource: { mode, type, name } }: ResourceNode): boolean {
     const address = { module: moduleAt(config.path), mode, type, name };
-    return blocks.some((block) => targetContains(block, address));
+    return anyTargetContains(blocks, address);
   }
   return new Set([...graph.keys()].filter((node) => node.kind === "resource" && isNamed(node)));
 }
@@ -56,7 +56,7 @@ function byTargets(structure: Structure, targets: readonly Target[]): SelectedNo
   return {
     nodes: withOutputs(structure, needed),
     includes(address: InstanceAddress, deposed?: string): boolean {
-      if (targets.some((target) => targetContains(target, address))) return true;
+      if (anyTargetContains(targets, address)) return true;
       // A target depends only on current objects.
       if (deposed !== undefined) return false;
       const node = nodes.get(formatConfigResource(address));

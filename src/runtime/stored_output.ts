@@ -1,5 +1,9 @@
-import type { StateChange } from "../state/mod.ts";
+import type { StateChange, StoredOutput } from "../state/mod.ts";
 import { isWhollyKnown, SENSITIVE, unknownAsNull, unmarkDeep, type Value } from "../values/mod.ts";
+
+function stored(value: Value): StoredOutput {
+  return { value: unmarkDeep(value), sensitive: (value.marks & SENSITIVE) !== 0 };
+}
 
 /**
  * The change that stores a root output, or none if its value is not known in full. If the output is sensitive,
@@ -7,10 +11,7 @@ import { isWhollyKnown, SENSITIVE, unknownAsNull, unmarkDeep, type Value } from 
  */
 export function outputChange(name: string, value: Value): StateChange[] {
   if (!isWhollyKnown(value)) return [];
-  const output = value.kind === "null"
-    ? null
-    : { value: unmarkDeep(value), sensitive: (value.marks & SENSITIVE) !== 0 };
-  return [{ kind: "output", name, output }];
+  return [{ kind: "output", name, output: value.kind === "null" ? null : stored(value) }];
 }
 
 /**
@@ -18,6 +19,5 @@ export function outputChange(name: string, value: Value): StateChange[] {
  * the unknown parts become null, so that no reader of the state gets the old ones.
  */
 export function staleOutputChange(name: string, value: Value): StateChange {
-  const output = { value: unmarkDeep(unknownAsNull(value)), sensitive: (value.marks & SENSITIVE) !== 0 };
-  return { kind: "output", name, output };
+  return { kind: "output", name, output: stored(unknownAsNull(value)) };
 }

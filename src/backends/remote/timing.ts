@@ -1,3 +1,4 @@
+import { MAX_DELAY_MS } from "../../abort/mod.ts";
 import { processEnvironment } from "../../platform/mod.ts";
 import { REQUEST_TIMING, type RequestTiming } from "../../storage/mod.ts";
 import type { Pacing } from "../backend.ts";
@@ -5,16 +6,13 @@ import type { Pacing } from "../backend.ts";
 /** Few snapshots keep a version history readable, and 20 journal writes a second stay under rate limits. */
 export const REMOTE_PACING: Pacing = { snapshotDelayMs: 20_000, snapshotTimeShare: 1, commitIntervalMs: 50 };
 
-/** A timer that is set for longer fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /**
  * `TF_STATE_PERSIST_INTERVAL` can put more seconds between snapshots. As in Terraform, a value that is lower or
  * no whole number leaves the default.
  */
 export function remotePacing(): Pacing {
   const seconds = processEnvironment().TF_STATE_PERSIST_INTERVAL ?? "";
-  const wantedMs = /^\d+$/.test(seconds) ? Math.min(Number(seconds) * 1000, LONGEST_TIMER_MS) : 0;
+  const wantedMs = /^\d+$/.test(seconds) ? Math.min(Number(seconds) * 1000, MAX_DELAY_MS) : 0;
   return { ...REMOTE_PACING, snapshotDelayMs: Math.max(REMOTE_PACING.snapshotDelayMs, wantedMs) };
 }
 

@@ -1,9 +1,9 @@
 import {
+  anyTargetContains,
   formatInstance,
   formatTarget,
   type InstanceAddress,
   type Target,
-  targetContains,
 } from "../../addresses/mod.ts";
 import { warning } from "../../diagnostics/mod.ts";
 import { readState } from "../../persist/mod.ts";
@@ -24,7 +24,7 @@ export async function removeFromState(
     requireState(found, folder);
     const stored = targets.flatMap((target) => findInstances(found.state, target));
     const onlyInDoubt = found.inDoubt.map(({ address }) => address).filter((address) =>
-      !getInstance(found.state, address) && targets.some((target) => targetContains(target, address))
+      !getInstance(found.state, address) && anyTargetContains(targets, address)
     );
     return distinctInstances([...stored, ...onlyInDoubt]);
   };

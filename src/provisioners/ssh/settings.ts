@@ -1,4 +1,5 @@
 /** Reads a `connection` block. */
+import { MAX_DELAY_MS } from "../../abort/mod.ts";
 import { IS_WINDOWS } from "../../platform/mod.ts";
 import type { Address } from "../../platform/network/address.ts";
 import { PROXY_PORTS, type ProxySettings } from "../../platform/network/proxies.ts";
@@ -32,8 +33,6 @@ export interface ConnectionSettings {
 }
 
 const DEFAULT_TIMEOUT_MS = 300_000;
-/** The longest delay that a timer takes, about 24 days. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 const WINDOWS_AGENT = "\\\\.\\pipe\\openssh-ssh-agent";
 const SCRIPT_PATHS: Readonly<Record<TargetPlatform, string>> = {
   unix: "/tmp/terraform_%RAND%.sh",
@@ -91,7 +90,7 @@ function timeoutMs(given: Arguments, warn: (line: string) => void): number {
   const text = given.text("timeout");
   const parsed = text === undefined ? DEFAULT_TIMEOUT_MS : parseDurationMs(text);
   if (parsed === undefined) warn('"timeout" is not a duration such as "30s", so the default of 5m applies.');
-  return Math.min(Math.ceil(parsed ?? DEFAULT_TIMEOUT_MS), MAX_TIMEOUT_MS);
+  return Math.min(Math.ceil(parsed ?? DEFAULT_TIMEOUT_MS), MAX_DELAY_MS);
 }
 
 export function connectionSettings(given: Arguments, warn: (line: string) => void): ConnectionSettings {

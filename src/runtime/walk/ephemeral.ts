@@ -1,3 +1,4 @@
+import { MAX_DELAY_MS } from "../../abort/mod.ts";
 import type { EphemeralLease, Provider } from "../../providers/mod.ts";
 import {
   EPHEMERAL,
@@ -23,9 +24,6 @@ import {
 import { accept } from "./replies.ts";
 import { validateConfig } from "./validation.ts";
 import { attempt, type Walk } from "./walk.ts";
-
-/** The longest delay that `setTimeout` accepts. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /**
  * Renews an ephemeral resource at the times that its provider asks for, and closes it at the end of the walk.
