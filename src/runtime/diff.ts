@@ -25,6 +25,7 @@ import {
 } from "../values/mod.ts";
 import { ignoredPaths, ignoreInConfig, keepIgnored, sensitiveAfterIgnoring } from "./ignore_changes.ts";
 import { visibleValue } from "./stored_object.ts";
+import { affectsOtherResources } from "./structure/readers.ts";
 import type { Instance, ResourceHandle } from "./walk/instance.ts";
 import { providerFault } from "./walk/replies.ts";
 import { ask } from "./walk/retrying.ts";
@@ -108,7 +109,10 @@ export async function planWithProvider(
   if (reply.legacy) {
     // The legacy SDK may plan a change to an argument even though it was shown no difference.
     after = keepIgnored(ignored, before, normalizeLegacyObject(block, after));
-    if (!isWhollyKnown(wanted)) after = keepUnknownBlocks(block, before, wanted, after);
+    if (!isWhollyKnown(wanted)) {
+      const isNeeded = (name: string): boolean => affectsOtherResources(walk.structure, instance.node, name);
+      after = keepUnknownBlocks(block, { prior: before, config: wanted, planned: after }, isNeeded);
+    }
   }
   after = withoutWriteOnly(block, after);
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { holdfast, startMoto, temporaryFolder, testWithTools } from "../support/mod.ts";
+import { holdfast, startMoto, temporaryFolder, terraform, testWithTools } from "../support/mod.ts";
 
 /** `ingress` is an attribute that is written as blocks, and `entry` is a set of true blocks. */
 const CONFIGURATION = `
@@ -43,5 +43,32 @@ testWithTools("a dynamic block with an unknown for_each creates and updates a le
     const { ports, nets } = JSON.parse(folder.read("terraform.tfstate")).outputs;
     assert.deepEqual(ports.value, numbers.map(String));
     assert.deepEqual(nets.value, numbers.map((number) => `10.${number}.0.0/16`));
+  }
+});
+
+testWithTools("unknown blocks do not replace a resource that reads them, as in Terraform", async () => {
+  await using moto = await startMoto();
+  const reading = `
+variable "round" {}
+resource "terraform_data" "late" { input = { round = var.round, numbers = [1] } }
+resource "aws_ec2_managed_prefix_list" "nets" {
+  name           = "nets"
+  address_family = "IPv4"
+  max_entries    = 5
+  tags           = { round = var.round }
+  dynamic "entry" {
+    for_each = terraform_data.late.output.numbers
+    content { cidr = "10.\${entry.value}.0.0/16" }
+  }
+}
+locals { entries = aws_ec2_managed_prefix_list.nets.entry }
+resource "terraform_data" "reader" { triggers_replace = local.entries }
+`;
+  for (const tool of [terraform, holdfast]) {
+    await using folder = await temporaryFolder({ "main.tf": moto.providerBlock + reading });
+    await tool.init(folder);
+    await tool.run(folder, ["apply", "-auto-approve", "-var=round=1"], { env: moto.env });
+    const { stdout } = await tool.run(folder, ["apply", "-auto-approve", "-var=round=2"], { env: moto.env });
+    assert.match(stdout, /0 added, 2 changed, 0 destroyed/, tool.name);
   }
 });

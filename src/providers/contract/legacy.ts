@@ -4,6 +4,7 @@ import {
   emptyObject,
   identical,
   isSingle,
+  isWhollyKnown,
   type Type,
   unknownValue,
   type Value,
@@ -34,11 +35,19 @@ function isWrittenAsBlocks(type: Type): boolean {
  * the legacy SDK plans to keep the old objects. This makes them unknown in the plan too, so that the change is
  * shown and can be applied. As in Terraform and OpenTofu, an unknown attribute that is written as blocks causes
  * an update, while unknown nested blocks alone do not.
+ *
+ * Those two never make nested blocks unknown. So the blocks that `isNeeded` names stay as the provider planned them,
+ * since an unknown value could replace the resources that read them.
  */
-export function keepUnknownBlocks(block: BlockSchema, prior: Value, config: Value, planned: Value): Value {
+export function keepUnknownBlocks(
+  block: BlockSchema,
+  { prior, config, planned }: Readonly<Record<"prior" | "config" | "planned", Value>>,
+  isNeeded: (name: string) => boolean,
+): Value {
   const reveal = (schema: BlockSchema, written: Value, object: Value, blocksToo: boolean): Value =>
     mapParts(object, (part, name) => {
       const given = partOf(written, name);
+      if (isWhollyKnown(given) || (blocksToo && written === config && isNeeded(String(name)))) return part;
       const nested = schema.blocks.get(String(name));
       if (given.kind === "unknown") {
         return (nested ? blocksToo : isWrittenAsBlocks(part.type)) ? unknownValue(part.type) : part;
