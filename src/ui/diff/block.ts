@@ -31,12 +31,11 @@ function occurrences(
   const element = ({ before, after }: Pair<ShownValue>, key?: string): Occurrence => {
     const marked = (block: ShownValue | undefined, all: ShownValue | undefined): ShownValue | undefined =>
       block && either ? { ...block, marks: block.marks | (before && after ? all!.marks : either) } : block;
-    const inner = below(context, key);
     return {
       before: marked(before, pair.before),
       after: marked(after, pair.after),
       header: nesting === "map" ? `${header} ${quotedValue(key!)}` : header,
-      context: { ...context, replacePaths: [...inner.replacePaths, ...(forced ? [[]] : [])] },
+      context: { ...below(context, key, forced ? [[]] : []), depth: context.depth },
     };
   };
   const [before, after] = [itemsOf(pair.before), itemsOf(pair.after)];

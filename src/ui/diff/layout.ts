@@ -18,12 +18,13 @@ export interface DiffContext {
 
 /**
  * Returns the context for an attribute or element of the current value. The elements of a set have no key.
+ * `forced` are further paths that force replacement, relative to that member.
  */
-export function below(context: DiffContext, key?: string): DiffContext {
+export function below(context: DiffContext, key?: string, forced: readonly Path[] = []): DiffContext {
   const replacePaths = key === undefined
     ? []
     : context.replacePaths.filter(([step]) => step && stepKey(step) === key).map((path) => path.slice(1));
-  return { ...context, depth: context.depth + 1, replacePaths };
+  return { ...context, depth: context.depth + 1, replacePaths: [...replacePaths, ...forced] };
 }
 
 export function symbolOf(edit: EditKind, style: Style): string {

@@ -28,10 +28,12 @@ export type ShownValue =
     readonly marks: Marks;
     /** The schema gives the value no type, so it is drawn as JSON would hold it. */
     readonly untyped?: boolean;
+    /** A list, set or map whose members are blocks, or objects of nested attributes. */
+    readonly ofBodies?: true;
   }
   & (
     | { readonly kind: "null" | "write-only" }
-    /** Where objects of nested attributes will be, `body` is one whose attributes are all unknown. */
+    /** Where one object of nested attributes will be, `body` is that object with unknown attributes. */
     | { readonly kind: "unknown"; readonly body?: ShownValue }
     /** An attribute that holds an empty string, where that means the same as not being set. */
     | { readonly kind: "blank" }
@@ -45,6 +47,13 @@ export type ShownValue =
 
 interface Conversion {
   readonly showSensitive?: boolean;
+  /** The value is in a block that the legacy SDK cannot have declared, so an empty string differs from null. */
+  readonly keepsEmptyStrings?: boolean;
+}
+
+/** Terraform forgets `keepsEmptyStrings` for the items of a list or set. */
+function forItems(conversion: Conversion): Conversion {
+  return conversion.keepsEmptyStrings ? { ...conversion, keepsEmptyStrings: false } : conversion;
 }
 
 /** Whether the legacy SDK could have declared the block. Nothing else tells which SDK a provider is built on. */
@@ -82,7 +91,7 @@ function asAttribute(value: Value, shown: ShownValue): ShownValue | undefined {
 }
 
 /**
- * Converts a value that the schema declares as `type`. A declared string that is empty counts as null, since
+ * Converts a value that the schema declares as `type`. A declared string that is empty may count as null, since
  * the legacy SDK cannot tell the two apart.
  */
 export function shownValue(value: Value, type: Type, conversion: Conversion, depth: number = 0): ShownValue {
@@ -92,7 +101,7 @@ export function shownValue(value: Value, type: Type, conversion: Conversion, dep
   if (isSequence(value)) {
     const items: ShownValue[] = [];
     for (const item of value.items) {
-      items.push(shownValue(item, memberType(type, items.length), conversion, depth + 1));
+      items.push(shownValue(item, memberType(type, items.length), forItems(conversion), depth + 1));
     }
     return { kind: type.kind === "set" ? "set" : "list", marks, untyped, items };
   }
@@ -107,7 +116,7 @@ export function shownValue(value: Value, type: Type, conversion: Conversion, dep
   }
   switch (value.kind) {
     case "string":
-      if (value.value === "" && !untyped) return { kind: "null", marks };
+      if (value.value === "" && !untyped && !conversion.keepsEmptyStrings) return { kind: "null", marks };
       return { kind: "string", marks, untyped, text: value.value };
     case "number":
       return { kind: "literal", marks, untyped, text: formatNum(value.value) };
@@ -119,7 +128,7 @@ export function shownValue(value: Value, type: Type, conversion: Conversion, dep
 }
 
 function unknownOf(nested: AttributeSchema["nested"]): ShownValue {
-  if (!nested) return { kind: "unknown", marks: 0 };
+  if (nested?.nesting !== "single") return { kind: "unknown", marks: 0 };
   const entries = [...nested.block.attributes].map(([name, each]) => [name, unknownOf(each.nested)] as const);
   return { kind: "unknown", marks: 0, body: { kind: "body", marks: 0, entries: new Map(entries) } };
 }
@@ -128,62 +137,53 @@ function unknownOf(nested: AttributeSchema["nested"]): ShownValue {
 function shownBodies(
   value: Value,
   nesting: Nesting,
-  convert: (item: Value) => ShownValue,
+  convert: (item: Value, conversion: Conversion) => ShownValue,
   conversion: Conversion,
 ): ShownValue {
   const marks = marksOf(value.marks, conversion);
   if (isSequence(value)) {
-    return { kind: nesting === "set" ? "set" : "list", marks, items: value.items.map(convert) };
+    const items = value.items.map((item) => convert(item, forItems(conversion)));
+    return { kind: nesting === "set" ? "set" : "list", marks, ofBodies: true, items };
   }
-  if (nesting !== "map" || !isMapping(value)) return convert(value);
+  if (nesting !== "map" || !isMapping(value)) return convert(value, conversion);
   return {
     kind: "map",
     marks,
-    entries: new Map([...value.entries].map(([key, item]) => [key, convert(item)])),
+    ofBodies: true,
+    entries: new Map([...value.entries].map(([key, item]) => [key, convert(item, conversion)])),
   };
 }
 
 function shownAttribute(
   value: Value,
   { type, nested, sensitive, writeOnly }: AttributeSchema,
-  legacy: boolean,
   conversion: Conversion,
 ): ShownValue | undefined {
   if (writeOnly) return { kind: "write-only", marks: 0 };
   if (value.kind === "null") return undefined;
   const marks = marksOf(value.marks | (sensitive ? SENSITIVE : 0), conversion);
   if (value.kind === "unknown") return { ...unknownOf(nested), marks };
-  if (value.kind === "string" && value.value === "" && !legacy) return { kind: "string", marks, text: "" };
   const shown = nested
-    ? shownBodies(
-      value,
-      nested.nesting,
-      (item) => shownBody(item, nested.block, conversion, true),
-      conversion,
-    )
+    ? shownBodies(value, nested.nesting, (item, inner) => shownObject(item, nested.block, inner), conversion)
     : shownValue(value, type, conversion);
   return asAttribute(value, marks === shown.marks ? shown : { ...shown, marks });
 }
 
-/**
- * Converts an object that `block` describes. What is not set is left out. Unless the block is `legacy`, its own
- * attributes keep their empty strings.
- */
-export function shownBody(
-  value: Value,
-  block: BlockSchema,
-  conversion: Conversion,
-  legacy: boolean = isLegacy(block),
-): ShownValue {
+/** Converts a resource or a nested block. */
+export function shownBody(value: Value, block: BlockSchema, conversion: Conversion): ShownValue {
+  return shownObject(value, block, isLegacy(block) ? conversion : { ...conversion, keepsEmptyStrings: true });
+}
+
+/** Converts an object that `block` describes. What is not set is left out. */
+function shownObject(value: Value, block: BlockSchema, conversion: Conversion): ShownValue {
   const marks = marksOf(value.marks, conversion);
-  if (!isMapping(value)) return { kind: value.kind === "unknown" ? "unknown" : "null", marks };
+  if (value.kind === "unknown") return { ...unknownOf({ nesting: "single", block }), marks };
+  if (!isMapping(value)) return { kind: "null", marks };
   const entries = new Map<string, ShownValue>();
   for (const [name, item] of value.entries) {
     const [attribute, nested] = [block.attributes.get(name), block.blocks.get(name)];
-    const shown = attribute
-      ? shownAttribute(item, attribute, legacy, conversion)
-      : nested && item.kind !== "null" &&
-        shownBodies(item, nested.nesting, (each) => shownBody(each, nested.block, conversion), conversion);
+    const shown = attribute ? shownAttribute(item, attribute, conversion) : nested && item.kind !== "null" &&
+      shownBodies(item, nested.nesting, (each, inner) => shownBody(each, nested.block, inner), conversion);
     if (shown) entries.set(name, shown);
   }
   return { kind: "body", marks, entries };

@@ -1,4 +1,4 @@
-import { SENSITIVE } from "../../values/mod.ts";
+import { type Path, SENSITIVE } from "../../values/mod.ts";
 import { printableLines, quotedValue } from "../../wording/mod.ts";
 import { alignByContent, alignByIndex, alignSequences, alignSets, type Pair } from "./align.ts";
 import {
@@ -91,9 +91,21 @@ function jsonText(pair: Pair<ShownValue>, context: DiffContext, suffix: string):
   return enclose(context, "jsonencode(", spacing, rows, `)${suffix}`);
 }
 
-/** Whether the items are objects of nested attributes. */
+/** Whether the members of a list, set or map are objects of nested attributes. */
 function holdsBodies({ before, after }: Pair<ShownValue>): boolean {
-  return (itemsOf(before)[0] ?? itemsOf(after)[0])?.kind === "body";
+  return [before, after].some((side) => side !== undefined && "ofBodies" in side);
+}
+
+/**
+ * The note that a set or map of nested attributes forces a replacement goes on each of its objects that changes.
+ * Returns the contexts for those, and for the collection itself.
+ */
+function passNoteOn(pair: Pair<ShownValue>, context: DiffContext): { own: DiffContext; forced: Path[] } {
+  const kind = (pair.after ?? pair.before)?.kind;
+  const isPassed = kind !== "list" && holdsBodies(pair) && replacementNote(context, kind === "set") !== "" &&
+    editOf(pair) !== "keep" &&
+    keysOf(pair).length + itemsOf(pair.before).length + itemsOf(pair.after).length > 0;
+  return isPassed ? { own: { ...context, replacePaths: [] }, forced: [[]] } : { own: context, forced: [] };
 }
 
 function alignItems(pair: Pair<ShownValue>, isSet: boolean): Pair<ShownValue>[] {
@@ -130,11 +142,12 @@ function sequenceText(pair: Pair<ShownValue>, context: DiffContext, suffix: stri
   const showsNeighbours = !isSet && !holdsBodies(pair);
   const showUnchanged = context.showUnchanged || editOf(pair) === "keep";
   const changed = (index: number): boolean => (edits[index] ?? "keep") !== "keep";
+  const { own, forced } = passNoteOn(pair, context);
   const rows: string[] = [];
   let hidden = 0;
   let position = 0;
   for (const [index, item] of items.entries()) {
-    const inner = below(context, isSet ? undefined : String(position));
+    const inner = below(context, isSet ? undefined : String(position), changed(index) ? forced : []);
     if (item.after || !pair.after) position++;
     if (
       !showUnchanged && !changed(index) && !(showsNeighbours && (changed(index - 1) || changed(index + 1)))
@@ -150,7 +163,7 @@ function sequenceText(pair: Pair<ShownValue>, context: DiffContext, suffix: stri
     rows.push(row(inner, edits[index]!, `${valueText(item, inner)},`));
   }
   rows.push(...hiddenRows(context, hidden, "element"));
-  return enclose(context, "[", replacementNote(context, isSet), rows, `]${suffix}`);
+  return enclose(context, "[", replacementNote(own, isSet), rows, `]${suffix}`);
 }
 
 /** The name of an attribute, in quotes unless it is an identifier. */
@@ -180,47 +193,60 @@ function memberOf(pair: Pair<ShownValue>, key: string): Pair<ShownValue> {
 }
 
 /** One `name = value` row for each of `keys`, with the equals signs in one column. */
-export function memberRows(pair: Pair<ShownValue>, keys: readonly string[], context: DiffContext): string[] {
+export function memberRows(
+  pair: Pair<ShownValue>,
+  keys: readonly string[],
+  context: DiffContext,
+  forced: readonly Path[] = [],
+): string[] {
   const { kind } = (pair.after ?? pair.before)!;
   const labels = keys.map(kind === "map" ? quotedValue : labelOf);
   const pad = padding(labels);
-  const toNull = kind === "body" || (kind === "map" && pair.after) ? context.style.dim(" -> null") : "";
+  const ofBodies = holdsBodies(pair);
+  const toNull = kind === "body" || (kind === "map" && pair.after && !ofBodies)
+    ? context.style.dim(" -> null")
+    : "";
   const rows: string[] = [];
   let hidden = 0;
   for (const [index, key] of keys.entries()) {
     const member = memberOf(pair, key);
     const edit = editOf(member);
     const showUnchanged = context.showUnchanged || (kind !== "map" && IDENTIFYING.has(key));
-    const inner = { ...below(context, key), showUnchanged };
+    const inner = { ...below(context, key, edit === "keep" ? [] : forced), showUnchanged };
     if (edit === "keep" && !showUnchanged && replacementNote(inner, false) === "") {
       hidden++;
       continue;
     }
     const text = valueText(member, inner, edit === "delete" ? toNull : "");
+    const end = ofBodies && !isConcealed(member) ? "," : "";
     rows.push(...sensitivityRows(member, inner, "attribute value"));
-    rows.push(row(inner, edit, `${pad(labels[index]!)} = ${text}`));
+    rows.push(row(inner, edit, `${pad(labels[index]!)} = ${text}${end}`));
   }
   return rows.concat(hiddenRows(context, hidden, kind === "map" ? "element" : "attribute"));
 }
 
 function mappingText(pair: Pair<ShownValue>, outer: DiffContext, suffix: string): string {
   const context = editOf(pair) === "keep" ? { ...outer, showUnchanged: true } : outer;
-  const rows = memberRows(pair, keysOf(pair), context);
-  return enclose(context, "{", replacementNote(context, false), rows, `}${suffix}`);
+  const { own, forced } = passNoteOn(pair, context);
+  const rows = memberRows(pair, keysOf(pair), context, forced);
+  return enclose(context, "{", replacementNote(own, false), rows, `}${suffix}`);
 }
 
-/** Terraform and OpenTofu do not say of a known value without a type that it forces a replacement. */
+/** The context in which only the members of a value say that they force a replacement. */
 function withoutOwnNote(context: DiffContext): DiffContext {
   return { ...context, replacePaths: context.replacePaths.filter((path) => path.length > 0) };
 }
 
-/** What `before` becomes if each of its objects gives way to `body`. Undefined for a set, whose objects go. */
-function withEachBody(before: ShownValue, body: ShownValue): ShownValue | undefined {
-  if (before.kind === "list") return { ...before, items: before.items.map(() => body) };
-  if (before.kind === "map") {
-    return { ...before, entries: new Map(before.entries.keys().map((key) => [key, body])) };
+/** `old -> new`, for two values that cannot be drawn as one. */
+function transitionText(before: ShownValue, after: ShownValue, context: DiffContext): string {
+  const arrow = context.style.yellow("->");
+  if (after.kind === "unknown" && after.body && before.kind === "body") {
+    const old = valueText({ before, after: after.body }, withoutOwnNote(context));
+    return `${old} ${arrow} ${scalarText(after)}${replacementNote(context, false)}`;
   }
-  return before.kind === "body" ? body : undefined;
+  const isNoteInside = passNoteOn({ before }, context).forced.length > 0;
+  const old = valueText({ before }, isNoteInside ? context : { ...context, replacePaths: [] });
+  return `${old} ${arrow} ${valueText({ after }, context)}`;
 }
 
 /** The text that follows `name = `. `suffix` goes after the value, and before any note on its last line. */
@@ -229,6 +255,7 @@ export function valueText(pair: Pair<ShownValue>, outer: DiffContext, suffix: st
   const { before, after } = pair;
   const value = after ?? before;
   if (!value) return "null";
+  // Terraform and OpenTofu do not say of a known value without a type that it forces a replacement.
   const context = value.untyped && outer.replacePaths.length > 0 ? withoutOwnNote(outer) : outer;
   let shape = shapeOf(value, context);
   if (before && after && editOf(pair) === "update") {
@@ -236,10 +263,8 @@ export function valueText(pair: Pair<ShownValue>, outer: DiffContext, suffix: st
     const isText = before.kind === "string" && after.kind === "string";
     if (isText && shapes.includes("lines") && !shapes.includes("json")) shape = "lines";
     else if (shape === "scalar" || shapes[0] !== shape) {
-      const quiet = { ...context, replacePaths: [] };
-      const next = valueText({ after }, isText && shapes.includes("json") ? quiet : context);
-      const becoming = after.kind === "unknown" && after.body ? withEachBody(before, after.body) : undefined;
-      return `${valueText({ before, after: becoming }, quiet)} ${context.style.yellow("->")} ${next}`;
+      const isQuiet = isText && shapes.includes("json");
+      return transitionText(before, after, isQuiet ? { ...context, replacePaths: [] } : context);
     }
   }
   if (shape === "scalar") {
