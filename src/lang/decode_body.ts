@@ -33,6 +33,8 @@ import { childScope, type Scope } from "./scope.ts";
 interface Decoding extends Evaluation {
   /** The marks of the enclosing dynamic blocks' `for_each`, which go on every argument inside them. */
   readonly marks: Marks;
+  /** Whether it is still unknown if this block will be there. All its arguments are then unknown. */
+  readonly isTentative?: boolean;
 }
 
 interface DecodedBlock {
@@ -76,14 +78,15 @@ function decode(layout: BodyLayout, decoding: Decoding): Value {
   }
   for (const [type, sources] of layout.blocks) {
     const nested = nestedSchemaOf(schema, type)!;
-    const blocks = expand(sources, decoding);
+    const blocks = expand(sources, isSingle(nested.nesting), decoding);
     if (blocks) checkCount(type, nested, blocks, layout.range, decoding);
     // An attribute that is written as blocks stays null if there are none. Providers treat null and an empty list
     // differently.
     if (blocks?.length === 0) continue;
     const attribute = schema.attributes.get(type);
     if (attribute) checkConfigurable(type, attribute, sources[0]!.range, decoding);
-    if (blocks) entries.set(type, combine(nested, blocks, decoding));
+    const isKnown = blocks && (isSingle(nested.nesting) || !decoding.isTentative);
+    if (isKnown) entries.set(type, combine(nested, blocks, decoding));
     else entries.set(type, isUntyped(nested) ? unknownValue() : unknownValue(entries.get(type)!.type));
   }
   return objectValue(entries);
@@ -110,6 +113,7 @@ function decodeAttribute(
   schema: AttributeSchema,
   decoding: Decoding,
 ): Value {
+  if (decoding.isTentative) return unknownValue(schema.type);
   const errorsBefore = decoding.errors.length;
   const given = valueOf(expression, decoding);
   if (decoding.errors.length > errorsBefore) return unknownValue(schema.type);
@@ -144,22 +148,32 @@ function constraintOf(schema: AttributeSchema): Type {
 }
 
 /** The blocks of one type, or undefined while their number is unknown. */
-function expand(sources: readonly BlockSource[], outer: Decoding): DecodedBlock[] | undefined {
+function expand(
+  sources: readonly BlockSource[],
+  atMostOne: boolean,
+  outer: Decoding,
+): DecodedBlock[] | undefined {
   const decoding = outer.marks & SENSITIVE ? { ...outer, marks: outer.marks | INHERITED } : outer;
   const blocks: DecodedBlock[] = [];
+  const isAlone = atMostOne && sources.length === 1;
   let known = true;
   for (const source of sources) {
     const { content, label, range, dynamic } = source;
     if (!dynamic) blocks.push({ value: decode(content, decoding), label, range });
-    else if (!expandDynamic(source, dynamic, blocks, decoding)) known = false;
+    else if (!expandDynamic(source, dynamic, isAlone, blocks, decoding)) known = false;
   }
   return known ? blocks : undefined;
 }
 
-/** Adds the blocks that a `dynamic` block generates to `blocks`, and returns whether they are known. */
+/**
+ * Adds the blocks that a `dynamic` block generates to `blocks`, and returns whether their number is known. If it
+ * `isAlone`, as the source of a block that can occur only once, an unknown `for_each` gives a tentative block, as in
+ * Terraform and OpenTofu. A provider then sees which arguments may change.
+ */
 function expandDynamic(
   { content, range }: BlockSource,
   { forEach, iterator, label }: NonNullable<BlockSource["dynamic"]>,
+  isAlone: boolean,
   blocks: DecodedBlock[],
   outer: Decoding,
 ): boolean {
@@ -170,16 +184,17 @@ function expandDynamic(
     const detail = `for_each needs a list, set, tuple, map or object, but ${problem}. For no blocks, use [].`;
     report(errors, "Invalid dynamic for_each value", detail, forEach.range);
   }
-  if (problem || collection.kind === "unknown") return false;
+  if (problem || (collection.kind === "unknown" && !isAlone)) return false;
   const variables = new Map<string, Value>();
   const decoding = {
     errors,
+    isTentative: outer.isTentative || collection.kind === "unknown",
     scope: childScope(outer.scope, variables),
     marks: passedOn(outer.marks, collection) | collection.marks,
   };
   const errorsBefore = errors.length;
   let known = true;
-  forEachElement(collection, (key, value) => {
+  function addBlock(key: Value, value: Value): void {
     variables.set(iterator, objectValue([["key", key], ["value", value]]));
     const name = label && keyOf(label, decoding);
     if (label && name && (name.kind !== "string" || name.marks || collection.marks)) {
@@ -192,7 +207,9 @@ function expandDynamic(
       label: name?.kind === "string" ? name.value : undefined,
       range,
     });
-  });
+  }
+  if (collection.kind === "unknown") addBlock(unknownValue(), unknownValue());
+  else forEachElement(collection, addBlock);
   withholdDetails(errors, errorsBefore, collection.marks);
   return known;
 }

@@ -127,15 +127,17 @@ export function keepIgnored(ignored: Resource["ignoreChanges"], prior: Value, va
   return ignored === "all" ? prior : ignored.reduce((result, steps) => keep(result, prior, steps), value);
 }
 
-/** Rewrites an unmarked configuration so that it asks for no change to the ignored parts. */
+/**
+ * Rewrites an unmarked configuration so that it asks for no change to the ignored parts. A path also keeps what only
+ * the provider may set, as in Terraform and OpenTofu: a provider then plans that value, and not an unknown one.
+ */
 export function ignoreInConfig(
   ignored: Resource["ignoreChanges"],
   block: BlockSchema,
   prior: Value,
   config: Value,
 ): Value {
-  if (prior.kind === "null" || (ignored !== "all" && ignored.length === 0)) return config;
-  return keepIgnored(ignored, configurablePart(block, prior), config);
+  return keepIgnored(ignored, ignored === "all" ? configurablePart(block, prior) : prior, config);
 }
 
 /** The sensitive paths of a planned object. An ignored part is as secret as it was, whatever is configured now. */

@@ -57,11 +57,15 @@ function absentBlocks({ nesting, block }: NestedBlockSchema): Value {
 }
 
 type SchemaFlag = "sensitive" | "writeOnly";
-/**
- * The members of a block, by name, that have a flag (`true`) or that contain an attribute with the flag (their
- * schema).
- */
-type FlaggedMembers = ReadonlyMap<string, true | NestedBlockSchema>;
+
+/** A member of a block that has a flag, or that contains an attribute with the flag, or both. */
+interface FlaggedMember {
+  readonly isFlagged: boolean;
+  /** The member's schema, if it contains such an attribute. */
+  readonly nested?: NestedBlockSchema;
+}
+
+type FlaggedMembers = ReadonlyMap<string, FlaggedMember>;
 
 const flaggedCache: Record<SchemaFlag, WeakMap<BlockSchema, FlaggedMembers>> = {
   sensitive: new WeakMap(),
@@ -71,33 +75,46 @@ const flaggedCache: Record<SchemaFlag, WeakMap<BlockSchema, FlaggedMembers>> = {
 function flaggedMembers(block: BlockSchema, flag: SchemaFlag): FlaggedMembers {
   const cached = flaggedCache[flag].get(block);
   if (cached !== undefined) return cached;
-  const members = new Map<string, true | NestedBlockSchema>();
-  const consider = (name: string, nested: NestedBlockSchema | undefined): void => {
-    if (nested !== undefined && flaggedMembers(nested.block, flag).size > 0) members.set(name, nested);
+  const members = new Map<string, FlaggedMember>();
+  const consider = (
+    name: string,
+    nested: NestedBlockSchema | undefined,
+    isFlagged: boolean = false,
+  ): void => {
+    if (nested && flaggedMembers(nested.block, flag).size > 0) members.set(name, { isFlagged, nested });
+    else if (isFlagged) members.set(name, { isFlagged });
   };
-  for (const [name, attribute] of block.attributes) {
-    if (attribute[flag]) members.set(name, true);
-    else consider(name, attribute.nested);
-  }
+  for (const [name, attribute] of block.attributes) consider(name, attribute.nested, attribute[flag]);
   for (const [name, nested] of block.blocks) consider(name, nested);
   flaggedCache[flag].set(block, members);
   return members;
 }
 
-function flaggedPaths(block: BlockSchema, value: Value, flag: SchemaFlag, base: Path): Path[] {
+/**
+ * As in Terraform and OpenTofu, the search goes on inside a flagged attribute only if a block has that attribute
+ * directly. With other paths in a state than theirs, each tool would plan an update after the other.
+ */
+function flaggedPaths(
+  block: BlockSchema,
+  value: Value,
+  flag: SchemaFlag,
+  base: Path,
+  inAttribute: boolean = false,
+): Path[] {
   if (!isMapping(value)) return [];
-  return [...flaggedMembers(block, flag)].flatMap(([name, member]): Path[] => {
+  return [...flaggedMembers(block, flag)].flatMap(([name, { isFlagged, nested }]): Path[] => {
     const part = value.entries.get(name);
     const path: Path = [...base, { kind: "attribute", name }];
     if (part === undefined) return [];
-    if (member === true) return [path];
-    if (isSingle(member.nesting)) return flaggedPaths(member.block, part, flag, path);
+    if (nested === undefined || (isFlagged && inAttribute)) return [path];
+    const search = (object: Value, at: Path): Path[] =>
+      flaggedPaths(nested.block, object, flag, at, block.attributes.has(name));
+    const own = isFlagged ? [path] : [];
+    if (isSingle(nested.nesting)) return [...own, ...search(part, path)];
     const elements = isMapping(part) ? [...part.entries] : isSequence(part) ? [...part.items.entries()] : [];
-    const inside = elements.flatMap(([key, item]) =>
-      flaggedPaths(member.block, item, flag, [...path, stepTo(part, key, item)])
-    );
+    const inside = elements.flatMap(([key, item]) => search(item, [...path, stepTo(part, key, item)]));
     // A path into a set would contain the whole element, including its secret, so the set itself is listed.
-    return flag === "sensitive" && part.kind === "set" && inside.length > 0 ? [path] : inside;
+    return flag === "sensitive" && part.kind === "set" && inside.length > 0 ? [path] : [...own, ...inside];
   });
 }
 
@@ -119,9 +136,10 @@ export function withoutWriteOnly(block: BlockSchema, value: Value): Value {
     const name = String(key);
     const member = members.get(name);
     if (member === undefined) return part;
-    if (member === true) return nullValue(block.attributes.get(name)!.type);
-    if (isSingle(member.nesting)) return withoutWriteOnly(member.block, part);
-    return mapMembers(part, (item) => withoutWriteOnly(member.block, item));
+    const { isFlagged, nested } = member;
+    if (isFlagged || nested === undefined) return nullValue(block.attributes.get(name)!.type);
+    if (isSingle(nested.nesting)) return withoutWriteOnly(nested.block, part);
+    return mapMembers(part, (item) => withoutWriteOnly(nested.block, item));
   });
 }
 

@@ -156,3 +156,21 @@ Deno.test("a provider's attribute path leads to the nearest thing written", () =
   const found = paths.map((path) => rangeOfPath(parsed, SCHEMA, path)).map((range) => range && textOf(range));
   assert.deepEqual(found, ['"x"', "2", 'map "k"', "3", undefined]);
 });
+
+Deno.test("a single block with an unknown for_each is there, and the arguments that it sets are unknown", () => {
+  const inner = block(Object.fromEntries(PAIR.attributes), {
+    list: { nesting: "list", block: LEAF },
+    never: { nesting: "single", block: LEAF },
+    one: { nesting: "single", block: LEAF },
+  });
+  const content = `a = top.value.x\nlist {}\none { n = 1 }\n${dynamic("never", "[]", "n = 1")}`;
+  const schema = block({}, { top: { nesting: "single", block: inner } });
+  const { entries } = decodeBody(body(dynamic("top", "later.list", content)), schema, scope).entries.get(
+    "top",
+  );
+  assert.deepEqual(
+    ["a", "b", "list", "never"].map((name) => entries.get(name).kind),
+    ["unknown", "null", "unknown", "null"],
+  );
+  assert.equal(entries.get("one").entries.get("n").kind, "unknown");
+});

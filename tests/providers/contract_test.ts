@@ -153,9 +153,9 @@ Deno.test("a write-only value is proposed, but may not be planned", () => {
   ]);
 });
 
-Deno.test("all that a data source may compute is unknown until it is read", () => {
-  for (const { block, wrap } of SHAPES) {
-    const expected = of(block, wrap({ id: UNKNOWN, zone: UNKNOWN }));
+Deno.test("all that a data source may compute is unknown until it is read, except inside a set", () => {
+  for (const { nesting, block, wrap } of SHAPES) {
+    const expected = of(block, wrap(nesting === "set" ? {} : { id: UNKNOWN, zone: UNKNOWN }));
     assert(identical(plannedDataObject(block, of(block, wrap({}))), expected));
   }
 });
@@ -191,6 +191,12 @@ Deno.test("a result may only settle what the plan left unknown", () => {
       assert.equal(problems(wrong).length, 1);
     }
   }
+});
+
+Deno.test("a single block may turn out not to be there only if something in it was unknown", () => {
+  const block = asBlock("single");
+  const problems = (name: string) => applyProblems(block, of(block, { rule: { name } }), of(block, {}));
+  assert.deepEqual([problems(UNKNOWN), problems("a")], [[], ["rule is now null"]]);
 });
 
 Deno.test("a set with unknown elements may shrink, but not grow or lose a known one", () => {

@@ -159,3 +159,15 @@ Deno.test("a schema's flags are found through every nesting", () => {
   assert.deepEqual(once, [null, "o", "o", "o", "o"]);
   assert.deepEqual(json(v.withoutWriteOnly(block, value)), body({ key: "k", once: null }));
 });
+
+Deno.test("only a block's own sensitive attribute lists the sensitive attributes inside it", () => {
+  const around = (block: v.BlockSchema): v.BlockSchema =>
+    v.blockOf([["inner", {
+      type: v.impliedType(block),
+      nested: { nesting: "single", block },
+      sensitive: true,
+    }]]);
+  const block = around(around(credentials));
+  const value = v.valueFromJson({ inner: { inner: { key: "k" } } }, v.impliedType(block));
+  assert.deepEqual(v.schemaSensitivePaths(block, value).map(v.formatPath), [".inner", ".inner.inner"]);
+});

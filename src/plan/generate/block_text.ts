@@ -59,8 +59,9 @@ function nestedObjects(
 }
 
 function attributeText(attribute: AttributeSchema, value: Value, path: string, choices: Choices): string {
-  // Secrets stay out of a file that is meant for version control.
-  if (attribute.sensitive || value.marks !== 0 || (!attribute.nested && deepMarks(value) !== 0)) {
+  // Secrets stay out of a file that is meant for version control. A set of nested attributes is marked if one of
+  // them is sensitive, and its other attributes must still be written, or the plan would remove them.
+  if (attribute.sensitive || (!attribute.nested && deepMarks(value) !== 0)) {
     return "null # sensitive";
   }
   if (value.kind === "null" || (attribute.optional && choices.omits(path, isZero(value)))) return "null";

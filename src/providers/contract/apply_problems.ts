@@ -5,6 +5,7 @@ import {
   isMapping,
   isSequence,
   isSingle,
+  isWhollyKnown,
   type Type,
   type UnknownValue,
   type Value,
@@ -59,6 +60,8 @@ function* objectMismatches(
     if (nested && !isSingle(nested.nesting) && (isAbsentOrUnknown(before) || isAbsentOrUnknown(after))) {
       continue;
     }
+    // A block whose `for_each` was unknown is planned with unknown arguments, and may turn out not to be there.
+    if (nested && after.kind === "null" && !isWhollyKnown(before)) continue;
     const here = extendPath(path, planned, name);
     const found = mismatches(nested ?? attribute?.nested, before, after, here);
     if (!attribute?.sensitive) yield* found;

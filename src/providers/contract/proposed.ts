@@ -1,9 +1,11 @@
 import {
   type BlockSchema,
   contentKey,
+  emptyObject,
   identical,
   isSequence,
   isSingle,
+  nullValue,
   unknownValue,
   type Value,
 } from "../../values/mod.ts";
@@ -14,8 +16,8 @@ import { isAbsentOrUnknown, mapParts, type Nested, partOf, partsOf } from "./nes
  * of the computed attributes that the configuration leaves unset.
  */
 export function proposedNew(block: BlockSchema, prior: Value, config: Value): Value {
-  if (prior.kind === "null") return config;
-  return mapParts(config, (configured, key) => {
+  if (config.kind === "null") return config;
+  return mapParts(withUnknownParts(block, config), (configured, key) => {
     const before = partOf(prior, key, configured.type);
     const attribute = block.attributes.get(String(key));
     if (attribute?.computed && configured.kind === "null") {
@@ -29,19 +31,29 @@ export function proposedNew(block: BlockSchema, prior: Value, config: Value): Va
 
 /**
  * The planned value of a data source that cannot be read until apply. Every attribute that it may compute is
- * unknown.
+ * unknown. As in Terraform and OpenTofu, those inside a set stay null, so that its length and order stay known.
  */
 export function plannedDataObject(block: BlockSchema, config: Value): Value {
   return proposedNew(block, unknownValue(), config);
 }
 
+/** Turns an unknown object into one whose attributes are unknown, so that a provider can plan each of them. */
+function withUnknownParts(block: BlockSchema, object: Value): Value {
+  return object.kind === "unknown" ? mapParts(emptyObject(block), ({ type }) => unknownValue(type)) : object;
+}
+
 function proposedNested(nested: Nested, prior: Value, config: Value): Value {
+  if (isAbsentOrUnknown(config)) return config;
   if (isSingle(nested.nesting)) return proposedNew(nested.block, prior, config);
-  if (nested.nesting === "set" && isSequence(prior) && isSequence(config)) {
-    const matches = matchSet(nested.block, prior.items, config.items);
-    return mapParts(config, (item) => matches.get(item) ?? item);
+  if (nested.nesting === "set" && isSequence(config)) {
+    const matches = matchSet(nested.block, isSequence(prior) ? prior.items : [], config.items);
+    return mapParts(config, (item) => matches.get(item) ?? proposedNew(nested.block, nullValue(), item));
   }
-  return mapParts(config, (item, key) => proposedNew(nested.block, partOf(prior, key), item));
+  return mapParts(config, (item, key) => {
+    const before = partOf(prior, key);
+    const isAppended = nested.nesting === "list" && before.kind === "null";
+    return isAppended ? item : proposedNew(nested.block, before, item);
+  });
 }
 
 /** Whether `value` holds something that only a configuration can have put there. */
