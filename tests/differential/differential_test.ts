@@ -1,27 +1,15 @@
 /** `HOLDFAST_SEEDS=7,100-199 deno task test differential` runs other seeds, with longer series of edits. */
 import assert from "node:assert/strict";
 import { testWithTools } from "../support/mod.ts";
+import { ASKED_SEEDS, seedsIn } from "../support/seeds.ts";
 import { compareStep } from "./compare.ts";
 import { scenario, withVanished } from "./scenario.ts";
 
-const asked = Deno.env.get("HOLDFAST_SEEDS");
-
-function seedsIn(list: string): number[] {
-  return list.split(",").flatMap((item) => {
-    const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(item.trim()) ?? [];
-    assert.ok(
-      Number(first) <= Number(last),
-      `HOLDFAST_SEEDS takes numbers and ranges, as in 7,100-199, not "${item}"`,
-    );
-    return Array.from({ length: Number(last) - Number(first) + 1 }, (_, index) => Number(first) + index);
-  });
-}
-
-for (const seed of seedsIn(asked ?? "1-3,13,24")) {
+for (const seed of seedsIn(ASKED_SEEDS ?? "1-3,13,24")) {
   testWithTools(`holdfast plans and applies as OpenTofu does, for seed ${seed}`, async () => {
     let state: string | undefined;
     let applies = 0;
-    for (const [index, step] of scenario(seed, asked ? 6 : 3).entries()) {
+    for (const [index, step] of scenario(seed, ASKED_SEEDS ? 6 : 3).entries()) {
       state = withVanished(state, step);
       const result = await compareStep(step, state);
       const report = [

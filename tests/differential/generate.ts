@@ -1,5 +1,5 @@
 /** Random parts of a configuration. */
-import { createHash } from "node:crypto";
+import { type Chooser, chooserFor } from "../support/seeds.ts";
 import {
   type Block,
   type Expression,
@@ -9,9 +9,7 @@ import {
   SHAPES,
 } from "./model.ts";
 
-export interface Dice {
-  chance(probability: number): boolean;
-  pick<T>(items: readonly T[]): T;
+export interface Dice extends Chooser {
   nextId(): number;
   /** Plugins cost most of the time, so only some seeds use them. */
   readonly plugins: boolean;
@@ -20,11 +18,9 @@ export interface Dice {
 }
 
 export function diceFor(seed: number): Dice {
-  let [rolls, ids] = [0, 0];
-  const roll = () => createHash("sha256").update(`${seed} ${rolls++}`).digest().readUInt32BE() / 2 ** 32;
+  let ids = 0;
   return {
-    chance: (probability) => roll() < probability,
-    pick: (items) => items[Math.floor(roll() * items.length)]!,
+    ...chooserFor(seed),
     nextId: () => ++ids,
     plugins: seed % 3 === 0,
     drifts: seed % 6 === 0,

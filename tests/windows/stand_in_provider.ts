@@ -5,19 +5,17 @@
 import { X509Certificate } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { createSecureServer } from "node:http2";
-import { buffer } from "node:stream/consumers";
 import { decode, encode } from "@msgpack/msgpack";
 import { createCredentials } from "../../src/platform/certificates.ts";
 import { CALLS } from "../../src/providers/plugin/messages.ts";
-import { decodeMessage, encodeMessage } from "../../src/providers/plugin/protobuf.ts";
+import { encodeMessage } from "../../src/providers/plugin/protobuf.ts";
+import { answerCall, answering } from "../support/grpc_server.ts";
 
 const ATTRIBUTE = { name: [1, "string"], type: [2, "bytes"], required: [4, "bool"] };
 const SCHEMA = { block: [2, { attributes: [2, ATTRIBUTE, "repeated"] }] };
 const SCHEMAS = { managed: [2, { name: [1, "string"], schema: [2, SCHEMA] }, "repeated"] };
 
 const NAME = { name: "name", type: Buffer.from('"string"'), required: true };
-const answering = (call, answer) => async (bytes) =>
-  encodeMessage(call.response, await answer(decodeMessage(call.request, bytes)));
 const METHODS = {
   GetProviderSchema: () =>
     encodeMessage(SCHEMAS, {
@@ -48,17 +46,9 @@ const server = createSecureServer({
   ca: client.toString(),
   rejectUnauthorized: false,
 });
-server.on("stream", async (stream, headers) => {
-  stream.on("error", () => {});
+server.on("stream", (stream, headers) => {
   if (!client.raw.equals(stream.session.socket.getPeerCertificate().raw)) Deno.exit(3);
-  const method = headers[":path"].split("/").at(-1);
-  if (method === "StreamStdio") return;
-  const answer = await METHODS[method]?.((await buffer(stream)).subarray(5)) ?? new Uint8Array();
-  const prefix = Buffer.alloc(5);
-  prefix.writeUInt32BE(answer.length, 1);
-  stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });
-  stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": "0" }));
-  stream.end(Buffer.concat([prefix, answer]));
+  answerCall(METHODS, stream, headers);
 });
 server.on("session", (session) => session.on("close", () => Deno.exit()));
 server.listen(0, "127.0.0.1", () => {
