@@ -8,6 +8,7 @@ import {
   encodeObject,
   type EvalContext,
   noObject,
+  planDestroy,
   providerFault,
   readObject,
   removedBlockFor,
@@ -129,7 +130,11 @@ export async function deleteObject(context: ApplyContext, task: Task & { kind: "
       reportStart(step);
       await provision(context, handle, step, provisionerContext(config, change), due);
     }
-    const known = { value: before, private: change.private, identity: change.beforeIdentity };
+    const old = { value: before, private: change.private, identity: change.beforeIdentity };
+    // As in Terraform and OpenTofu, a provider may refuse to destroy an object that this apply has deposed.
+    const known = change.action === "create-then-delete"
+      ? { ...old, private: await planDestroy(context.walk, handle, old) }
+      : old;
     const doubts = unrefreshedDoubts(context, handle);
     if (doubts.length > 0) reportStart(step);
     const first = await (doubts.length > 0

@@ -1,10 +1,13 @@
 /** Finds references, function calls and source ranges in a body, without evaluating it. */
 import type { SourceRange } from "../diagnostics/mod.ts";
 import {
+  asList,
+  asMap,
   type Body,
   type Expression,
   type FunctionCall,
   functionCallsOf,
+  type ObjectItem,
   type Traversal,
   traversalsOf,
 } from "../hcl/mod.ts";
@@ -58,10 +61,23 @@ export function rangeOfPath(
   return rangeIn(bodyLayoutOf(body, schema), attributePath);
 }
 
+/** Follows a path into lists and objects that are written out, as far as it goes. */
+function rangeInExpression(
+  expression: Expression,
+  [key, ...rest]: readonly (string | number)[],
+): SourceRange {
+  const isKey = ({ key: written }: ObjectItem): boolean =>
+    written.kind === "literal" && written.value.kind === "string" && written.value.value === key;
+  const part = typeof key === "number"
+    ? asList(expression)?.[key]
+    : asMap(expression)?.findLast(isKey)?.value;
+  return part ? rangeInExpression(part, rest) : expression.range;
+}
+
 function rangeIn(layout: BodyLayout, [name, ...rest]: readonly (string | number)[]): SourceRange | undefined {
   if (typeof name !== "string") return undefined;
   const attribute = layout.attributes.get(name);
-  if (attribute) return attribute.expression.range;
+  if (attribute) return rangeInExpression(attribute.expression, rest);
   const sources = layout.blocks.get(name);
   if (!sources) return undefined;
   const { nesting } = nestedSchemaOf(layout.schema, name)!;

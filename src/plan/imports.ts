@@ -1,6 +1,6 @@
 import { formatInstance } from "../addresses/mod.ts";
 import type { Import } from "../config/mod.ts";
-import { fail } from "../diagnostics/mod.ts";
+import { fail, warning } from "../diagnostics/mod.ts";
 import {
   ask,
   converted,
@@ -14,6 +14,7 @@ import {
   type ResourceHandle,
   stepOf,
   type Walk,
+  warn,
 } from "../runtime/mod.ts";
 import { objectType } from "../values/mod.ts";
 import type { Planning } from "./planning.ts";
@@ -57,7 +58,16 @@ export async function importObject(
   const found = await reported(walk, step, async () => {
     const reply = await ask(walk, handle, (provider) => provider.import(type, typedRequest(handle, request)));
     const [only, other] = reply.objects.filter((object) => object.type === type);
-    if (only !== undefined && other === undefined) return only;
+    const leftOut = new Set(reply.objects.map((object) => object.type).filter((each) => each !== type));
+    if (only !== undefined && other === undefined) {
+      if (leftOut.size > 0) {
+        const detail =
+          `With ${handle.name}, the provider also offered objects of ${[...leftOut].join(", ")}. ` +
+          "Import each one that you want to manage by itself.";
+        warn(walk, warning("Other objects were not imported", detail, handle.source?.range));
+      }
+      return only;
+    }
     return failAbout(
       handle,
       "Import failed",

@@ -7,19 +7,17 @@ import {
 } from "../addresses/mod.ts";
 import type { Config } from "../config/mod.ts";
 import {
-  ask,
   findModule,
   noObject,
+  planDestroy,
   type ProviderNode,
   removedBlockFor,
-  type ResourceHandle,
   type ResourceNode,
   resourceNode,
   storedHandle,
   type Walk,
 } from "../runtime/mod.ts";
 import { getInstance, sameItems } from "../state/mod.ts";
-import { unmarkDeep } from "../values/mod.ts";
 import { dropAnswer } from "./data.ts";
 import type { ActionReason, ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
@@ -96,19 +94,6 @@ function isRetained(
   return !(removed?.destroy && removed.from.kind === "resource");
 }
 
-/** Lets a provider that plans its destroys refuse this one. Returns the private data for the apply. */
-async function consult(
-  walk: Walk,
-  handle: ResourceHandle,
-  { object }: PriorObject,
-): Promise<Uint8Array | undefined> {
-  if (!handle.connection.schema.plansDestroy) return object.private;
-  const none = noObject(handle).value;
-  const prior = { ...object, value: unmarkDeep(object.value) };
-  const request = { type: handle.address.type, prior, proposed: none, config: none, meta: handle.meta };
-  return (await ask(walk, handle, (provider) => provider.plan(request), object.value)).planned.private;
-}
-
 /** Plans to destroy or forget an object. A data source is simply dropped. */
 export async function planOrphan(
   planning: Planning,
@@ -144,7 +129,7 @@ export async function planOrphan(
     after: noObject(handle).value,
     beforeIdentity: prior.object.identity,
     replacePaths: [],
-    private: forget ? undefined : await consult(walk, handle, prior),
+    private: forget ? undefined : await planDestroy(walk, handle, prior.object),
     builtOn: sameItems(prior.dependencies, configured)
       ? prior.dependencies
       : [...new Set([...prior.dependencies, ...configured])],

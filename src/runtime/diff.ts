@@ -127,3 +127,19 @@ export async function planWithProvider(
     config,
   };
 }
+
+/** Lets a provider that plans its destroys refuse this one. Returns the private data for the apply. */
+export async function planDestroy(
+  walk: Walk,
+  handle: ResourceHandle,
+  object: RemoteObject,
+): Promise<Uint8Array | undefined> {
+  if (!handle.connection.schema.plansDestroy) return object.private;
+  const none = noObject(handle).value;
+  const prior = { ...object, value: unmarkDeep(object.value) };
+  const request = { type: handle.address.type, prior, proposed: none, config: none, meta: handle.meta };
+  const { planned } = await ask(walk, handle, (provider) => provider.plan(request), object.value);
+  if (planned.value.kind === "null") return planned.private;
+  const problem = "it was asked to plan a destroy, and planned to keep the object";
+  throw new DiagnosticError([providerFault(handle, "Provider produced invalid plan", [problem])]);
+}

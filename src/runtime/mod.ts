@@ -9,7 +9,14 @@ export {
   replayCreate,
 } from "./cut_off/inspect.ts";
 export { decodeRequest, encodeRequest, identifiersOf, isSameRequest } from "./cut_off/request.ts";
-export { noObject, planWithProvider, type ProviderPlan, sameSensitivity, unchanged } from "./diff.ts";
+export {
+  noObject,
+  planDestroy,
+  planWithProvider,
+  type ProviderPlan,
+  sameSensitivity,
+  unchanged,
+} from "./diff.ts";
 export type { Engine } from "./engine.ts";
 export { followPath } from "./lifecycle_path.ts";
 export type { Progress, Step, StepAction } from "./progress.ts";

@@ -157,6 +157,13 @@ Deno.test("a provider's attribute path leads to the nearest thing written", () =
   assert.deepEqual(found, ['"x"', "2", 'map "k"', "3", undefined]);
 });
 
+Deno.test("the path also leads into a list or an object that is written out", () => {
+  const parsed = body('pairs = [{ a = 1 }, { "a" = 2, b = x.y }, f()]');
+  const found = [[1, "a"], [0, "b"], [1, "b", "c"], [2, "a"]]
+    .map((path) => textOf(rangeOfPath(parsed, SCHEMA, ["pairs", ...path])));
+  assert.deepEqual(found, ["2", "{ a = 1 }", "x.y", "f()"]);
+});
+
 Deno.test("a single block with an unknown for_each is there, and the arguments that it sets are unknown", () => {
   const inner = block(Object.fromEntries(PAIR.attributes), {
     list: { nesting: "list", block: LEAF },

@@ -17,6 +17,8 @@ export interface Behaviour {
   readonly errs?: "plan" | "apply" | "failure";
   /** Claims to be built on the legacy SDK, whose answers may do that. */
   readonly legacy?: boolean;
+  /** Functions that get the request and the usual answer of one of `CALLS`, and may give another answer. */
+  readonly overrides?: Readonly<Record<string, (request, usual) => object | undefined>>;
 }
 
 export interface Provider extends AsyncDisposable {
@@ -25,12 +27,21 @@ export interface Provider extends AsyncDisposable {
   readonly requests: Map<string, Set<string>>;
 }
 
-const wire = (value) => ({ msgpack: encode(value) });
+export const wire = (value) => ({ msgpack: encode(value) });
 
-function methodsFor(schemas: Schemas, { seed, errs, legacy }: Behaviour, requests: Provider["requests"]) {
+function methodsFor(
+  schemas: Schemas,
+  { seed, errs, legacy, overrides }: Behaviour,
+  requests: Provider["requests"],
+) {
+  const overridable = (name, answer) =>
+    answering(CALLS[name], (request) => {
+      const usual = answer(request);
+      return overrides?.[name]?.(request, usual) ?? usual;
+    });
   /** Answers a call about one object. `answer` gets the members of its type, a seed, and the decoded `fields`. */
   const about = (name, fields: string[], answer) =>
-    answering(CALLS[name], (request) => {
+    overridable(name, (request) => {
       const members = schemas[request.type];
       const values = fields.map((field) => decode(request[field].msgpack));
       const { label } = values.find((value) => value !== null);
@@ -99,7 +110,7 @@ function methodsFor(schemas: Schemas, { seed, errs, legacy }: Behaviour, request
     ReadDataSource: about("readData", ["config"], (members, seed, config) => ({
       value: wire(objects.completed(members, objects.withUnknowns(members, null, config, config), seed)),
     })),
-    ImportResourceState: answering(CALLS.import, ({ type, id }) => {
+    ImportResourceState: overridable("import", ({ type, id }) => {
       const unknown = Object.fromEntries(schemas[type].map(({ name }) => [name, objects.UNKNOWN]));
       const found = objects.completed(schemas[type], { ...unknown, label: id }, id);
       return { objects: [{ type, value: wire(objects.withoutWriteOnly(schemas[type], found)) }] };

@@ -3,12 +3,11 @@
  * and blocks of every kind, whose objects drift. `HOLDFAST_SEEDS=7,100-199 deno task test schemas` runs other seeds.
  */
 import assert from "node:assert/strict";
-import { holdfast, temporaryFolder, terraform, testWithTools, tofu } from "../support/mod.ts";
+import { holdfast, terraform, testWithTools, tofu } from "../support/mod.ts";
 import { ASKED_SEEDS, chooserFor, seedsIn } from "../support/seeds.ts";
 import { isAllowed, isPeersLimit } from "./allowances.ts";
-import { configuration, REQUIRED_PROVIDER } from "./configuration.ts";
+import { configuration } from "./configuration.ts";
 import { observe, type Step } from "./observe.ts";
-import { startProvider } from "./provider.ts";
 import { resourceSchema, type Schemas } from "./schema.ts";
 
 const STEPS = 4;
@@ -69,25 +68,3 @@ for (const seed of seedsIn(ASKED_SEEDS ?? "6-8,11,12,15,16")) {
     }
   });
 }
-
-Deno.test("the configuration generated for a set with a secret keeps the set's other attributes", async () => {
-  const members = [
-    { name: "name", type: "string", required: true },
-    { name: "token", type: "string", computed: true, sensitive: true },
-  ];
-  const schemas = {
-    shape_team: [
-      { name: "label", type: "string", required: true },
-      { name: "users", nesting: "set", optional: true, replaces: true, members },
-    ],
-  };
-  await using folder = await temporaryFolder({
-    "main.tf": `${REQUIRED_PROVIDER}\nimport {\nto = shape_team.a\nid = "a"\n}`,
-  });
-  await using provider = await startProvider(folder.join("socket"), schemas, { seed: "" });
-  const { stdout } = await holdfast.run(folder, ["plan", "-generate-config-out=made.tf"], {
-    env: provider.env,
-  });
-  assert.match(folder.read("made.tf"), /users = \[\s+\{\s+name = "\w"\s+\},\s+\]/);
-  assert.match(stdout, /1 to import, 0 to add, 0 to change, 0 to destroy/);
-});

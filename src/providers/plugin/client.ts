@@ -16,6 +16,7 @@ import {
   pathFromWire,
   rawJson,
   rawState,
+  stateToUpgrade,
   toWire,
   type WireObject,
   type WireReply,
@@ -76,7 +77,7 @@ export function pluginProvider(connection: PluginConnection, schema: ProviderSch
     }
     const upgraded = await send(
       CALLS.upgrade,
-      { type, version: stored.schemaVersion, raw: rawState(stored) },
+      { type, version: stored.schemaVersion, raw: stateToUpgrade(stored, resource) },
       (response) => ({ ...reply(response), object: objectFromWire(response, resource) }),
     );
     if (!storedIdentity || upgraded.diagnostics.some(isError)) return upgraded;

@@ -6,11 +6,15 @@ import {
   decodeMsgpack,
   encodeMsgpack,
   impliedType,
+  isJsonObject,
+  type Json,
+  memberTypes,
   nullValue,
   numberValue,
   parseJson,
   type Path,
   type PathStep,
+  stringifyJson,
   stringValue,
   type Type,
   type Value,
@@ -114,6 +118,36 @@ export function rawJson(json: string): MessageFields<typeof RAW_STATE> {
 export function rawState({ attributesJson, attributesFlat }: RawObject): MessageFields<typeof RAW_STATE> {
   if (!attributesFlat) return rawJson(attributesJson);
   return { flatmap: Object.entries(attributesFlat).map(([key, value]) => ({ key, value })) };
+}
+
+/** `json` without the attributes that `type` lacks. It is the same object if there are none. */
+function withoutUndeclared(json: Json, type: Type): Json {
+  const isObject = isJsonObject(json) && (type.kind === "object" || type.kind === "map");
+  if (!isObject && !(Array.isArray(json) && (type.kind === "list" || type.kind === "set"))) return json;
+  let changed = false;
+  const kept: [string, Json][] = [];
+  for (const [key, member] of Object.entries(json)) {
+    const declared = type.kind === "object" ? type.attributes.get(key) : memberTypes(type)[0];
+    if (declared) kept.push([key, withoutUndeclared(member, declared)]);
+    changed ||= !declared || kept.at(-1)![1] !== member;
+  }
+  if (!changed) return json;
+  return isObject ? Object.fromEntries(kept) : kept.map(([, member]) => member);
+}
+
+/**
+ * A stored object for a provider's upgrade. A provider may drop an attribute without raising its schema's version,
+ * and counts on not being sent that attribute.
+ */
+export function stateToUpgrade(
+  stored: RawObject,
+  { version, block }: ResourceSchema,
+): MessageFields<typeof RAW_STATE> {
+  if (stored.schemaVersion !== version || stored.attributesFlat) return rawState(stored);
+  // `JSON.parse` is much faster, but rounds numbers, so it only serves to look.
+  const rough: Json = JSON.parse(stored.attributesJson);
+  if (withoutUndeclared(rough, impliedType(block)) === rough) return rawState(stored);
+  return rawJson(stringifyJson(withoutUndeclared(parseJson(stored.attributesJson), impliedType(block))));
 }
 
 export function pathFromWire({ steps = [] }: MessageFields<typeof PATH>): Path {

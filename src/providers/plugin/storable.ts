@@ -3,6 +3,7 @@ import { type Diagnostic, error } from "../../diagnostics/mod.ts";
 import {
   type BlockSchema,
   impliedType,
+  isWhollyKnown,
   mapMembers,
   MAX_STORED_BYTES,
   nullValue,
@@ -40,6 +41,9 @@ export function storableObject(
   return {
     ...object,
     value: storableValue(value, schema.block, diagnostics),
-    identity: identity && schema.identity && storableValue(identity, schema.identity.block, diagnostics),
+    // The next read gives an identity, so one that is still unknown must not keep the object out of the state.
+    identity: identity && schema.identity && isWhollyKnown(identity)
+      ? storableValue(identity, schema.identity.block, diagnostics)
+      : undefined,
   };
 }
