@@ -10,5 +10,6 @@ export * from "./functions/mod.ts";
 export { wildcardMatcher } from "./functions/files/wildcard.ts";
 export { limitMemory } from "./limits.ts";
 export { parseReference, type Reference } from "./reference.ts";
+export { abridged, referencedValues, withReferencedValues } from "./referenced_values.ts";
 export * from "./scope.ts";
 export { convertToConstraint, parseTypeConstraint, type TypeConstraint } from "./type_constraint.ts";

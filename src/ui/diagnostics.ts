@@ -76,6 +76,17 @@ function placeOf({ range, address }: Diagnostic): string | undefined {
   return range ? formatRange(range) : address;
 }
 
+/** The values of the first diagnostic. If the others have different ones, a last line says whose these are. */
+function valueLines([first, ...others]: readonly Diagnostic[]): string[] {
+  const linesOf = ({ values = [] }: Diagnostic): string[] =>
+    values.map(({ traversal, statement }) => `${traversal} ${statement}`);
+  const lines = linesOf(first!);
+  const differ = lines.length > 0 && others.some((other) => String(linesOf(other)) !== String(lines));
+  return [...lines, ...differ && first!.address ? [`(in ${first!.address})`] : []].map((line) =>
+    printableLine(`      ${line}`)
+  );
+}
+
 function renderGroup(group: readonly Diagnostic[], options: DiagnosticOptions): string {
   const { style, columns } = options;
   const first = group[0]!;
@@ -91,9 +102,7 @@ function renderGroup(group: readonly Diagnostic[], options: DiagnosticOptions): 
   const where = [
     ...(addresses ? [`  with ${addresses}${first.range ? "," : ""}`] : []),
     ...(first.range ? snippet(first.range, style) : []),
-    ...(first.values ?? []).map(({ traversal, statement }) =>
-      printableLine(`      ${traversal} ${statement}`)
-    ),
+    ...valueLines(group.filter(isNamed)),
   ];
   const detail = printableMessage(first.detail ?? "").trimEnd();
   const paragraphs = [heading(first, style), where.join("\n"), columns ? wrap(detail, columns) : detail];

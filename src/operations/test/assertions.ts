@@ -1,9 +1,16 @@
 /** Evaluates a run's `assert` blocks and its outputs, once its plan or apply has ended. */
 import type { Condition } from "../../config/mod.ts";
-import { collect, type Diagnostic, diagnosticsOf, error, fail, textOf } from "../../diagnostics/mod.ts";
-import { type Expression, type Traversal, traversalsOf } from "../../hcl/mod.ts";
+import { collect, type Diagnostic, diagnosticsOf, error, fail } from "../../diagnostics/mod.ts";
+import { type Traversal, traversalsOf } from "../../hcl/mod.ts";
 import { formatExpression } from "../../hcl/writer.ts";
-import { applySteps, evaluate, parseReference, type Resolved, type Scope } from "../../lang/mod.ts";
+import {
+  abridged,
+  evaluate,
+  parseReference,
+  referencedValues,
+  type Resolved,
+  type Scope,
+} from "../../lang/mod.ts";
 import type { Plan } from "../../plan/mod.ts";
 import {
   converted,
@@ -30,8 +37,6 @@ import { nameIn, unavailableVariable } from "./run_values.ts";
 
 export const ASSERTION_FAILED: string = "Test assertion failed";
 export const UNKNOWN_CONDITION: string = "Unknown condition value";
-
-const MAX_SHOWN_CHARACTERS = 200;
 
 /** Whether only the test file knows what a reference means. */
 function isOwnReference({ engine }: Walk, traversal: Traversal): boolean {
@@ -86,22 +91,7 @@ function assertionScope(
 function statementOf(value: Value): string {
   if (deepMarks(value) !== 0) return "has a sensitive value";
   if (!isWhollyKnown(value)) return "is known only after apply";
-  const text = formatExpression(value).replace(/\n\s*/g, " ");
-  return `is ${text.length > MAX_SHOWN_CHARACTERS ? `${text.slice(0, MAX_SHOWN_CHARACTERS)}...` : text}`;
-}
-
-function referencedValues(condition: Expression, scope: Scope): Diagnostic["values"] {
-  const statements = new Map<string, string>();
-  for (const traversal of traversalsOf(condition)) {
-    collect([], () => {
-      const { value, consumed } = scope.resolve(traversal);
-      statements.set(
-        textOf(traversal.range),
-        statementOf(applySteps(value, traversal.steps.slice(consumed))),
-      );
-    });
-  }
-  return [...statements].map(([traversal, statement]) => ({ traversal, statement }));
+  return `is ${abridged(formatExpression(value).replace(/\n\s*/g, " "))}`;
 }
 
 function check({ condition, errorMessage }: Condition, scope: Scope): Diagnostic[] {
@@ -109,7 +99,7 @@ function check({ condition, errorMessage }: Condition, scope: Scope): Diagnostic
   const result = converted(evaluate(condition, scope), BOOL, "Invalid condition result", range);
   if (result.kind === "null") fail("Invalid condition result", "It must be true or false, not null.", range);
   if (result.kind === "bool" && result.value) return [];
-  const values = referencedValues(condition, scope);
+  const values = referencedValues(traversalsOf(condition), scope, statementOf);
   if (result.kind !== "bool") {
     const detail =
       "The condition depends on a value that is not known yet. Use command = apply, or give a mock " +

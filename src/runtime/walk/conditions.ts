@@ -1,12 +1,14 @@
 /** Evaluates preconditions, postconditions, `prevent_destroy`, variable validations and the assertions of `check` blocks. */
 import type { Condition, Resource } from "../../config/mod.ts";
 import { type Diagnostic, DiagnosticError, diagnosticsOf, error, fail } from "../../diagnostics/mod.ts";
+import { traversalsOf } from "../../hcl/mod.ts";
+import { withReferencedValues } from "../../lang/mod.ts";
 import { BOOL, SENSITIVE, storageProblem, STRING, type Value } from "../../values/mod.ts";
 import type { Node } from "../structure/node.ts";
 import { logCondition } from "./check_log.ts";
 import { converted } from "./converted.ts";
 import type { ModuleInstance } from "./module_instance.ts";
-import { type EvalContext, evaluateAt } from "./scope.ts";
+import { type EvalContext, evaluateAt, inScope } from "./scope.ts";
 import { type Walk, warn } from "./walk.ts";
 
 /** The conditions of one instance of a block. */
@@ -74,7 +76,11 @@ export async function enforce(
         logCondition(walk.checks, node, address, result ? "pass" : "unknown");
       } else {
         logCondition(walk.checks, node, address, "fail", result);
-        failures.push({ ...error(summary, result, condition.condition.range), address });
+        const failure = { ...error(summary, result, condition.condition.range), address };
+        const references = traversalsOf(condition.condition);
+        failures.push(
+          await inScope(walk, context, (scope) => withReferencedValues(failure, references, scope)),
+        );
       }
     } catch (thrown) {
       logCondition(walk.checks, node, address, "error");

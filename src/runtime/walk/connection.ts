@@ -2,7 +2,6 @@
 import { formatProviderConfig, type InstanceKey, type ProviderConfigAddress } from "../../addresses/mod.ts";
 import { fail } from "../../diagnostics/mod.ts";
 import type { Route } from "../../gateway/mod.ts";
-import { decodeBody } from "../../lang/mod.ts";
 import type { Provider, ProviderSchema } from "../../providers/mod.ts";
 import { type BlockSchema, emptyObject, isWhollyKnown, STRING, type Value } from "../../values/mod.ts";
 import type { ConfigureResult } from "../provider_pool.ts";
@@ -11,7 +10,7 @@ import { converted } from "./converted.ts";
 import { expand } from "./expansion.ts";
 import { type Iteration, type ModuleInstance, ONLY_ITERATION } from "./module_instance.ts";
 import { accept, type DiagnosticSubject } from "./replies.ts";
-import { type EvalContext, evaluateAt, inScope } from "./scope.ts";
+import { decodeAt, type EvalContext, evaluateAt } from "./scope.ts";
 import type { Walk } from "./walk.ts";
 
 /** A configured provider. */
@@ -43,7 +42,7 @@ export async function providerConfig(
 ): Promise<Value> {
   const { block } = node;
   if (block !== undefined) {
-    return await inScope(walk, context, (scope) => decodeBody(block.body, schema, scope));
+    return await decodeAt(walk, context, block.body, schema);
   }
   const required = [...schema.attributes].filter(([, attribute]) => attribute.required).map(([name]) => name);
   if (required.length === 0) return emptyObject(schema);

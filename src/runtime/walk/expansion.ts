@@ -1,6 +1,7 @@
 import type { InstanceKey } from "../../addresses/mod.ts";
 import type { Repetition } from "../../config/mod.ts";
 import { fail, type SourceRange } from "../../diagnostics/mod.ts";
+import { traversalsOf } from "../../hcl/mod.ts";
 import { evaluate, limitMemory } from "../../lang/mod.ts";
 import {
   BOOL,
@@ -99,6 +100,7 @@ export async function expand(
     walk,
     { module },
     (scope) => evaluate(expression, { ...scope, shallowNullTests: true }),
+    () => traversalsOf(expression),
   );
   if (value.kind === "null") refuse(`${kind} must not be null.`);
   if (value.marks & EPHEMERAL) {

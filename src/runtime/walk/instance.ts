@@ -31,7 +31,7 @@ import { expand } from "./expansion.ts";
 import { type Instances, type Iteration, type ModuleInstance, setMember } from "./module_instance.ts";
 import type { Reads } from "./reads.ts";
 import type { DiagnosticSubject } from "./replies.ts";
-import { type EvalContext, inScope } from "./scope.ts";
+import { decodeAt, type EvalContext } from "./scope.ts";
 import type { Walk } from "./walk.ts";
 
 /** All that a provider call about one object needs. The object may or may not still be in the configuration. */
@@ -180,11 +180,7 @@ function requireStorable({ node, name }: Instance, config: Value): void {
  */
 export async function instanceConfig(walk: Walk, instance: Instance, reads?: Reads): Promise<Value> {
   const { resource, schema: { block } } = instance.node;
-  const config = await inScope(
-    walk,
-    instance,
-    (scope) => decodeBody(resource.body, block, reads?.watch(scope) ?? scope),
-  );
+  const config = await decodeAt(walk, instance, resource.body, block, reads);
   if (resource.mode === "ephemeral") return config;
   if (walk.phase !== "validate") requireStorable(instance, config);
   if (!(deepMarks(config) & EPHEMERAL)) return config;

@@ -1,16 +1,21 @@
 /** Builds the scope in which an expression is evaluated, which resolves its references and functions. */
 import { formatLocalResource } from "../../addresses/mod.ts";
 import type { Module } from "../../config/mod.ts";
-import type { Expression, Traversal } from "../../hcl/mod.ts";
+import { DiagnosticError } from "../../diagnostics/mod.ts";
+import { type Body, type Expression, type Traversal, traversalsOf } from "../../hcl/mod.ts";
 import {
   applySteps,
+  bodyExpressions,
+  decodeBody,
   evaluate,
   parseReference,
   type Reference,
   type Resolved,
   type Scope,
+  withReferencedValues,
 } from "../../lang/mod.ts";
 import {
+  type BlockSchema,
   boolValue,
   DYNAMIC,
   EPHEMERAL,
@@ -30,6 +35,7 @@ import { refuseContextReference } from "../structure/reference_rules.ts";
 import { isKeyed, keyOf, selectedOutput } from "../structure/reference_target.ts";
 import { type Iteration, type ModuleInstance, wholeValue } from "./module_instance.ts";
 import { providerFunction } from "./provider_functions.ts";
+import type { Reads } from "./reads.ts";
 import type { Walk } from "./walk.ts";
 
 /** What an expression can see: its module instance, `count` or `each`, and `self`. */
@@ -154,21 +160,47 @@ function scopeAt(walk: Walk, context: EvalContext, pending: Promise<void>[]): Sc
 
 /**
  * Runs `compute` in the scope of `context`. If it calls provider functions whose results are not there yet,
- * this waits for them and runs it again.
+ * this waits for them and runs it again. An error gets the values of the `references` near it.
  */
-export async function inScope<T>(walk: Walk, context: EvalContext, compute: (scope: Scope) => T): Promise<T> {
+export async function inScope<T>(
+  walk: Walk,
+  context: EvalContext,
+  compute: (scope: Scope) => T,
+  references?: () => readonly Traversal[],
+): Promise<T> {
   while (true) {
     const pending: Promise<void>[] = [];
     try {
       const result = compute(scopeAt(walk, context, pending));
       if (pending.length === 0) return result;
     } catch (thrown) {
-      if (pending.length === 0) throw thrown;
+      if (pending.length === 0) {
+        if (!references || !(thrown instanceof DiagnosticError)) throw thrown;
+        const [all, scope] = [references(), scopeAt(walk, context, [])];
+        const explained = thrown.diagnostics.map((each) => withReferencedValues(each, all, scope));
+        throw explained.some(({ values }) => values) ? new DiagnosticError(explained) : thrown;
+      }
     }
     await Promise.all(pending);
   }
 }
 
 export function evaluateAt(walk: Walk, context: EvalContext, expression: Expression): Promise<Value> {
-  return inScope(walk, context, (scope) => evaluate(expression, scope));
+  return inScope(walk, context, (scope) => evaluate(expression, scope), () => traversalsOf(expression));
+}
+
+/** Evaluates a body. What it reads is added to `reads`. */
+export function decodeAt(
+  walk: Walk,
+  context: EvalContext,
+  body: Body,
+  schema: BlockSchema,
+  reads?: Reads,
+): Promise<Value> {
+  return inScope(
+    walk,
+    context,
+    (scope) => decodeBody(body, schema, reads?.watch(scope) ?? scope),
+    () => bodyExpressions(body, schema).traversals,
+  );
 }
