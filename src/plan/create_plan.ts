@@ -55,6 +55,8 @@ export interface CreatePlanOptions {
   readonly unchecked?: boolean;
   /** The targets that a first plan of this destroy found to be gone. Only `createPlan` itself sets it. */
   readonly vanished?: readonly InstanceAddress[];
+  /** Gets what had been planned, before the errors of the walk are thrown. That plan must only be shown. */
+  onFailure?(partial: Plan): Promise<void>;
 }
 
 function checkOptions({ mode, refresh, targets, excludes, replace }: CreatePlanOptions): void {
@@ -127,6 +129,33 @@ function isRootInput(node: Node): boolean {
   return node.kind === "variable" && node.config.parent === undefined;
 }
 
+/** The plan that the walk has made so far, apart from what becomes of the operations in doubt. */
+function planOf(planning: Planning, options: CreatePlanOptions, timestamp: string): Plan {
+  const { walk, walk: { structure }, state } = planning;
+  const { mode, variables, targets, excludes } = options;
+  const isRemoved = (name: string): boolean =>
+    targets.length + excludes.length === 0 && (mode === "destroy" || !structure.nodes.has(`output.${name}`));
+  return {
+    mode,
+    timestamp,
+    base: { lineage: options.state.lineage, serial: options.state.serial },
+    variables,
+    targets,
+    excludes,
+    changes: sorted(planning.changes),
+    drift: sorted(planning.drift),
+    outputs: outputChanges(planning, isRemoved),
+    checks: checkResults(structure, walk.checks),
+    priorState: state,
+    refreshed: diffStates(options.state, state),
+    settles: [],
+    providerPlans: planning.providerPlans,
+    reorders: planning.reordered.size > 0,
+    moduleKeys: moduleKeys(walk),
+    knownOutputs: knownOutputs(planning),
+  };
+}
+
 /** Validates the configuration, refreshes a copy of the state, and decides what must change. */
 export async function createPlan(engine: Engine, options: CreatePlanOptions): Promise<Plan> {
   const { mode, variables, targets, excludes } = options;
@@ -183,8 +212,7 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
   });
   checkRefactoringBlocks(planning, targets);
   throwIfErrors(movesLeftOut(planning, options));
-  const partial = targets.length + excludes.length > 0;
-  if (partial) {
+  if (targets.length + excludes.length > 0) {
     const detail = "With -target or -exclude, the result may not be all that the configuration asks for.";
     warn(walk, warning("Resource targeting is in effect", detail));
   }
@@ -201,7 +229,12 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
       return await createPlan(engine, { ...options, vanished });
     }
   }
-  await endWalk(walk);
+  try {
+    await endWalk(walk);
+  } catch (thrown) {
+    if (!engine.abort.graceful.aborted) await options.onFailure?.(planOf(planning, options, timestamp));
+    throw thrown;
+  }
   const imported = cutOff?.importedCreates(planning, options.state) ?? [];
   if (imported.length > 0) {
     // The walk has planned those objects as the creates' own. Only now is it known that imports take them.
@@ -219,26 +252,5 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
   warnOfIdleReplaces(planning);
 
   const { settles, openCreates } = reviewDoubts(planning, options.inDoubt, learnt, afterMoves);
-  const isRemoved = (name: string): boolean =>
-    !partial && (mode === "destroy" || !structure.nodes.has(`output.${name}`));
-  return {
-    mode,
-    timestamp,
-    base: { lineage: options.state.lineage, serial: options.state.serial },
-    variables,
-    targets,
-    excludes,
-    changes: sorted(planning.changes),
-    drift: sorted(planning.drift),
-    outputs: outputChanges(planning, isRemoved),
-    checks: checkResults(structure, walk.checks),
-    priorState: state,
-    refreshed: diffStates(options.state, state),
-    settles,
-    providerPlans: planning.providerPlans,
-    openCreates,
-    reorders: planning.reordered.size > 0,
-    moduleKeys: moduleKeys(walk),
-    knownOutputs: knownOutputs(planning),
-  };
+  return { ...planOf(planning, options, timestamp), settles, openCreates };
 }

@@ -14,7 +14,6 @@ import {
 import { INHERITED, pathsWithMark, type Value } from "../values/mod.ts";
 import type { Action, ActionReason, ResourceChange } from "./model.ts";
 import type { Planning } from "./planning.ts";
-import { refuseIfProtected } from "./prevent_destroy.ts";
 import type { PriorObject } from "./refresh.ts";
 import { isTriggered } from "./replace_triggers.ts";
 
@@ -71,7 +70,6 @@ export async function decide(
     return { action, replacePaths, providerPlan };
   }
   const action = replacementAction(instance.node, planning.createBeforeDestroy);
-  if (action.includes("delete")) await refuseIfProtected(walk, instance.node.resource, instance.address);
   return {
     action,
     reason: forced ?? "replace_because_cannot_update",

@@ -18,6 +18,7 @@ import { importObject } from "./imports.ts";
 import { decideFromState, mayTrustState } from "./minimal_refresh.ts";
 import type { ResourceChange } from "./model.ts";
 import { addChange, type Planning } from "./planning.ts";
+import { refuseIfProtected } from "./prevent_destroy.ts";
 import { loadPrior, type PriorObject, storePrior } from "./refresh.ts";
 
 /**
@@ -110,6 +111,8 @@ export async function planInstance(
     finishes,
   };
   addChange(planning, change);
+  // The change is added first, so that the failed plan shows what forces the replacement.
+  if (change.action.includes("delete")) await refuseIfProtected(walk, instance.node.resource, address);
   if (!isNoOp) planning.providerPlans.set(name, { providerPlan, config, reads: inputs.reads });
   publish(instance, after.value);
   await checkPostconditions(walk, instance, after.value);

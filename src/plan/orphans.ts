@@ -113,7 +113,6 @@ export async function planOrphan(
   if (prior === undefined || mode === "refresh-only") return;
 
   const forget = isRemoved || isRetained(planning, orphan, node, prior);
-  if (node && !forget && deposed === undefined) await refuseIfProtected(walk, node.resource, address);
   // A destroy evaluates no instance, so this adds the configured dependencies that a refresh would have
   // stored.
   const learns = mode === "destroy" && planning.refresh && deposed === undefined;
@@ -135,4 +134,5 @@ export async function planOrphan(
       : [...new Set([...prior.dependencies, ...configured])],
   };
   addChange(planning, change);
+  if (node && !forget && deposed === undefined) await refuseIfProtected(walk, node.resource, address);
 }

@@ -41,18 +41,21 @@ objects.
 const ONLY_OUTPUTS = `You can apply this plan to save these new output values to the holdfast
 state, without changing any real infrastructure.
 `;
+const FAILED = "holdfast encountered an error while generating this plan.";
 const NOT_SAVED = `Note: You didn't use the -out option to save this plan, so holdfast can't
 guarantee to take exactly these actions if you run "holdfast apply" now.
 `;
 
-function actionSections(changes: readonly ResourceChange[], view: PlanView): string[] {
+function actionSections(changes: readonly ResourceChange[], view: PlanView, failed?: boolean): string[] {
   if (changes.length === 0) return [];
   const used = new Set(changes.map(({ action }) => action));
   const legend = LEGEND.filter(([action]) => used.has(action))
     .map(([action, meaning]) => `${actionSymbol(action, view.style)} ${meaning}\n`).join("");
   return [
     ...(legend ? [BEFORE_LEGEND + legend] : []),
-    "holdfast will perform the following actions:\n",
+    failed
+      ? "holdfast planned the following actions, but then encountered a problem:\n"
+      : "holdfast will perform the following actions:\n",
     ...changes.map((change) => renderChange(change, view)),
     `${view.style.bold("Plan:")} ${planTotals(changes).text}\n`,
   ];
@@ -97,6 +100,8 @@ export interface PlanTextOptions {
   /** The drift that may have led to the changes. */
   readonly relevantDrift?: readonly ResourceChange[];
   readonly showSensitive?: boolean;
+  /** The plan has errors, which follow its text. */
+  readonly failed?: boolean;
 }
 
 /** The whole plan for a person to approve. It begins with an empty line. */
@@ -104,14 +109,17 @@ export function renderPlan(
   plan: Plan,
   schemas: Schemas,
   style: Style,
-  { relevantDrift = [], showSensitive }: PlanTextOptions = {},
+  { relevantDrift = [], showSensitive, failed }: PlanTextOptions = {},
 ): string {
+  const changes = plan.changes.filter(isShown);
+  if (failed && changes.length === 0) {
+    return `\n${style.bold(style.red("Planning failed."))} ${style.bold(FAILED)}\n\n`;
+  }
   if (!hasChanges(plan)) return renderNoChanges(plan, style);
   const view: PlanView = { schemas, style, showSensitive };
-  const changes = plan.changes.filter(isShown);
   const drift = driftSections(plan, relevantDrift, view);
   const outputs = outputSections(plan, changes.length === 0, view);
-  const effects = [...actionSections(changes, view), ...outputs];
+  const effects = [...actionSections(changes, view, failed), ...outputs];
   if (changes.length === 0 && outputs.length > 0) effects.push(ONLY_OUTPUTS);
   const rule = drift.length > 0 && effects.length > 0 ? [style.dim(RULE)] : [];
   return `\n${[...drift, ...rule, ...effects].join("\n")}`;

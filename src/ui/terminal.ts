@@ -141,9 +141,9 @@ function createTextTerminal(env: Environment, screen: Screen): TerminalView {
       }
     },
     onInit: createInitView(screen, live),
-    showPlan({ plan, schemas, relevantDrift, statistics }): void {
+    showPlan({ plan, schemas, relevantDrift, statistics, failed }): void {
       out(
-        renderPlan(plan, schemas, style, { relevantDrift, showSensitive }) +
+        renderPlan(plan, schemas, style, { relevantDrift, showSensitive, failed }) +
           (statistics ? renderStatistics(statistics) : ""),
       );
     },

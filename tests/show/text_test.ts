@@ -157,3 +157,49 @@ testWithTools("the resources of providers, and their drift, read as in Terraform
   await holdfast.run(folder, ["plan", "-var=next=yes", "-out=saved"]);
   assert.equal((await holdfast.run(folder, ["show", "saved"])).stdout, comparable(text));
 });
+
+const PROTECTED = `
+variable "v" { default = "a" }
+resource "terraform_data" "db" {
+  triggers_replace = var.v
+  lifecycle { prevent_destroy = true }
+}
+resource "terraform_data" "app" { input = [terraform_data.db.id, var.v] }
+resource "terraform_data" "other" { input = { a = 1, b = 2 }[var.v] }
+output "v" { value = var.v }
+`;
+
+testWithTools("a plan that fails shows what it had planned, as in Terraform", async () => {
+  await using folder = await temporaryFolder({ "main.tf": PROTECTED });
+  await holdfast.run(folder, ["apply", "-auto-approve"]);
+  const state = folder.read("terraform.tfstate");
+  const shown = await assertSameText(folder, ["plan", "-var=v=b"], { code: 1 });
+  assert.match(shown, /encountered a problem:\s+# terraform_data.db must be replaced[^]*"a" -> "b"/);
+  await assertSameText(folder, ["plan", "-destroy"], { code: 1 });
+
+  for (
+    const args of [["apply", "-auto-approve", "-var=v=b"], ["destroy", "-auto-approve"], [
+      "plan",
+      "-out=saved",
+      "-var=v=b",
+    ]]
+  ) {
+    assert.match((await holdfast.run(folder, args, { code: 1 })).stdout, /encountered a problem/);
+  }
+  assert.equal(folder.read("terraform.tfstate"), state);
+  assert.equal(folder.exists("saved"), false);
+  const { stdout } = await holdfast.run(folder, ["plan", "-json", "-var=v=b"], { code: 1 });
+  const types = stdout.trim().split("\n").map((line) => JSON.parse(line).type);
+  assert.deepEqual(types.slice(-5), [
+    "planned_change",
+    "planned_change",
+    "change_summary",
+    "outputs",
+    "diagnostic",
+  ]);
+
+  folder.write({
+    "main.tf": PROTECTED.replace("triggers_replace = var.v", "triggers_replace = { b = 1 }[var.v]"),
+  });
+  assert.match(await assertSameText(folder, ["plan"], { code: 1 }), /Planning failed/);
+});

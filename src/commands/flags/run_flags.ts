@@ -163,5 +163,6 @@ export async function runOptions(
     inDoubt: flags["in-doubt"],
     timeline: context.timeline,
     onProgress: context.terminal.onProgress,
+    onFailedPlan: context.terminal.showPlan,
   };
 }

@@ -23,6 +23,8 @@ export interface RunOptions extends LockOptions, EngineOptions {
   readonly replace: readonly InstanceAddress[];
   /** The new file for the `resource` blocks that `import` blocks lack. */
   readonly generateConfigOut?: string;
+  /** Gets what had been planned when a plan fails, before its errors are thrown. */
+  onFailedPlan?(planned: PlanWithSchemas): void;
 }
 
 /** A plan, with the schemas that are needed to show it. */
@@ -33,6 +35,16 @@ export interface PlanWithSchemas {
   readonly relevantDrift?: readonly ResourceChange[];
   /** Set only if the run ends with the plan, and does not go on to apply it. */
   readonly statistics?: RunStatistics;
+  /** The plan has errors, and holds only what was planned in spite of them. */
+  readonly failed?: boolean;
+}
+
+async function withSchemas(plan: Plan, { source, engine: { config } }: OpenEngine): Promise<PlanWithSchemas> {
+  const shown = new Set([...plan.changes, ...plan.drift].map(({ provider }) => provider.provider));
+  const schemas = await loadSchemas(source, shown);
+  if (plan.drift.length === 0 || !hasChanges(plan)) return { plan, schemas };
+  const { relevantDrift } = await import("../../plan/relevance/mod.ts");
+  return { plan, schemas, relevantDrift: relevantDrift({ plan, config, schemas }) };
 }
 
 /**
@@ -40,16 +52,12 @@ export interface PlanWithSchemas {
  */
 export async function prepareForApproval(
   plan: Plan,
-  { source, engine: { config } }: OpenEngine,
+  opened: OpenEngine,
   options: LockOptions & EngineOptions,
 ): Promise<PlanWithSchemas> {
   throwIfInterrupted(options);
   reportWarnings(options, planWarnings(plan.openCreates ?? [], options.inDoubt));
-  const shown = new Set([...plan.changes, ...plan.drift].map(({ provider }) => provider.provider));
-  const schemas = await loadSchemas(source, shown);
-  if (plan.drift.length === 0 || !hasChanges(plan)) return { plan, schemas };
-  const { relevantDrift } = await import("../../plan/relevance/mod.ts");
-  return { plan, schemas, relevantDrift: relevantDrift({ plan, config, schemas }) };
+  return await withSchemas(plan, opened);
 }
 
 /** Makes a plan under the lock, and keeps the lock and the providers until `use` has ended. */
@@ -59,7 +67,7 @@ export async function withPlan<T>(
   options: RunOptions,
   use: (planned: PlanWithSchemas, opened: OpenEngine, session: Session) => Promise<T>,
 ): Promise<T> {
-  const { mode, refresh, targets, excludes, replace } = options;
+  const { mode, refresh, targets, excludes, replace, onFailedPlan } = options;
   if (folder.root.files.size === 0 && mode !== "destroy") {
     fail(
       "No configuration files",
@@ -97,6 +105,8 @@ export async function withPlan<T>(
       targets,
       excludes,
       replace,
+      onFailure: onFailedPlan &&
+        (async (partial) => onFailedPlan({ ...await withSchemas(partial, opened), failed: true })),
     });
     return await use(
       await prepareForApproval(generated?.annotate(plan) ?? plan, opened, options),

@@ -56,8 +56,10 @@ function statisticsFields(statistics: RunStatistics | undefined): Record<string,
   };
 }
 
-export function planEvents(plan: Plan, statistics?: RunStatistics): UiEvent[] {
+export function planEvents(plan: Plan, statistics?: RunStatistics, failed: boolean = false): UiEvent[] {
   const changes = plan.changes.filter(isShown);
+  // A summary of nothing would read as "no changes".
+  if (failed && changes.length === 0) return [];
   const { counts, text } = planTotals(changes);
   const outputs = plan.outputs.map(({ name, action, before, after }): [string, Json] => [
     name,

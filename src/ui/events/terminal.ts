@@ -70,7 +70,7 @@ export function createEventTerminal(screen: Screen): TerminalView {
       else if (notice.kind === "waiting-for-lock") log("Waiting for the state lock...");
     },
     onInit: createInitView({ out: log, footer(): void {} }, false),
-    showPlan: ({ plan, statistics }) => planEvents(plan, statistics).forEach(emit),
+    showPlan: ({ plan, statistics, failed }) => planEvents(plan, statistics, failed).forEach(emit),
     applying(): void {},
     showSummary: (mode, summary) => emit(summaryEvent(mode, summary)),
     showOutputs: (outputs) => emit(storedOutputsEvent(outputs)),
