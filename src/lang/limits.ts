@@ -19,6 +19,8 @@ const BYTES_PER_ELEMENT = 100;
 /** Measuring the heap is slow, so it is done only after about this much has been built. */
 const BYTES_BETWEEN_CHECKS = 32 * 2 ** 20;
 
+export const OUT_OF_MEMORY: string = "Out of memory";
+
 let bytesSinceCheck = 0;
 
 /**
@@ -28,12 +30,15 @@ let bytesSinceCheck = 0;
 export function limitMemory(bytes: number, range: SourceRange): void {
   bytesSinceCheck += bytes;
   if (bytesSinceCheck < BYTES_BETWEEN_CHECKS) return;
-  bytesSinceCheck = 0;
   const heap = process.getBuiltinModule("node:v8").getHeapStatistics();
-  if (heap.used_heap_size < heap.heap_size_limit * USABLE_HEAP_SHARE) return;
+  // While the heap is full every call measures it, so that the remaining instances fail too and take no more.
+  if (heap.used_heap_size < heap.heap_size_limit * USABLE_HEAP_SHARE) {
+    bytesSinceCheck = 0;
+    return;
+  }
   const limitMib = Math.round(heap.heap_size_limit * USABLE_HEAP_SHARE / 2 ** 20);
   const detail = `The values of this run take more than ${limitMib} MiB. Build fewer or smaller ones.`;
-  throw new LimitError("Out of memory", detail, range);
+  throw new LimitError(OUT_OF_MEMORY, detail, range);
 }
 
 /** Returns `value`, which the expression at `range` has just built, or throws a `LimitError`. */

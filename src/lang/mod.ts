@@ -8,7 +8,7 @@ export { evaluate } from "./evaluate.ts";
 export * from "./function.ts";
 export * from "./functions/mod.ts";
 export { wildcardMatcher } from "./functions/files/wildcard.ts";
-export { limitMemory } from "./limits.ts";
+export { limitMemory, OUT_OF_MEMORY } from "./limits.ts";
 export { parseReference, type Reference } from "./reference.ts";
 export { abridged, referencedValues, withReferencedValues } from "./referenced_values.ts";
 export * from "./scope.ts";

@@ -8,6 +8,7 @@ import {
   type Target,
 } from "../addresses/mod.ts";
 import { type Diagnostic, error, fail, throwIfErrors, warning } from "../diagnostics/mod.ts";
+import { OUT_OF_MEMORY } from "../lang/mod.ts";
 import {
   addressIn,
   checkResults,
@@ -232,7 +233,11 @@ export async function createPlan(engine: Engine, options: CreatePlanOptions): Pr
   try {
     await endWalk(walk);
   } catch (thrown) {
-    if (!engine.abort.graceful.aborted) await options.onFailure?.(planOf(planning, options, timestamp));
+    // Showing a plan takes more memory, and a crash would hide the errors.
+    const isOutOfMemory = walk.errors.values().some(({ summary }) => summary === OUT_OF_MEMORY);
+    if (!engine.abort.graceful.aborted && !isOutOfMemory) {
+      await options.onFailure?.(planOf(planning, options, timestamp));
+    }
     throw thrown;
   }
   const imported = cutOff?.importedCreates(planning, options.state) ?? [];
